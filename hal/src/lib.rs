@@ -1,0 +1,10 @@
+//! Headgate's hardware layer. Commands go in without blocking, and what the devices say comes back
+//! as [`Report`]s. Nothing here decides whether an output should be on.
+
+pub mod message;
+pub mod profile;
+pub mod wiring;
+
+pub use message::*;
+pub use profile::{Measurement, Profile, Transport};
+pub use wiring::*;

@@ -1,0 +1,80 @@
+//! What is said to a driver, and what it says back.
+
+use std::time::Duration;
+
+use crate::PointId;
+
+/// Grows with every command, so that a report can be told from one that was already on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CommandId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    /// A device with a timer is told to go off by itself after `limit`.
+    On {
+        limit: Duration,
+    },
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Command {
+    pub id: CommandId,
+    pub relay: PointId,
+    pub switch: Switch,
+}
+
+/// What a device said of a relay. Never inferred from a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reported {
+    On,
+    Off,
+    #[default]
+    Unknown,
+}
+
+/// Whether a failed command can have reached the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    NotSent,
+    MaybeSent,
+}
+
+/// Why there is no value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Fault {
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("did not answer in time")]
+    Timeout,
+    #[error("refused: {0}")]
+    Refused(String),
+    #[error("sent an answer that makes no sense: {0}")]
+    Garbled(String),
+    #[error("reported {0}, which is outside its range")]
+    OutOfRange(f64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Report {
+    /// `after` is the last command for this relay that the driver had finished with when it learned the state.
+    Relay {
+        relay: PointId,
+        state: Reported,
+        after: CommandId,
+    },
+    Failed {
+        relay: PointId,
+        command: CommandId,
+        delivery: Delivery,
+        fault: Fault,
+    },
+    /// One value or fault for each of the profile's measurements, in the profile's order.
+    Sample {
+        sensor: PointId,
+        values: Vec<Result<f64, Fault>>,
+    },
+}
+
+pub type ReportSender = tokio::sync::mpsc::UnboundedSender<Report>;

@@ -1,0 +1,3 @@
+//! Headgate. Each module may use those above it in this list, never those below.
+
+pub mod site;

@@ -1,0 +1,179 @@
+//! Buses, boards and the outputs and inputs on them.
+
+use std::time::Duration;
+
+use headgate_hal::{Link, Measurement, Polarity, Profile};
+use serde::{Deserialize, Serialize};
+
+use super::{DAY, InputId, Name, OutputId, PlaceId};
+
+/// The longest single run of a `continuous` output: its "on" must end too.
+pub const LONGEST_RUN: Duration = Duration::from_secs(7 * DAY.as_secs());
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bus {
+    pub name: Name,
+    pub link: Link,
+}
+
+/// Which of the optional fields are set depends on the profile's transport.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Board {
+    pub name: Name,
+    pub profile: String,
+    pub bus: Option<Name>,
+    pub unit: Option<u8>,
+    pub topic: Option<String>,
+    pub chip: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub id: OutputId,
+    pub name: Name,
+    pub kind: OutputKind,
+    pub place: Option<PlaceId>,
+    pub board: Name,
+    pub channel: u16,
+    pub polarity: Option<Polarity>,
+    /// The pump that follows this valve.
+    pub supply: Option<OutputId>,
+    pub max_on: MaxOn,
+    /// How long an "on" lasts when no duration is given.
+    pub default_run: Duration,
+    /// Set for pumps alone.
+    pub pump: Option<PumpTiming>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OutputKind {
+    Valve,
+    Pump,
+    Doser,
+    Light,
+    Heater,
+    Fan,
+    Circulator,
+    /// Any other load.
+    Switch,
+}
+
+/// The cap on unbroken on-time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MaxOn {
+    Limit(Duration),
+    Continuous,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PumpTiming {
+    /// Starts this long after a valve has reported open.
+    pub lead: Duration,
+    /// Stops this long before the last valve closes.
+    pub lag: Duration,
+    /// Stays off at least this long before it starts again.
+    pub rest: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    pub id: InputId,
+    pub name: Name,
+    pub place: Option<PlaceId>,
+    pub board: Name,
+    pub every: Duration,
+}
+
+impl Default for PumpTiming {
+    fn default() -> Self {
+        Self { lead: Duration::from_secs(2), lag: Duration::from_secs(2), rest: Duration::ZERO }
+    }
+}
+
+impl OutputKind {
+    pub const ALL: [Self; 8] = [
+        Self::Valve,
+        Self::Pump,
+        Self::Doser,
+        Self::Light,
+        Self::Heater,
+        Self::Fan,
+        Self::Circulator,
+        Self::Switch,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Valve => "valve",
+            Self::Pump => "pump",
+            Self::Doser => "doser",
+            Self::Light => "light",
+            Self::Heater => "heater",
+            Self::Fan => "fan",
+            Self::Circulator => "circulator",
+            Self::Switch => "switch",
+        }
+    }
+
+    /// Whether a plain stop covers it.
+    pub fn moves_water(self) -> bool {
+        matches!(self, Self::Valve | Self::Pump | Self::Doser)
+    }
+
+    pub fn may_be_continuous(self) -> bool {
+        matches!(self, Self::Light | Self::Heater | Self::Fan | Self::Circulator)
+    }
+
+    pub fn default_max_on(self) -> MaxOn {
+        MaxOn::Limit(match self {
+            Self::Doser => Duration::from_mins(30),
+            Self::Valve => Duration::from_hours(2),
+            Self::Pump | Self::Heater => Duration::from_hours(12),
+            Self::Light | Self::Fan | Self::Circulator | Self::Switch => DAY,
+        })
+    }
+
+    pub fn default_run(self, max_on: MaxOn) -> Duration {
+        let usual = if self == Self::Doser { Duration::from_secs(10) } else { Duration::from_mins(10) };
+        usual.min(max_on.longest_run())
+    }
+}
+
+impl MaxOn {
+    pub fn limit(self) -> Option<Duration> {
+        match self {
+            Self::Limit(limit) => Some(limit),
+            Self::Continuous => None,
+        }
+    }
+
+    pub fn longest_run(self) -> Duration {
+        self.limit().unwrap_or(LONGEST_RUN)
+    }
+}
+
+impl Input {
+    pub const DEFAULT_EVERY: Duration = Duration::from_secs(30);
+
+    /// A reading older than this is stale.
+    pub fn max_age(&self) -> Duration {
+        (self.every * 3).max(Duration::from_secs(10))
+    }
+}
+
+impl super::Site {
+    pub fn profile(&self, board: &Name) -> Option<&'static Profile> {
+        Profile::named(&self.board(board)?.profile)
+    }
+
+    pub fn measurements(&self, input: &Input) -> &'static [Measurement] {
+        self.profile(&input.board).map_or(&[], |profile| &profile.measurements)
+    }
+
+    /// The timing of the pump that follows this valve.
+    pub fn supply_timing(&self, valve: &Output) -> Option<PumpTiming> {
+        self.output(valve.supply?)?.pump
+    }
+}

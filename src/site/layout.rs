@@ -1,0 +1,138 @@
+//! One pass of a sequence, as offsets from its start.
+
+use std::time::Duration;
+
+use super::{Name, OutputId, Sequence, Step, StepId, StepMode, Weekday};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// In the order in which they start; whole-pass slots come last.
+    pub slots: Vec<Slot>,
+    pub length: Duration,
+}
+
+/// Steps that switch together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub members: Vec<Member>,
+    pub group: Option<Name>,
+    pub from: Duration,
+    pub until: Duration,
+    pub whole_pass: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub step: StepId,
+    pub output: OutputId,
+}
+
+impl Layout {
+    pub fn members(&self) -> impl Iterator<Item = (&Slot, Member)> {
+        self.slots.iter().flat_map(|slot| slot.members.iter().map(move |member| (slot, *member)))
+    }
+}
+
+/// The single steps among `steps`, gathered into their groups.
+pub fn grouped<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<Vec<&'a Step>> {
+    let mut groups: Vec<Vec<&Step>> = Vec::new();
+    for step in steps.into_iter().filter(|step| step.mode == StepMode::Single) {
+        let joins = |name: &Name| {
+            groups.iter().position(|group| group[0].group.as_ref().is_some_and(|other| other.matches(name)))
+        };
+        match step.group.as_ref().and_then(joins) {
+            Some(index) => groups[index].push(step),
+            None => groups.push(vec![step]),
+        }
+    }
+    groups
+}
+
+impl Sequence {
+    /// Each slot runs alone for its duration, and with each neighbour for the overlap.
+    pub fn layout(&self, day: Weekday) -> Layout {
+        let mut steps = self.steps_on(day);
+        steps.retain(|step| step.enabled);
+        let mut groups = grouped(&steps);
+        groups.retain(|group| !group[0].run.is_zero());
+
+        let member = |step: &Step| Member { step: step.id, output: step.output };
+        let mut slots = Vec::new();
+        let mut length = Duration::ZERO;
+        for (index, group) in groups.iter().enumerate() {
+            let from = length.saturating_sub(self.overlap);
+            length += group[0].run;
+            if index + 1 < groups.len() {
+                length += self.overlap;
+            }
+            let members = group.iter().map(|step| member(step)).collect();
+            slots.push(Slot {
+                members,
+                group: group[0].group.clone(),
+                from,
+                until: length,
+                whole_pass: false,
+            });
+        }
+
+        // With nothing else to span, whole-pass steps span the period, or else a stated window.
+        if !steps.is_empty() && steps.iter().all(|step| step.mode != StepMode::Single) {
+            let window = self.day(day).window;
+            length = window.every.or(window.end.map(|_| window.length())).unwrap_or_default();
+        }
+        for step in steps.iter().filter(|_| !length.is_zero()) {
+            if let StepMode::WholePass { lead, lag } = step.mode {
+                let (from, until) =
+                    if lead + lag < length { (lead, length - lag) } else { (Duration::ZERO, length) };
+                slots.push(Slot { members: vec![member(step)], group: None, from, until, whole_pass: true });
+            }
+        }
+        Layout { slots, length }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::site::SequenceId;
+
+    fn offsets(steps: Vec<Step>) -> Vec<(usize, u64, u64)> {
+        let sequence = Sequence {
+            id: SequenceId::random(),
+            name: Name::literal("Test"),
+            active: true,
+            overlap: Duration::from_secs(10),
+            steps,
+            days: Default::default(),
+        };
+        let slots = sequence.layout(Weekday::ALL[0]).slots;
+        slots.iter().map(|slot| (slot.members.len(), slot.from.as_secs(), slot.until.as_secs())).collect()
+    }
+
+    fn step(seconds: u64) -> Step {
+        Step::new(OutputId::random(), Duration::from_secs(seconds))
+    }
+
+    fn whole_pass(margin: u64) -> Step {
+        let margin = Duration::from_secs(margin);
+        Step { mode: StepMode::WholePass { lead: margin, lag: margin }, ..step(0) }
+    }
+
+    #[test]
+    fn groups_overlap_and_margins() {
+        let paired = || Step { group: Some(Name::literal("g")), ..step(300) };
+        let steps = vec![whole_pass(5), step(600), paired(), paired()];
+        assert_eq!(offsets(steps), [(1, 0, 610), (2, 600, 910), (1, 5, 905)]);
+    }
+
+    #[test]
+    fn zero_means_skip_never_unlimited() {
+        assert_eq!(offsets(vec![step(0), step(60), step(0)]), [(1, 0, 60)]);
+        assert_eq!(offsets(vec![step(0), whole_pass(0)]), []);
+    }
+
+    #[test]
+    fn margins_that_leave_no_time_are_dropped() {
+        assert_eq!(offsets(vec![step(10), whole_pass(5)]), [(1, 0, 10), (1, 0, 10)]);
+    }
+}

@@ -1,0 +1,136 @@
+//! What exists: places, devices, sequences and their names. No I/O and no clock.
+
+mod device;
+pub mod duration;
+mod id;
+mod layout;
+mod name;
+mod sequence;
+mod time_of_day;
+mod wiring;
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+pub use device::*;
+pub use id::*;
+pub use layout::*;
+pub use name::*;
+pub use sequence::*;
+pub use time_of_day::*;
+
+/// Stored as JSON: a new field needs a default, and a changed one needs a migration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Site {
+    pub name: Name,
+    #[serde(with = "jiff::fmt::serde::tz::required")]
+    pub timezone: TimeZone,
+    pub position: Option<Position>,
+    /// The start of every link, with no slash at its end. Without it, the listening address serves.
+    pub public_url: Option<String>,
+    pub places: Vec<Place>,
+    pub buses: Vec<Bus>,
+    pub boards: Vec<Board>,
+    pub outputs: Vec<Output>,
+    pub inputs: Vec<Input>,
+    pub sequences: Vec<Sequence>,
+}
+
+/// Degrees north and east.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub latitude: f64,
+    pub longitude: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub id: PlaceId,
+    pub name: Name,
+    pub kind: PlaceKind,
+    pub parent: Option<PlaceId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PlaceKind {
+    Site,
+    Zone,
+    Facility,
+    Bay,
+}
+
+impl Default for Site {
+    fn default() -> Self {
+        Self {
+            name: Name::literal("New site"),
+            timezone: TimeZone::UTC,
+            position: None,
+            public_url: None,
+            places: Vec::new(),
+            buses: Vec::new(),
+            boards: Vec::new(),
+            outputs: Vec::new(),
+            inputs: Vec::new(),
+            sequences: Vec::new(),
+        }
+    }
+}
+
+impl Site {
+    pub fn place(&self, id: PlaceId) -> Option<&Place> {
+        self.places.iter().find(|place| place.id == id)
+    }
+
+    pub fn output(&self, id: OutputId) -> Option<&Output> {
+        self.outputs.iter().find(|output| output.id == id)
+    }
+
+    pub fn input(&self, id: InputId) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.id == id)
+    }
+
+    pub fn sequence(&self, id: SequenceId) -> Option<&Sequence> {
+        self.sequences.iter().find(|sequence| sequence.id == id)
+    }
+
+    pub fn board(&self, name: &Name) -> Option<&Board> {
+        self.boards.iter().find(|board| board.name.matches(name))
+    }
+
+    pub fn bus(&self, name: &Name) -> Option<&Bus> {
+        self.buses.iter().find(|bus| bus.name.matches(name))
+    }
+
+    /// The output's name, for a sentence.
+    pub fn output_name(&self, id: OutputId) -> &str {
+        self.output(id).map_or("a removed output", |output| output.name.as_str())
+    }
+
+    /// The valves that name `pump` as their supply.
+    pub fn valves_of(&self, pump: OutputId) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(move |output| output.supply == Some(pump))
+    }
+
+    /// Whether this is a pump that follows its valves, and so cannot be run by itself.
+    pub fn follows_valves(&self, output: OutputId) -> bool {
+        self.valves_of(output).next().is_some()
+    }
+
+    /// `place` and then the places around it, innermost first.
+    pub fn ancestry(&self, place: Option<PlaceId>) -> impl Iterator<Item = &Place> {
+        let find = |id: Option<PlaceId>| self.place(id?);
+        std::iter::successors(find(place), move |place| find(place.parent)).take(self.places.len())
+    }
+
+    pub fn is_within(&self, place: Option<PlaceId>, outer: PlaceId) -> bool {
+        self.ancestry(place).any(|place| place.id == outer)
+    }
+
+    /// Such as `House 1 > Bench A`.
+    pub fn path(&self, place: Option<PlaceId>) -> Option<String> {
+        let mut names: Vec<_> = self.ancestry(place).map(|place| place.name.as_str()).collect();
+        names.reverse();
+        (!names.is_empty()).then(|| names.join(" > "))
+    }
+}

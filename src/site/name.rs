@@ -1,0 +1,143 @@
+//! Names as people type them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+pub const LONGEST_NAME: usize = 100;
+
+/// One line of text that is shown as written, and matched whatever its letter case, spacing or
+/// Unicode normal form.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Name {
+    text: String,
+    key: NameKey,
+}
+
+/// What is left of a name when the differences that do not count are taken out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NameKey(String);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("a name cannot be empty")]
+    Empty,
+    #[error("a name can have {LONGEST_NAME} characters at most")]
+    TooLong,
+    #[error("a name cannot hold control or invisible characters")]
+    Invisible,
+}
+
+/// Characters that could hide or reorder the text around them.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{61c}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
+impl NameKey {
+    pub fn new(text: &str) -> Self {
+        // Going through upper case first makes "ß" and "ss", or the two small sigmas, alike.
+        let folded = text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+        Self(folded.filter(|c| !c.is_whitespace() && !is_invisible(*c)).nfc().collect())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Name {
+    pub fn new(text: &str) -> Result<Self, NameError> {
+        let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect();
+        if text.is_empty() {
+            Err(NameError::Empty)
+        } else if text.chars().count() > LONGEST_NAME {
+            Err(NameError::TooLong)
+        } else if text.chars().any(is_invisible) {
+            Err(NameError::Invisible)
+        } else {
+            Ok(Self { key: NameKey::new(&text), text })
+        }
+    }
+
+    /// For a name that is written in the source.
+    pub fn literal(text: &'static str) -> Self {
+        Self { text: text.to_owned(), key: NameKey::new(text) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn key(&self) -> &NameKey {
+        &self.key
+    }
+
+    pub fn matches(&self, other: &Name) -> bool {
+        self.key == other.key
+    }
+}
+
+/// The candidate that `typed` most looks like, if any is close.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if typed.chars().count() > LONGEST_NAME {
+        return None;
+    }
+    let typed = NameKey::new(typed);
+    let likeness = |text| strsim::normalized_damerau_levenshtein(&typed.0, &NameKey::new(text).0);
+    candidates
+        .into_iter()
+        .map(|text| (likeness(text), text))
+        .filter(|(likeness, _)| *likeness >= 0.5)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, text)| text)
+}
+
+impl TryFrom<String> for Name {
+    type Error = NameError;
+
+    fn try_from(text: String) -> Result<Self, NameError> {
+        Self::new(&text)
+    }
+}
+
+impl From<Name> for String {
+    fn from(name: Name) -> Self {
+        name.text
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_spacing_and_normal_form_do_not_count() {
+        let decomposed: String = "관수 밸브 3".nfd().collect();
+        for (a, b) in [
+            ("Valve A", " valve\u{a0} a"),
+            ("Valve A", "VALVEA"),
+            ("Valve 3", "Valve ３"),
+            ("Straße", "STRASSE"),
+            ("관수밸브 3", &decomposed),
+        ] {
+            assert_eq!(NameKey::new(a), NameKey::new(b));
+        }
+        assert_ne!(NameKey::new("Valve A"), NameKey::new("Valve Ä"));
+    }
+
+    #[test]
+    fn a_name_cannot_disguise_a_sentence() {
+        assert_eq!(Name::new("A\u{1b}[2K"), Err(NameError::Invisible));
+        assert_eq!(Name::new("A\u{202e}B"), Err(NameError::Invisible));
+        assert_eq!(Name::new("A\nB").unwrap().as_str(), "A B");
+    }
+}

@@ -1,0 +1,94 @@
+//! The site as the hardware layer sees it.
+
+use headgate_hal::{Address, Outlet, PointId, Profile, Relay, Sensor, Transport, Wiring};
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use super::{Board, Input, InputId, Output, OutputId, OutputKind, Site};
+
+macro_rules! point_id {
+    ($($id:ident),+) => {$(
+        impl From<$id> for PointId {
+            fn from(id: $id) -> Self {
+                Self(id.0.as_u128())
+            }
+        }
+
+        impl From<PointId> for $id {
+            fn from(point: PointId) -> Self {
+                Self(Uuid::from_u128(point.0))
+            }
+        }
+    )+};
+}
+point_id!(OutputId, InputId);
+
+impl Site {
+    pub fn wiring(&self, now: Timestamp) -> Wiring {
+        let valves = self.outputs.iter().filter(|output| output.kind == OutputKind::Valve);
+        Wiring {
+            relays: self.outputs.iter().filter_map(|output| self.relay(output)).collect(),
+            sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).collect(),
+            outlets: valves.map(|valve| self.outlet(valve)).collect(),
+            utc_offset_seconds: self.timezone.to_offset(now).seconds(),
+        }
+    }
+
+    pub fn relay(&self, output: &Output) -> Option<Relay> {
+        let board = self.board(&output.board)?;
+        Some(Relay {
+            id: output.id.into(),
+            profile: board.profile.clone(),
+            address: self.address(board)?,
+            channel: output.channel,
+            polarity: output.polarity,
+        })
+    }
+
+    pub fn address(&self, board: &Board) -> Option<Address> {
+        let link = || Some(self.bus(board.bus.as_ref()?)?.link.clone());
+        Some(match Profile::named(&board.profile)?.transport {
+            Transport::Modbus => Address::Modbus { link: link()?, unit: board.unit? },
+            Transport::Mqtt => Address::Mqtt { link: link()?, topic: board.topic.clone()? },
+            Transport::Gpio => Address::Gpio { chip: board.chip.clone() },
+            Transport::Simulated => Address::Simulated { board: board.name.key().as_str().to_owned() },
+        })
+    }
+
+    /// The outputs that must be off before `next` can take this site's place: those that it removes,
+    /// rewires or plumbs differently, and the valves of such a pump.
+    pub fn disturbed_by(&self, next: &Site) -> Vec<OutputId> {
+        let changed = |old: &Output| {
+            next.output(old.id).is_none_or(|new| {
+                (old.kind, old.supply) != (new.kind, new.supply)
+                    || self.relay(old) != next.relay(new)
+                    || (old.pump.is_some() && self.follows_valves(old.id) != next.follows_valves(old.id))
+            })
+        };
+        let direct: Vec<_> = self.outputs.iter().filter(|old| changed(old)).map(|old| old.id).collect();
+        self.outputs
+            .iter()
+            .filter(|old| direct.contains(&old.id) || old.supply.is_some_and(|pump| direct.contains(&pump)))
+            .map(|old| old.id)
+            .collect()
+    }
+
+    fn sensor(&self, input: &Input) -> Option<Sensor> {
+        let board = self.board(&input.board)?;
+        let address = self.address(board)?;
+        Some(Sensor { id: input.id.into(), profile: board.profile.clone(), address, every: input.every })
+    }
+
+    /// A sensor notices a valve when one's place holds the other, or when the sensor has no place.
+    fn outlet(&self, valve: &Output) -> Outlet {
+        let notices = |input: &&Input| {
+            input.place.is_none_or(|place| self.is_within(valve.place, place))
+                || valve.place.is_some_and(|place| self.is_within(input.place, place))
+        };
+        Outlet {
+            valve: valve.id.into(),
+            pump: valve.supply.map(Into::into),
+            sensors: self.inputs.iter().filter(notices).map(|input| input.id.into()).collect(),
+        }
+    }
+}

@@ -1,3 +1,4 @@
 //! Headgate. Each module may use those above it in this list, never those below.
 
+pub mod control;
 pub mod site;

@@ -1,0 +1,216 @@
+//! When sequences start. A start is known by its local date and time, so that neither a clock
+//! step nor the repeated hour of autumn can make it twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::{Timestamp, ToSpan};
+
+use super::clock::WAIT_FOR_VOUCHER;
+use super::time::Timer;
+use super::{Boot, Mono, Now};
+use crate::site::{Sequence, SequenceId, Site, Weekday, Window};
+
+/// A start that is noticed later than this is missed.
+const GRACE: Duration = Duration::from_secs(60);
+/// How early a pass may follow one that has just ended, so that no output blinks between them.
+const BACK_TO_BACK: Duration = Duration::from_millis(50);
+/// For each sequence.
+pub const STARTS_REMEMBERED: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occurrence {
+    pub sequence: SequenceId,
+    pub local: DateTime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Start {
+    pub at: Timestamp,
+    pub local: DateTime,
+    /// The day whose window it lies in, which after midnight is the day before.
+    pub day: Weekday,
+}
+
+pub(super) enum Due {
+    Now(Start),
+    Missed(Start),
+}
+
+#[derive(Clone)]
+pub(super) struct Calendar {
+    /// In the order of `site.sequences`.
+    watches: Vec<Watch>,
+    made: BTreeMap<SequenceId, Arc<BTreeSet<DateTime>>>,
+}
+
+/// The wait for one sequence's next start.
+#[derive(Clone)]
+struct Watch {
+    passes: [u32; 7],
+    /// Starts from before the daemon started, or before the sequence was edited, are never run.
+    since: Mono,
+    cursor: Cursor,
+}
+
+#[derive(Clone, Copy)]
+enum Cursor {
+    /// The wall clock has not been read yet. Starts after `last_watched` were missed while the daemon was down.
+    Unset {
+        last_watched: Option<Timestamp>,
+    },
+    Set {
+        next: Option<Start>,
+        read_at: Timestamp,
+        grace: Duration,
+    },
+}
+
+impl Watch {
+    fn new(sequence: &Sequence, since: Mono, last_watched: Option<Timestamp>) -> Self {
+        let passes = Weekday::ALL.map(|weekday| {
+            let day = sequence.day(weekday);
+            if day.enabled && sequence.active {
+                day.window.passes(sequence.layout(weekday).length)
+            } else {
+                0
+            }
+        });
+        Self { passes, since, cursor: Cursor::Unset { last_watched } }
+    }
+}
+
+impl Calendar {
+    pub fn new(site: &Site, boot: &Boot, now: Now) -> Self {
+        let watched = |sequence: &Sequence| boot.memory.watched.get(&sequence.id).copied();
+        let watches = site.sequences.iter().map(|sequence| Watch::new(sequence, now.mono, watched(sequence)));
+        let mut calendar = Self { watches: watches.collect(), made: BTreeMap::new() };
+        boot.starts.iter().for_each(|occurrence| calendar.remember(*occurrence));
+        calendar
+    }
+
+    pub fn follow_edits(&mut self, old: &Site, new: &Site, now: Now) {
+        let watch = |sequence: &Sequence| {
+            let fresh = Watch::new(sequence, now.mono, None);
+            let windows = |sequence: &Sequence| sequence.days.each_ref().map(|day| day.window);
+            let unchanged = old.sequences.iter().zip(&self.watches).find(|(before, watch)| {
+                before.id == sequence.id
+                    && (watch.passes, windows(before), &old.timezone)
+                        == (fresh.passes, windows(sequence), &new.timezone)
+            });
+            unchanged.map_or(fresh, |(_, watch)| watch.clone())
+        };
+        self.watches = new.sequences.iter().map(watch).collect();
+        self.made.retain(|id, _| new.sequence(*id).is_some());
+    }
+
+    /// Until when each active sequence's starts are accounted for.
+    pub fn watched(&self, site: &Site) -> BTreeMap<SequenceId, Timestamp> {
+        let until = |watch: &Watch| match watch.cursor {
+            Cursor::Unset { last_watched } => last_watched,
+            Cursor::Set { read_at, .. } => Some(read_at),
+        };
+        let active = site.sequences.iter().zip(&self.watches).filter(|(sequence, _)| sequence.active);
+        active.filter_map(|(sequence, watch)| Some((sequence.id, until(watch)?))).collect()
+    }
+
+    pub fn take_due(
+        &mut self,
+        site: &Site,
+        position: usize,
+        just_ended: bool,
+        now: Now,
+        timer: &mut Timer,
+    ) -> Option<Due> {
+        let watching_for = now.mono.since(self.watches[position].since);
+        let ago = |duration: Duration| now.wall_at(now.mono - duration);
+        let after = |calendar: &Self, time| calendar.first_after(site, position, time);
+        let (next, grace) = match self.watches[position].cursor {
+            // Starts that came due while the clock was in doubt have waited for it.
+            Cursor::Unset { last_watched } => {
+                let grace = watching_for.min(WAIT_FOR_VOUCHER + GRACE);
+                (after(self, last_watched.map_or(ago(grace), |last| last.min(ago(grace)))), grace)
+            }
+            Cursor::Set { read_at, .. } if now.wall < read_at => (after(self, now.wall), GRACE),
+            Cursor::Set { next, grace, .. } => (next, grace),
+        };
+        let early = if just_ended { BACK_TO_BACK } else { Duration::ZERO };
+        let (due, next, grace) = match next.filter(|start| timer.reached(now.mono_at(start.at) - early)) {
+            None => (None, next, GRACE),
+            Some(start) if start.at <= ago(grace) => {
+                (Some(Due::Missed(start)), after(self, ago(grace)), grace)
+            }
+            Some(start) => {
+                self.remember(Occurrence { sequence: site.sequences[position].id, local: start.local });
+                // Other starts that are due as well are dropped: a late pass must not become a burst.
+                (Some(Due::Now(start)), after(self, start.at.max(now.wall)), GRACE)
+            }
+        };
+        self.watches[position].cursor = Cursor::Set { next, read_at: now.wall, grace };
+        due
+    }
+
+    /// The first start after `time` that has not been made.
+    pub fn first_after(&self, site: &Site, position: usize, mut time: Timestamp) -> Option<Start> {
+        let (sequence, zone) = (&site.sequences[position], &site.timezone);
+        let passes = self.watches[position].passes;
+        loop {
+            let today = zone.to_datetime(time).date();
+            let mut first: Option<Start> = None;
+            for date in today.yesterday().ok()?.series(1.day()).take(9) {
+                if first.is_some_and(|first| first.local.date() < date) {
+                    break;
+                }
+                let day = Weekday::of(date);
+                let start = first_in_window(date, sequence.day(day).window, passes[day.index()], zone, time);
+                first = first.into_iter().chain(start).min_by_key(|start| start.at);
+            }
+            let first = first?;
+            if !self.made.get(&sequence.id).is_some_and(|made| made.contains(&first.local)) {
+                return Some(first);
+            }
+            time = first.at;
+        }
+    }
+
+    fn remember(&mut self, Occurrence { sequence, local }: Occurrence) {
+        let made = Arc::make_mut(self.made.entry(sequence).or_default());
+        made.insert(local);
+        if made.len() > STARTS_REMEMBERED {
+            let ends = [made.first(), made.last()].into_iter().flatten();
+            if let Some(&farthest) = ends.max_by_key(|end| end.duration_since(local).abs()) {
+                made.remove(&farthest);
+            }
+        }
+    }
+}
+
+fn first_in_window(
+    date: Date,
+    window: Window,
+    passes: u32,
+    zone: &TimeZone,
+    after: Timestamp,
+) -> Option<Start> {
+    let opens = DateTime::from(date).checked_add(window.start.since_midnight()).ok()?;
+    let every = window.every.unwrap_or_default().max(Window::SHORTEST_EVERY);
+    let open_for = zone.to_datetime(after).duration_since(opens).as_millis().max(0).unsigned_abs();
+    let gone = u32::try_from(open_for / every.as_millis()).ok()?;
+    (gone..passes)
+        .filter_map(|count| {
+            let local = opens.checked_add(every * count).ok()?;
+            Some(Start { at: instant(zone, local)?, local, day: Weekday::of(date) })
+        })
+        .find(|start| start.at > after)
+}
+
+/// A time that spring skips falls at the moment of the change; one that autumn repeats, at its first coming.
+fn instant(zone: &TimeZone, local: DateTime) -> Option<Timestamp> {
+    let ambiguous = zone.to_ambiguous_timestamp(local);
+    let skipped = matches!(ambiguous.offset(), AmbiguousOffset::Gap { .. });
+    let earlier = ambiguous.earlier().ok()?;
+    if skipped { Some(zone.following(earlier).next()?.timestamp()) } else { Some(earlier) }
+}

@@ -1,0 +1,155 @@
+//! What goes into the controller and what comes out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Occurrence, Voucher};
+use crate::site::duration::format;
+use crate::site::{Name, OutputId, OutputKind, SequenceId, Site, Weekday};
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Tick,
+    Order(Order),
+    Relay {
+        output: OutputId,
+        state: Reported,
+        after: CommandId,
+    },
+    CommandFailed {
+        output: OutputId,
+        command: CommandId,
+        delivery: Delivery,
+        fault: Fault,
+    },
+    ClockVouched(Voucher),
+    /// The result of the latest save.
+    Storage {
+        fault: Option<String>,
+    },
+    /// Closes these outputs and keeps them closed until the next `Install`. Answered by [`Effect::Drained`].
+    Drain(Vec<OutputId>),
+    /// Refused unless the outputs that it disturbs have been drained.
+    Install(Arc<Site>),
+    /// Drains every output for good, and keeps scheduled passes on record.
+    Shutdown,
+}
+
+/// What a person wants, directly or by approving a request. `by` is that person.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    Run {
+        output: OutputId,
+        duration: Duration,
+        by: Name,
+    },
+    /// Runs a pump briefly whatever its valves are doing.
+    Jog {
+        pump: OutputId,
+        duration: Duration,
+        by: Name,
+    },
+    Off {
+        output: OutputId,
+        by: Name,
+    },
+    /// One pass of that weekday's plan, now.
+    RunSequence {
+        sequence: SequenceId,
+        day: Weekday,
+        by: Name,
+    },
+    Stop {
+        scope: StopScope,
+        by: Name,
+    },
+    Resume {
+        by: Name,
+    },
+    /// Clears the alarms whose cause is over.
+    Acknowledge {
+        by: Name,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StopScope {
+    Water,
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    pub scope: StopScope,
+    pub by: Name,
+    pub since: Timestamp,
+}
+
+impl StopScope {
+    pub fn covers(self, kind: OutputKind) -> bool {
+        self == Self::All || kind.moves_water()
+    }
+
+    /// The subject of a sentence.
+    pub fn subject(self) -> &'static str {
+        match self {
+            Self::Water => "Water",
+            Self::All => "Everything",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// To be sent in the order given.
+    Switch(Command),
+    Log(Entry),
+    /// To be handed back in [`super::Boot::starts`].
+    Started(Occurrence),
+    /// [`super::Controller::memory`] has changed.
+    Save,
+    /// The drained outputs have been told to go off, and all but these have confirmed it.
+    Drained {
+        unconfirmed: Vec<OutputId>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Response {
+    pub effects: Vec<Effect>,
+    /// A refused event has changed nothing.
+    pub refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("It no longer exists.")]
+    Gone,
+    #[error("{} was stopped by {}. Only a person can resume, with `headgate resume`.", .0.scope.subject(), .0.by)]
+    Stopped(Stop),
+    #[error("{0} is being closed for a change of settings or a shutdown.")]
+    Draining(Name),
+    #[error("{0} follows its valves and never runs against shut ones. Open one of its valves instead.")]
+    FollowsValves(Name),
+    #[error("{0} is not a pump; only pumps are jogged.")]
+    NotAPump(Name),
+    #[error("A run must be longer than zero.")]
+    NoDuration,
+    #[error("{output} may be on for {} at most without a break, and this would make it {}.", format(*.limit), format(*.wanted))]
+    TooLong { output: Name, wanted: Duration, limit: Duration },
+    #[error("A run of {valve} must be longer than {}, which {pump} needs to start and stop.", format(*.needed))]
+    TooShort { valve: Name, pump: Name, needed: Duration },
+    #[error("{pump} must rest for another {}.", format(*.remaining))]
+    Resting { pump: Name, remaining: Duration },
+    #[error("{0} is already running.")]
+    AlreadyRunning(Name),
+    #[error("{sequence} has no step that runs on {}.", .day.name())]
+    NothingToRun { sequence: Name, day: Weekday },
+    #[error("{0} is still on, and must be off before it is rewired or removed.")]
+    StillOn(Name),
+}

@@ -1,0 +1,184 @@
+//! The run log: what ran, what did not, and why. Entries carry names, so that they outlive a rename.
+
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::{Alarm, Stop, StopScope};
+use crate::site::duration::format;
+use crate::site::{Name, OutputId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Happening {
+    Ran {
+        run: Run,
+        ending: Ending,
+    },
+    /// A step of a pass that never began.
+    StepSkipped {
+        sequence: Name,
+        output: OutputId,
+        name: Name,
+        why: Ending,
+    },
+    /// This start and any later ones up to the entry's time.
+    StartMissed {
+        sequence: Name,
+        due: DateTime,
+    },
+    StartOverlapped {
+        sequence: Name,
+        due: DateTime,
+    },
+    Rejoined {
+        sequence: Name,
+    },
+    Stopped(Stop),
+    StillStopped(Stop),
+    Resumed {
+        by: Name,
+    },
+    AlarmRaised(Alarm),
+    AlarmCleared {
+        alarm: Alarm,
+        by: Option<Name>,
+    },
+}
+
+/// One unbroken "on" of one output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub output: OutputId,
+    pub name: Name,
+    pub started: Timestamp,
+    pub causes: Vec<Cause>,
+    /// The time for which the device was known to be on.
+    pub delivered: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Hand {
+        by: Name,
+    },
+    Jog {
+        by: Name,
+    },
+    Sequence {
+        name: Name,
+    },
+    /// A pump following its valves.
+    Valves,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Completed,
+    Off {
+        by: Name,
+    },
+    HeldBack,
+    Stopped {
+        scope: StopScope,
+    },
+    MaxOn,
+    Unconfirmed,
+    WentOffByItself,
+    NoOpenValve,
+    Reconfigured,
+    Interrupted,
+}
+
+impl Happening {
+    pub fn output(&self) -> Option<OutputId> {
+        match self {
+            Self::Ran { run, .. } => Some(run.output),
+            Self::StepSkipped { output, .. } => Some(*output),
+            _ => None,
+        }
+    }
+}
+
+/// To the second, which is all that a reader wants of a measured time.
+fn rounded(duration: Duration) -> String {
+    format(Duration::from_secs(duration.as_secs_f64().round() as u64))
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hand { by } => write!(f, "by hand ({by})"),
+            Self::Jog { by } => write!(f, "jog ({by})"),
+            Self::Sequence { name } => write!(f, "sequence {name}"),
+            Self::Valves => f.write_str("following its valves"),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Completed => f.write_str("completed"),
+            Self::Off { by } => write!(f, "switched off by {by}"),
+            Self::HeldBack => f.write_str("held back after a person switched it off"),
+            Self::Stopped { scope } => write!(f, "{} stopped", scope.subject().to_lowercase()),
+            Self::MaxOn => f.write_str("max_on was reached"),
+            Self::Unconfirmed => f.write_str("the device never confirmed"),
+            Self::WentOffByItself => f.write_str("the device, or its pump, went off by itself"),
+            Self::NoOpenValve => f.write_str("no valve was known to be open"),
+            Self::Reconfigured => f.write_str("the settings changed"),
+            Self::Interrupted => f.write_str("interrupted by a restart"),
+        }
+    }
+}
+
+impl fmt::Display for Happening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let minute = |due: &DateTime| due.strftime("%Y-%m-%d %H:%M").to_string();
+        match self {
+            Self::Ran { run, ending } => {
+                let causes: Vec<_> = run.causes.iter().map(Cause::to_string).collect();
+                // After a crash, only the time up to the last save is known.
+                let about = if *ending == Ending::Interrupted { "at least " } else { "" };
+                write!(
+                    f,
+                    "{} ran for {about}{}, {}: {ending}",
+                    run.name,
+                    rounded(run.delivered),
+                    causes.join(" and ")
+                )
+            }
+            Self::StepSkipped { sequence, name, why, .. } => write!(f, "{sequence} skipped {name}: {why}"),
+            Self::StartMissed { sequence, due } => {
+                write!(f, "{sequence} missed its starts from {}", minute(due))
+            }
+            Self::StartOverlapped { sequence, due } => {
+                write!(f, "{sequence} skipped its start of {}: it was still running", minute(due))
+            }
+            Self::Rejoined { sequence } => write!(f, "{sequence} rejoined its pass after a restart"),
+            Self::Stopped(stop) => write!(f, "{} stopped by {}", stop.scope.subject(), stop.by),
+            Self::StillStopped(stop) => {
+                write!(f, "{} is still stopped; `headgate resume` releases it", stop.scope.subject())
+            }
+            Self::Resumed { by } => write!(f, "Resumed by {by}"),
+            Self::AlarmRaised(alarm) => write!(f, "Alarm: {}", alarm.message),
+            Self::AlarmCleared { alarm, by: Some(by) } => {
+                write!(f, "Acknowledged by {by}: {}", alarm.message)
+            }
+            Self::AlarmCleared { alarm, by: None } => write!(f, "Over: {}", alarm.message),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Leases. An output is on only under one, and each has a deadline.
+
+use std::time::Duration;
+
+use headgate_hal::{CommandId, Reported};
+
+use super::relay::{CONFIRM_WITHIN, Relay};
+use super::{AlarmKind, Cause, Controller, Ending, Happening, Mono, Run};
+use crate::site::duration::format;
+use crate::site::{OutputId, SequenceId, StepId};
+
+#[derive(Clone, Debug)]
+pub(super) struct Lease {
+    /// In the future for a step that a pass has booked.
+    pub from: Mono,
+    pub until: Mono,
+    pub cause: Cause,
+    pub step: Option<(SequenceId, StepId)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct OutputState {
+    pub leases: Vec<Lease>,
+    pub relay: Relay,
+    /// When its last lease ended, while it waits for its pump to let it close.
+    pub released_at: Option<Mono>,
+    /// Automation leaves it alone until then.
+    pub held_back_until: Option<Mono>,
+    pub run: Option<Run>,
+    /// Why the current run's latest lease ended.
+    pub ending: Ending,
+    pub alarmed: bool,
+}
+
+impl OutputState {
+    pub fn new(now: Mono) -> Self {
+        Self {
+            leases: Vec::new(),
+            relay: Relay::new(now),
+            released_at: None,
+            held_back_until: None,
+            run: None,
+            ending: Ending::Completed,
+            alarmed: false,
+        }
+    }
+
+    pub fn is_leased(&self, now: Mono) -> bool {
+        self.leases.iter().any(|lease| lease.from <= now)
+    }
+
+    /// The run so far, with the time that the device has been on since its last report.
+    pub fn run_until(&self, now: Mono) -> Option<Run> {
+        let open_for = self.relay.open_since().map_or(Duration::ZERO, |since| now.since(since));
+        self.run.clone().map(|run| Run { delivered: run.delivered + open_for, ..run })
+    }
+}
+
+/// How far these periods reach from `start` without a gap.
+pub(super) fn unbroken_until(start: Mono, mut periods: Vec<(Mono, Mono)>) -> Mono {
+    periods.sort_unstable();
+    periods.iter().fold(start, |end, &(from, until)| if from <= end { end.max(until) } else { end })
+}
+
+impl Controller {
+    /// When this output reaches its `max_on`, if it stays on.
+    pub(super) fn cap(&self, index: usize) -> Option<Mono> {
+        Some(self.outputs[index].relay.on_since? + self.site.outputs[index].max_on.limit()?)
+    }
+
+    /// When this output's own leases run out.
+    pub(super) fn deadline(&self, index: usize, now: Mono) -> Mono {
+        let periods = self.outputs[index].leases.iter().map(|lease| (lease.from, lease.until));
+        let end = unbroken_until(now, periods.collect());
+        self.cap(index).map_or(end, |cap| cap.min(end))
+    }
+
+    pub(super) fn expire_leases(&mut self) {
+        let now = self.now.mono;
+        for index in 0..self.outputs.len() {
+            let output = &mut self.outputs[index];
+            if !output.leases.is_empty() {
+                let before = output.leases.len();
+                output.leases.retain(|lease| !self.timer.reached(lease.until));
+                output.leases.iter().for_each(|lease| self.timer.wake_by(lease.from));
+                if output.leases.len() < before {
+                    output.ending = Ending::Completed;
+                    self.memory_changed = true;
+                }
+            }
+            // A person has been told of the failure by now, so their run must not begin later.
+            let relay = &output.relay;
+            if relay.is_told_on()
+                && !relay.has_obeyed
+                && self.timer.reached(relay.switched_at + CONFIRM_WITHIN)
+            {
+                self.end_leases(index, &Ending::Unconfirmed, |lease| lease.step.is_none());
+            }
+        }
+        for index in 0..self.outputs.len() {
+            if self.cap(index).is_some_and(|cap| self.timer.reached(cap)) && self.is_wanted(index, now) {
+                self.enforce_max_on(index);
+            }
+        }
+    }
+
+    fn is_wanted(&self, index: usize, now: Mono) -> bool {
+        self.plumbing.with_valves(index).any(|index| self.outputs[index].is_leased(now))
+    }
+
+    fn enforce_max_on(&mut self, index: usize) {
+        let output = &self.site.outputs[index];
+        let limit = format(output.max_on.longest_run());
+        let message = format!("{} reached its max_on of {limit} and was switched off.", output.name);
+        self.raise(AlarmKind::MaxOn(output.id), message);
+        self.end_with_valves(index, &Ending::MaxOn, |_| true);
+    }
+
+    pub(super) fn take_report(&mut self, output: OutputId, state: Reported, after: CommandId) {
+        let Some(index) = self.plumbing.index(output) else { return };
+        let now = self.now.mono;
+        let current = &mut self.outputs[index];
+        let was_open_since = current.relay.open_since();
+        current.relay.report(state, after, now);
+        let Some(since) = was_open_since.filter(|_| current.relay.open_since().is_none()) else { return };
+        if let Some(run) = &mut current.run {
+            run.delivered += now.since(since);
+        }
+        // A switch on the device or its own protection did this, and neither is to be fought.
+        if state == Reported::Off && self.is_wanted(index, now) {
+            let message =
+                format!("{} went off by itself, so its run was cut short.", self.site.outputs[index].name);
+            self.raise(AlarmKind::WentOffByItself(output), message);
+            self.end_with_valves(index, &Ending::WentOffByItself, |lease| lease.from <= now);
+        }
+    }
+
+    /// Without their pump, its valves would stand open for nothing.
+    pub(super) fn end_with_valves(&mut self, index: usize, why: &Ending, ends: impl Fn(&Lease) -> bool) {
+        self.outputs[index].ending = why.clone();
+        for index in self.plumbing.clone().with_valves(index) {
+            self.end_leases(index, why, &ends);
+        }
+    }
+
+    pub(super) fn end_leases(&mut self, index: usize, why: &Ending, ends: impl Fn(&Lease) -> bool) {
+        let ended: Vec<_> = self.outputs[index].leases.extract_if(.., |lease| ends(lease)).collect();
+        for lease in ended {
+            self.memory_changed = true;
+            if lease.from <= self.now.mono && self.outputs[index].run.is_some() {
+                self.outputs[index].ending = why.clone();
+                if let Some(pump) = self.plumbing.supply(index) {
+                    self.outputs[pump].ending = why.clone();
+                }
+            } else if *why != Ending::Interrupted {
+                self.log_skipped(index, &lease.cause, why);
+            }
+        }
+    }
+
+    pub(super) fn log_skipped(&mut self, index: usize, cause: &Cause, why: &Ending) {
+        if let Cause::Sequence { name: sequence } = cause {
+            let output = &self.site.outputs[index];
+            let (output, name) = (output.id, output.name.clone());
+            self.log(Happening::StepSkipped { sequence: sequence.clone(), output, name, why: why.clone() });
+        }
+    }
+}

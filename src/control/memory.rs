@@ -1,0 +1,67 @@
+//! What the controller carries across a restart.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::pass::RecordedPass;
+use super::{Alarm, Controller, Ending, Happening, Occurrence, Run, Stop, Voucher};
+use crate::site::{OutputId, SequenceId};
+
+/// Stored as JSON: a changed field needs a migration.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub(super) stop: Option<Stop>,
+    pub(super) passes: Vec<RecordedPass>,
+    pub(super) runs: Vec<Run>,
+    pub(super) incidents: Vec<Alarm>,
+    pub(super) watched: BTreeMap<SequenceId, Timestamp>,
+    pub(super) latest_time: Option<Timestamp>,
+    pub(super) boot_id: Option<String>,
+    pub(super) voucher: Option<Voucher>,
+}
+
+/// What is known when the daemon starts.
+#[derive(Clone, Debug, Default)]
+pub struct Boot {
+    pub memory: Memory,
+    pub starts: Vec<Occurrence>,
+    /// Tells one boot of the machine from another.
+    pub id: Option<String>,
+    /// How long the machine has been up.
+    pub uptime: Duration,
+    pub voucher: Option<Voucher>,
+}
+
+impl Memory {
+    /// The outputs that were on when this was saved.
+    pub fn running(&self) -> impl Iterator<Item = OutputId> {
+        self.runs.iter().map(|run| run.output)
+    }
+}
+
+impl Controller {
+    /// As of the last event.
+    pub fn memory(&self) -> Memory {
+        Memory {
+            stop: self.stop.clone(),
+            passes: if self.shutting_down { self.interrupted.clone() } else { self.record_passes() },
+            runs: self.outputs.iter().filter_map(|output| output.run_until(self.now.mono)).collect(),
+            incidents: self.alarms.iter().filter(|alarm| alarm.kind.is_incident()).cloned().collect(),
+            watched: self.calendar.watched(&self.site),
+            latest_time: self.clock.latest_time(self.now),
+            boot_id: self.clock.boot_id.clone(),
+            voucher: self.clock.voucher(),
+        }
+    }
+
+    pub(super) fn recall(&mut self, memory: Memory) {
+        (self.stop, self.interrupted, self.alarms) = (memory.stop, memory.passes, memory.incidents);
+        for run in memory.runs {
+            self.log(Happening::Ran { run, ending: Ending::Interrupted });
+        }
+    }
+}

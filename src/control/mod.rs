@@ -1,0 +1,184 @@
+//! Every decision about what is on. [`Controller::handle`] takes an event and the time and returns
+//! effects; it does no I/O and reads no clock. The daemon, `plan` and previews all run this code.
+//!
+//! Events only grant and end leases. Commands come from one place, `drive`, which compares the
+//! leases with what the devices last said, after every event.
+
+mod alarm;
+mod calendar;
+mod clock;
+mod drive;
+mod event;
+pub mod forecast;
+mod journal;
+mod lease;
+mod memory;
+mod orders;
+mod pass;
+mod plumbing;
+mod pump;
+mod reconfigure;
+mod relay;
+mod status;
+mod time;
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::CommandId;
+
+pub use alarm::{Alarm, AlarmKind};
+pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
+pub use clock::{ClockTrust, Voucher};
+pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
+pub use journal::{Cause, Ending, Entry, Happening, Run};
+pub use memory::{Boot, Memory};
+pub use orders::{LONGEST_JOG, OFF_HOLD};
+pub use relay::CONFIRM_WITHIN;
+pub use status::{Commanded, OutputStatus, PassStatus};
+pub use time::{Mono, Now};
+
+use crate::site::Site;
+use calendar::Calendar;
+use clock::Clock;
+use lease::OutputState;
+use pass::{Pass, RecordedPass};
+use plumbing::Plumbing;
+use reconfigure::Drain;
+use time::Timer;
+
+const STOP_REMINDER: Duration = Duration::from_hours(1);
+
+#[derive(Clone)]
+pub struct Controller {
+    site: Arc<Site>,
+    plumbing: Arc<Plumbing>,
+    /// In the order of `site.outputs`.
+    outputs: Vec<OutputState>,
+    passes: Vec<Pass>,
+    /// Passes that a restart has cut, or is about to.
+    interrupted: Vec<RecordedPass>,
+    calendar: Calendar,
+    clock: Clock,
+    stop: Option<Stop>,
+    remind_at: Mono,
+    alarms: Vec<Alarm>,
+    drain: Option<Drain>,
+    shutting_down: bool,
+    last_command: CommandId,
+    now: Now,
+    timer: Timer,
+    effects: Vec<Effect>,
+    memory_changed: bool,
+}
+
+impl Controller {
+    /// The first event, usually a tick, drives every output to its safe state.
+    pub fn new(site: Arc<Site>, boot: Boot, now: Now) -> Self {
+        let mut controller = Self {
+            plumbing: Arc::new(Plumbing::of(&site)),
+            outputs: vec![OutputState::new(now.mono); site.outputs.len()],
+            passes: Vec::new(),
+            interrupted: Vec::new(),
+            calendar: Calendar::new(&site, &boot, now),
+            clock: Clock::new(&boot, now),
+            stop: None,
+            remind_at: now.mono,
+            alarms: Vec::new(),
+            drain: None,
+            shutting_down: false,
+            last_command: CommandId::default(),
+            now,
+            timer: Timer::new(now.mono),
+            effects: Vec::new(),
+            memory_changed: true,
+            site,
+        };
+        controller.recall(boot.memory);
+        controller
+    }
+
+    pub fn handle(&mut self, event: Event, now: Now) -> Response {
+        self.now = now;
+        self.timer = Timer::new(now.mono);
+        self.advance();
+        let outcome = self.apply(event);
+        if outcome == Ok(Reach::Schedule) {
+            self.advance();
+        }
+        self.drive();
+        self.retire_passes();
+        self.report_drained();
+        self.remind_of_stop();
+        if std::mem::take(&mut self.memory_changed) {
+            self.effects.push(Effect::Save);
+        }
+        Response { effects: std::mem::take(&mut self.effects), refusal: outcome.err() }
+    }
+
+    /// When a tick is next due, if no other event comes first.
+    pub fn wake_at(&self) -> Option<Mono> {
+        self.timer.wake()
+    }
+
+    pub fn site(&self) -> &Arc<Site> {
+        &self.site
+    }
+
+    /// Does what the passing of time calls for.
+    fn advance(&mut self) {
+        self.review_clock();
+        self.rejoin_passes();
+        self.start_due_passes();
+        self.expire_leases();
+    }
+
+    fn apply(&mut self, event: Event) -> Result<Reach, Refusal> {
+        match event {
+            Event::Tick => return Ok(Reach::Outputs),
+            Event::Relay { output, state, after } => {
+                self.take_report(output, state, after);
+                return Ok(Reach::Outputs);
+            }
+            Event::CommandFailed { output, command, delivery, fault } => {
+                if let Some(index) = self.plumbing.index(output) {
+                    self.outputs[index].relay.failed(command, delivery, fault);
+                }
+                return Ok(Reach::Outputs);
+            }
+            Event::Order(order) => self.obey(order)?,
+            Event::ClockVouched(voucher) => self.vouch(voucher),
+            Event::Storage { fault } => self.set_condition(
+                AlarmKind::Storage,
+                fault.map(|fault| format!("Nothing can be saved ({fault}). Control goes on from memory.")),
+            ),
+            Event::Drain(outputs) => self.begin_drain(outputs, Ending::Reconfigured),
+            Event::Install(site) => self.install(site)?,
+            Event::Shutdown => self.shut_down(),
+        }
+        Ok(Reach::Schedule)
+    }
+
+    fn remind_of_stop(&mut self) {
+        let Some(stop) = &self.stop else { return };
+        if self.timer.reached(self.remind_at) {
+            self.log(Happening::StillStopped(stop.clone()));
+            self.remind_at = self.now.mono + STOP_REMINDER;
+            self.timer.wake_by(self.remind_at);
+        }
+    }
+
+    fn log(&mut self, what: Happening) {
+        self.effects.push(Effect::Log(Entry { at: self.now.wall, what }));
+    }
+}
+
+/// What an event may have changed. New leases and starts need their deadlines looked at again.
+#[derive(Debug, PartialEq)]
+enum Reach {
+    Outputs,
+    Schedule,
+}

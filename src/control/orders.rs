@@ -1,0 +1,173 @@
+//! What people order, and the interlocks that bind them.
+
+use std::time::Duration;
+
+use super::lease::{Lease, unbroken_until};
+use super::{
+    AlarmKind, Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope,
+};
+use crate::site::{Name, OutputId, OutputKind};
+
+pub const LONGEST_JOG: Duration = Duration::from_secs(5);
+/// How long automation leaves an output alone after a person has taken it away.
+pub const OFF_HOLD: Duration = Duration::from_mins(10);
+
+/// A lease that has been asked for, and the index of its output.
+pub(super) type Booking = (usize, Lease);
+
+impl Controller {
+    pub(super) fn obey(&mut self, order: Order) -> Result<(), Refusal> {
+        match order {
+            Order::Run { output, duration, by } => self.run_by_hand(output, duration, Cause::Hand { by })?,
+            Order::Jog { pump, duration, by } => self.run_by_hand(pump, duration, Cause::Jog { by })?,
+            Order::Off { output, by } => self.switch_off(self.index(output)?, by),
+            Order::RunSequence { sequence, day, by } => self.start_pass_by_hand(sequence, day, by)?,
+            Order::Stop { scope, by } => self.stop_now(scope, by),
+            Order::Resume { by } => {
+                if self.stop.take().is_some() {
+                    self.log(Happening::Resumed { by });
+                    self.memory_changed = true;
+                }
+            }
+            Order::Acknowledge { by } => self.clear(AlarmKind::is_incident, Some(&by)),
+        }
+        Ok(())
+    }
+
+    pub(super) fn index(&self, output: OutputId) -> Result<usize, Refusal> {
+        self.plumbing.index(output).ok_or(Refusal::Gone)
+    }
+
+    /// A new run by hand replaces the last one, so it can also shorten it.
+    fn run_by_hand(&mut self, output: OutputId, duration: Duration, cause: Cause) -> Result<(), Refusal> {
+        let (index, now) = (self.index(output)?, self.now.mono);
+        let booking = (index, Lease { from: now, until: now + duration, cause, step: None });
+        self.admit(std::slice::from_ref(&booking))?;
+        let state = &mut self.outputs[index];
+        state.leases.retain(|lease| lease.step.is_some());
+        state.leases.push(booking.1);
+        state.held_back_until = None;
+        Ok(())
+    }
+
+    fn switch_off(&mut self, index: usize, by: Name) {
+        for index in self.plumbing.with_valves(index) {
+            let state = &mut self.outputs[index];
+            if state.leases.iter().any(|lease| lease.step.is_some()) {
+                state.held_back_until = Some(self.now.mono + OFF_HOLD);
+            }
+        }
+        self.end_with_valves(index, &Ending::Off { by }, |_| true);
+        let outputs: Vec<_> =
+            self.plumbing.with_valves(index).map(|index| self.site.outputs[index].id).collect();
+        self.cancel_interrupted(&outputs);
+    }
+
+    /// A second stop can widen the first, never narrow it.
+    fn stop_now(&mut self, scope: StopScope, by: Name) {
+        if self.stop.as_ref().is_none_or(|held| held.scope < scope) {
+            let stop = Stop { scope, by, since: self.now.wall };
+            self.log(Happening::Stopped(stop.clone()));
+            self.stop = Some(stop);
+            self.remind_at = self.now.mono + STOP_REMINDER;
+        }
+        let mut covered = Vec::new();
+        for (index, output) in self.site.clone().outputs.iter().enumerate() {
+            if scope.covers(output.kind) {
+                self.end_leases(index, &Ending::Stopped { scope }, |_| true);
+                covered.push(output.id);
+            }
+        }
+        self.cancel_interrupted(&covered);
+        // Also for a repeated stop: the first may not have reached the disk.
+        self.memory_changed = true;
+    }
+
+    /// What bars every lease on this output at the moment.
+    pub(super) fn barred(&self, index: usize) -> Option<Refusal> {
+        let output = &self.site.outputs[index];
+        if let Some(stop) = self.stop.as_ref().filter(|stop| stop.scope.covers(output.kind)) {
+            return Some(Refusal::Stopped(stop.clone()));
+        }
+        let draining = self.shutting_down || self.drain.as_ref().is_some_and(|drain| drain.holds(output.id));
+        draining.then(|| Refusal::Draining(output.name.clone()))
+    }
+
+    /// Checks a person's bookings as a whole, so that either all of them are granted or none.
+    pub(super) fn admit(&self, bookings: &[Booking]) -> Result<(), Refusal> {
+        for (index, lease) in bookings {
+            self.barred(*index).map_or(Ok(()), Err)?;
+            self.check_duration(*index, lease)?;
+            self.check_max_on(*index, lease, bookings)?;
+            if let Some(pump) = self.plumbing.supply(*index) {
+                self.check_max_on(pump, lease, bookings)?;
+            }
+            self.check_rest(*index, lease)?;
+        }
+        Ok(())
+    }
+
+    fn check_duration(&self, index: usize, lease: &Lease) -> Result<(), Refusal> {
+        let output = &self.site.outputs[index];
+        let (name, wanted) = (output.name.clone(), lease.until.since(lease.from));
+        let is_jog = matches!(lease.cause, Cause::Jog { .. });
+        let limit = if is_jog { LONGEST_JOG } else { output.max_on.longest_run() };
+        if is_jog && output.kind != OutputKind::Pump {
+            return Err(Refusal::NotAPump(name));
+        } else if !is_jog && !self.plumbing.valves(index).is_empty() {
+            return Err(Refusal::FollowsValves(name));
+        } else if wanted.is_zero() {
+            return Err(Refusal::NoDuration);
+        } else if wanted > limit {
+            return Err(Refusal::TooLong { output: name, wanted, limit });
+        }
+        let Some(pump) = self.plumbing.supply(index) else { return Ok(()) };
+        let timing = self.plumbing.timing(pump);
+        let needed = timing.lead + timing.lag;
+        if wanted <= needed {
+            return Err(Refusal::TooShort {
+                valve: name,
+                pump: self.site.outputs[pump].name.clone(),
+                needed,
+            });
+        }
+        Ok(())
+    }
+
+    /// `max_on` counts across renewals: from when the output came on, through every lease that touches this one.
+    fn check_max_on(&self, index: usize, lease: &Lease, bookings: &[Booking]) -> Result<(), Refusal> {
+        let output = &self.site.outputs[index];
+        let Some(limit) = output.max_on.limit() else { return Ok(()) };
+        let mut periods: Vec<(Mono, Mono)> = Vec::new();
+        for member in self.plumbing.with_valves(index) {
+            let new = bookings.iter().filter(|(booked, _)| *booked == member).map(|(_, lease)| lease);
+            let replaced = new.clone().any(|lease| lease.step.is_none());
+            let kept = self.outputs[member].leases.iter().filter(|lease| !replaced || lease.step.is_some());
+            periods.extend(kept.chain(new).map(|lease| (lease.from.max(self.now.mono), lease.until)));
+        }
+        periods.extend(self.outputs[index].relay.on_since.map(|since| (since, self.now.mono)));
+        periods.sort_unstable();
+        let end = unbroken_until(lease.from, periods.clone());
+        let joins =
+            |start: Mono, &(from, until): &(Mono, Mono)| if until >= start { start.min(from) } else { start };
+        periods.sort_unstable_by_key(|&(_, until)| until);
+        let wanted = end.since(periods.iter().rev().fold(lease.from, joins));
+        if wanted > limit {
+            let wanted = Duration::from_secs(wanted.as_secs_f64().ceil() as u64);
+            return Err(Refusal::TooLong { output: output.name.clone(), wanted, limit });
+        }
+        Ok(())
+    }
+
+    fn check_rest(&self, index: usize, lease: &Lease) -> Result<(), Refusal> {
+        let pump = self.plumbing.supply(index).unwrap_or(index);
+        let rested_at = self.rested_at(pump);
+        let needed_at =
+            lease.from + if pump == index { Duration::ZERO } else { self.plumbing.timing(pump).lead };
+        if !self.outputs[pump].relay.is_told_on() && rested_at > needed_at {
+            let remaining = Duration::from_secs(rested_at.since(self.now.mono).as_secs_f64().ceil() as u64);
+            return Err(Refusal::Resting { pump: self.site.outputs[pump].name.clone(), remaining });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,262 @@
+//! Passes. A pass books a lease for each of its steps when it starts, and is over when none is left.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::calendar::Due;
+use super::lease::Lease;
+use super::orders::Booking;
+use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Occurrence, Refusal, Start};
+use crate::site::{Layout, Name, OutputId, Sequence, SequenceId, StepId, Weekday};
+
+/// The least time between going safe after a restart and rejoining a pass.
+const SETTLE: Duration = Duration::from_secs(5);
+/// A pass this near its end gives way to the next one, which would otherwise be lost to jitter.
+const NEARLY_OVER: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug)]
+pub(super) struct Pass {
+    pub sequence: SequenceId,
+    pub day: Weekday,
+    pub started: Mono,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Origin {
+    Calendar,
+    /// Never rejoined again, so that a crash loop cannot cycle a pump.
+    Rejoined,
+    /// Runs exactly as it was approved, whatever is edited meanwhile.
+    Hand(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct RecordedPass {
+    sequence: SequenceId,
+    day: Weekday,
+    started: Timestamp,
+    /// The steps that have neither finished nor been cancelled.
+    remaining: Vec<(StepId, OutputId)>,
+}
+
+impl Controller {
+    pub(super) fn start_due_passes(&mut self) {
+        if !self.clock.allows_starts() || self.shutting_down {
+            return;
+        }
+        let site = self.site.clone();
+        for (position, sequence) in site.sequences.iter().enumerate().filter(|(_, sequence)| sequence.active)
+        {
+            let just_ended =
+                self.is_running(sequence.id) && self.pass_end(sequence.id) <= Some(self.now.mono);
+            while let Some(due) =
+                self.calendar.take_due(&site, position, just_ended, self.now, &mut self.timer)
+            {
+                match due {
+                    Due::Now(start) => self.start_scheduled(sequence, start),
+                    Due::Missed(start) => {
+                        let missed =
+                            Happening::StartMissed { sequence: sequence.name.clone(), due: start.local };
+                        self.raise(AlarmKind::MissedStart(sequence.id), format!("{missed}."));
+                        self.log(missed);
+                    }
+                }
+                self.memory_changed = true;
+            }
+        }
+    }
+
+    fn start_scheduled(&mut self, sequence: &Sequence, start: Start) {
+        self.effects.push(Effect::Started(Occurrence { sequence: sequence.id, local: start.local }));
+        if self.pass_end(sequence.id) > Some(self.now.mono + NEARLY_OVER) {
+            self.log(Happening::StartOverlapped { sequence: sequence.name.clone(), due: start.local });
+            return;
+        }
+        let pass =
+            Pass { sequence: sequence.id, day: start.day, started: self.now.mono, origin: Origin::Calendar };
+        self.interrupted.retain(|recorded| recorded.sequence != sequence.id);
+        self.end_pass(sequence.id, &Ending::Completed);
+        self.book_where_allowed(self.bookings(sequence, &pass));
+        self.passes.push(pass);
+    }
+
+    pub(super) fn start_pass_by_hand(
+        &mut self,
+        id: SequenceId,
+        day: Weekday,
+        by: Name,
+    ) -> Result<(), Refusal> {
+        let sequence = self.site.sequence(id).ok_or(Refusal::Gone)?;
+        if self.pass_end(id).is_some() {
+            return Err(Refusal::AlreadyRunning(sequence.name.clone()));
+        }
+        let pass = Pass { sequence: id, day, started: self.now.mono, origin: Origin::Hand(by) };
+        let bookings = self.bookings(sequence, &pass);
+        if bookings.is_empty() {
+            return Err(Refusal::NothingToRun { sequence: sequence.name.clone(), day });
+        }
+        self.admit(&bookings)?;
+        for (index, lease) in bookings {
+            self.outputs[index].held_back_until = None;
+            self.outputs[index].leases.push(lease);
+        }
+        self.interrupted.retain(|recorded| recorded.sequence != id);
+        self.passes.retain(|pass| pass.sequence != id);
+        self.passes.push(pass);
+        Ok(())
+    }
+
+    /// The leases of this pass that are not over yet.
+    fn bookings(&self, sequence: &Sequence, pass: &Pass) -> Vec<Booking> {
+        let layout = sequence.layout(pass.day);
+        let bookings = layout.members().filter_map(|(slot, member)| {
+            let lease = Lease {
+                from: pass.started + slot.from,
+                until: pass.started + slot.until,
+                cause: Cause::Sequence { name: sequence.name.clone() },
+                step: Some((sequence.id, member.step)),
+            };
+            // A pump that follows its valves takes no lease from a sequence.
+            let index =
+                self.plumbing.index(member.output).filter(|&index| self.plumbing.valves(index).is_empty())?;
+            (lease.until > self.now.mono).then_some((index, lease))
+        });
+        bookings.collect()
+    }
+
+    /// Automation gets what it may have, and the rest is logged.
+    fn book_where_allowed(&mut self, bookings: Vec<Booking>) {
+        for (index, lease) in bookings {
+            let held_back = self.outputs[index].held_back_until > Some(lease.from.max(self.now.mono));
+            match self.barred(index) {
+                Some(Refusal::Stopped(stop)) => {
+                    self.log_skipped(index, &lease.cause, &Ending::Stopped { scope: stop.scope })
+                }
+                Some(_) => self.log_skipped(index, &lease.cause, &Ending::Reconfigured),
+                None if held_back => self.log_skipped(index, &lease.cause, &Ending::HeldBack),
+                None => self.outputs[index].leases.push(lease),
+            }
+        }
+    }
+
+    pub(super) fn is_running(&self, sequence: SequenceId) -> bool {
+        self.passes.iter().any(|pass| pass.sequence == sequence)
+    }
+
+    fn pass_leases(&self, sequence: SequenceId) -> impl Iterator<Item = (StepId, OutputId, &Lease)> {
+        self.outputs.iter().zip(&self.site.outputs).flat_map(move |(state, output)| {
+            state.leases.iter().filter_map(move |lease| {
+                lease.step.filter(|(of, _)| *of == sequence).map(|(_, step)| (step, output.id, lease))
+            })
+        })
+    }
+
+    pub(super) fn pass_end(&self, sequence: SequenceId) -> Option<Mono> {
+        self.pass_leases(sequence).map(|(_, _, lease)| lease.until).max()
+    }
+
+    fn end_pass(&mut self, sequence: SequenceId, why: &Ending) {
+        for index in 0..self.outputs.len() {
+            self.end_leases(index, why, |lease| lease.step.is_some_and(|(of, _)| of == sequence));
+        }
+        self.passes.retain(|pass| pass.sequence != sequence);
+    }
+
+    pub(super) fn retire_passes(&mut self) {
+        let mut passes = std::mem::take(&mut self.passes);
+        passes.retain(|pass| self.pass_leases(pass.sequence).next().is_some());
+        self.passes = passes;
+    }
+
+    /// Makes running passes follow an edit of their sequences, which `self.site` already holds.
+    pub(super) fn follow_edits(&mut self, before: &[Sequence]) {
+        let site = self.site.clone();
+        self.interrupted.retain(|recorded| site.sequence(recorded.sequence).is_some_and(|new| new.active));
+        for pass in self.passes.clone() {
+            let old = before.iter().find(|old| old.id == pass.sequence);
+            match (old, site.sequence(pass.sequence)) {
+                (Some(old), Some(new)) if new.active || !old.active => {
+                    let old_layout = old.layout(pass.day);
+                    if !matches!(pass.origin, Origin::Hand(_)) && old_layout != new.layout(pass.day) {
+                        self.rebuild(&pass, new, &old_layout);
+                    }
+                }
+                _ => self.end_pass(pass.sequence, &Ending::Reconfigured),
+            }
+        }
+    }
+
+    /// The pass keeps its start. Steps that have finished or were cancelled do not come back.
+    fn rebuild(&mut self, pass: &Pass, sequence: &Sequence, old_layout: &Layout) {
+        let live: Vec<_> = self.pass_leases(pass.sequence).map(|(step, _, _)| step).collect();
+        let is_spent =
+            |step| !live.contains(&step) && old_layout.members().any(|(_, member)| member.step == step);
+        let mut bookings = self.bookings(sequence, pass);
+        bookings.retain(|(_, lease)| lease.step.is_some_and(|(_, step)| !is_spent(step)));
+        for index in 0..self.outputs.len() {
+            let stays =
+                |old: &Lease| bookings.iter().any(|(booked, new)| *booked == index && new.step == old.step);
+            self.outputs[index].leases.retain(|lease| !stays(lease));
+            self.end_leases(index, &Ending::Reconfigured, |lease| {
+                lease.step.is_some_and(|(of, _)| of == sequence.id)
+            });
+        }
+        self.book_where_allowed(bookings);
+    }
+
+    /// The passes that a restart may rejoin.
+    pub(super) fn record_passes(&self) -> Vec<RecordedPass> {
+        let scheduled = self.passes.iter().filter(|pass| pass.origin == Origin::Calendar);
+        let record = |pass: &Pass| RecordedPass {
+            sequence: pass.sequence,
+            day: pass.day,
+            started: self.now.wall_at(pass.started),
+            remaining: self.pass_leases(pass.sequence).map(|(step, output, _)| (step, output)).collect(),
+        };
+        scheduled.map(record).collect()
+    }
+
+    pub(super) fn cancel_interrupted(&mut self, outputs: &[OutputId]) {
+        for recorded in &mut self.interrupted {
+            recorded.remaining.retain(|(_, output)| !outputs.contains(output));
+            self.memory_changed = true;
+        }
+    }
+
+    pub(super) fn rejoin_passes(&mut self) {
+        if self.interrupted.is_empty() || self.shutting_down || !self.clock.allows_rejoining() {
+            return;
+        }
+        let site = self.site.clone();
+        for recorded in std::mem::take(&mut self.interrupted) {
+            let Some(sequence) = site.sequence(recorded.sequence).filter(|sequence| sequence.active) else {
+                continue;
+            };
+            let started = self.now.mono_at(recorded.started);
+            let pass = Pass { sequence: sequence.id, day: recorded.day, started, origin: Origin::Rejoined };
+            let mut bookings = self.bookings(sequence, &pass);
+            bookings.retain(|(index, lease)| {
+                lease
+                    .step
+                    .is_some_and(|(_, step)| recorded.remaining.contains(&(step, site.outputs[*index].id)))
+            });
+            let rest = |(index, _): &Booking| {
+                self.plumbing.timing(self.plumbing.supply(*index).unwrap_or(*index)).rest
+            };
+            // A start in the future means that the clock was set back, and the position is not known.
+            let Some(rest) = bookings.iter().map(rest).max().filter(|_| started <= self.now.mono) else {
+                continue;
+            };
+            if self.timer.reached(self.clock.started_at() + rest.max(SETTLE)) {
+                self.log(Happening::Rejoined { sequence: sequence.name.clone() });
+                self.book_where_allowed(bookings);
+                self.passes.push(pass);
+            } else {
+                self.interrupted.push(recorded);
+            }
+        }
+    }
+}

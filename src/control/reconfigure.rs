@@ -1,0 +1,109 @@
+//! Changing the site under running equipment. Outputs that the change disturbs are drained first,
+//! on their old wiring; the others keep their deadlines.
+
+use std::sync::Arc;
+
+use headgate_hal::Reported;
+
+use super::lease::OutputState;
+use super::plumbing::Plumbing;
+use super::relay::{Agreement, CONFIRM_WITHIN, Target};
+use super::{AlarmKind, Controller, Effect, Ending, Refusal};
+use crate::site::{OutputId, Site};
+
+#[derive(Clone, Debug)]
+pub(super) struct Drain {
+    outputs: Vec<OutputId>,
+    reported: bool,
+}
+
+impl Drain {
+    pub fn holds(&self, output: OutputId) -> bool {
+        self.outputs.contains(&output)
+    }
+}
+
+impl Controller {
+    pub(super) fn begin_drain(&mut self, outputs: Vec<OutputId>, why: Ending) {
+        for &output in &outputs {
+            if let Some(index) = self.plumbing.index(output) {
+                self.end_with_valves(index, &why, |_| true);
+            }
+        }
+        self.drain = Some(Drain { outputs, reported: false });
+    }
+
+    pub(super) fn shut_down(&mut self) {
+        if !std::mem::replace(&mut self.shutting_down, true) {
+            self.interrupted = self.record_passes();
+        }
+        self.begin_drain(self.site.outputs.iter().map(|output| output.id).collect(), Ending::Interrupted);
+        self.memory_changed = true;
+    }
+
+    pub(super) fn report_drained(&mut self) {
+        let Some(drain) = self.drain.as_mut().filter(|drain| !drain.reported) else { return };
+        let mut unconfirmed = Vec::new();
+        for (&output, index) in drain.outputs.iter().filter_map(|id| Some((id, self.plumbing.index(*id)?))) {
+            let relay = &self.outputs[index].relay;
+            match relay.agreement {
+                _ if relay.target != Some(Target::Off) => return,
+                Agreement::Confirmed(_) => {}
+                Agreement::Unconfirmed(since) if self.timer.reached(since + CONFIRM_WITHIN) => {
+                    unconfirmed.push(output)
+                }
+                Agreement::Unconfirmed(_) => return,
+            }
+        }
+        drain.reported = true;
+        self.effects.push(Effect::Drained { unconfirmed });
+    }
+
+    pub(super) fn install(&mut self, site: Arc<Site>) -> Result<(), Refusal> {
+        let old = self.site.clone();
+        let disturbed = old.disturbed_by(&site);
+        let leaving =
+            || old.outputs.iter().zip(&self.outputs).filter(|(output, _)| disturbed.contains(&output.id));
+        if let Some((output, _)) =
+            leaving().find(|(_, state)| state.relay.is_told_on() || !state.leases.is_empty())
+        {
+            return Err(Refusal::StillOn(output.name.clone()));
+        }
+        let abandoned: Vec<_> =
+            leaving().filter(|(_, state)| state.may_be_on()).map(|(output, _)| output).collect();
+        for output in abandoned {
+            let message = format!(
+                "{} was rewired or removed without confirming that it was off. Check it.",
+                output.name
+            );
+            self.raise(AlarmKind::Abandoned(output.id), message);
+        }
+        self.clear(|kind| matches!(kind, AlarmKind::NotObeying(output) if disturbed.contains(&output)), None);
+        self.cancel_interrupted(&disturbed);
+
+        let carried = |id| self.plumbing.index(id).filter(|_| !disturbed.contains(&id));
+        let state = |id| {
+            carried(id).map_or_else(|| OutputState::new(self.now.mono), |index| self.outputs[index].clone())
+        };
+        self.outputs = site.outputs.iter().map(|output| state(output.id)).collect();
+        self.calendar.follow_edits(&old, &site, self.now);
+        self.plumbing = Arc::new(Plumbing::of(&site));
+        self.site = site;
+        if !self.shutting_down {
+            self.drain = None;
+        }
+        self.follow_edits(&old.sequences);
+        self.memory_changed = true;
+        Ok(())
+    }
+}
+
+impl OutputState {
+    /// Whether there is a reason to think so. A device that has never answered gives none.
+    fn may_be_on(&self) -> bool {
+        match self.relay.reported {
+            Reported::On => true,
+            _ => !self.relay.has_obeyed && self.relay.on_may_have_arrived(),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! One relay: what it was told, what it said, and when to tell it again.
+
+use std::time::Duration;
+
+use headgate_hal::{CommandId, Delivery, Fault, Reported};
+
+use super::Mono;
+
+/// A device that has not confirmed a command after this long is not obeying.
+pub const CONFIRM_WITHIN: Duration = Duration::from_secs(5);
+const SLOWEST_RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub(super) struct Relay {
+    /// `None` until the first command after a start or a rewiring.
+    pub target: Option<Target>,
+    pub reported: Reported,
+    pub agreement: Agreement,
+    /// When it was last told to change between on and off.
+    pub switched_at: Mono,
+    /// The start of the unbroken on-time that `max_on` caps.
+    pub on_since: Option<Mono>,
+    /// While on: the earliest time at which the device's own timer may switch it off.
+    pub held_until: Mono,
+    /// Whether it has confirmed its target at any time since `switched_at`.
+    pub has_obeyed: bool,
+    pub fault: Option<Fault>,
+    /// "On" commands of the latest run that may have arrived.
+    ons_in_doubt: u32,
+    /// Reports that predate this command speak of an earlier target.
+    switched_by: CommandId,
+    latest_on: Option<(CommandId, CommandId)>,
+    unanswered: Option<CommandId>,
+    sent_at: Mono,
+    attempts: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    On { limit: Mono },
+    Off,
+}
+
+/// Whether the device's last word matches its target, and since when.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Agreement {
+    Confirmed(Mono),
+    Unconfirmed(Mono),
+}
+
+impl Relay {
+    pub fn new(now: Mono) -> Self {
+        Self {
+            target: None,
+            reported: Reported::Unknown,
+            agreement: Agreement::Unconfirmed(now),
+            switched_at: now,
+            on_since: None,
+            held_until: now,
+            has_obeyed: false,
+            fault: None,
+            ons_in_doubt: 0,
+            switched_by: CommandId::default(),
+            latest_on: None,
+            unanswered: None,
+            sent_at: now,
+            attempts: 0,
+        }
+    }
+
+    pub fn is_told_on(&self) -> bool {
+        matches!(self.target, Some(Target::On { .. }))
+    }
+
+    /// When it confirmed that it is on, as it was told to be.
+    pub fn open_since(&self) -> Option<Mono> {
+        match self.agreement {
+            Agreement::Confirmed(since) if self.is_told_on() => Some(since),
+            _ => None,
+        }
+    }
+
+    pub fn on_may_have_arrived(&self) -> bool {
+        self.ons_in_doubt > 0
+    }
+
+    /// When to repeat the command, if it needs repeating.
+    pub fn retry_at(&self) -> Option<Mono> {
+        let settled = matches!(self.agreement, Agreement::Confirmed(_)) && self.unanswered.is_none();
+        let pause = match self.attempts {
+            0 => Duration::ZERO,
+            1..=4 => Duration::from_secs(1),
+            attempts => Duration::from_secs(attempts.into()).min(SLOWEST_RETRY),
+        };
+        (!settled).then(|| self.sent_at + pause)
+    }
+
+    pub fn sent(&mut self, id: CommandId, target: Target, now: Mono) {
+        let on = target != Target::Off;
+        if self.target.is_none() || on != self.is_told_on() {
+            self.agreement = Agreement::Unconfirmed(now);
+            (self.switched_at, self.switched_by) = (now, id);
+            (self.has_obeyed, self.attempts) = (false, 0);
+        }
+        if let Target::On { limit } = target {
+            if !self.is_told_on() {
+                (self.held_until, self.ons_in_doubt) = (limit, 0);
+                self.on_since.get_or_insert(now);
+            }
+            // A shorter limit counts as soon as it is sent, a longer one only once it is answered.
+            self.held_until = self.held_until.min(limit);
+            self.ons_in_doubt += 1;
+            self.latest_on = Some((self.switched_by, id));
+        }
+        (self.target, self.unanswered, self.sent_at) = (Some(target), Some(id), now);
+        self.attempts += 1;
+        self.note_break();
+    }
+
+    /// Moves the limit of a device that has no timer to tell.
+    pub fn extend(&mut self, limit: Mono) {
+        (self.target, self.held_until) = (Some(Target::On { limit }), limit);
+    }
+
+    pub fn report(&mut self, state: Reported, after: CommandId, now: Mono) {
+        let changed = std::mem::replace(&mut self.reported, state) != state;
+        if after >= self.switched_by {
+            let agrees = matches!(
+                (self.target, state),
+                (Some(Target::On { .. }), Reported::On) | (Some(Target::Off), Reported::Off)
+            );
+            match (agrees, self.agreement) {
+                (true, Agreement::Unconfirmed(_)) => self.agreement = Agreement::Confirmed(now),
+                (false, Agreement::Confirmed(_)) => self.agreement = Agreement::Unconfirmed(now),
+                _ => {}
+            }
+            if agrees {
+                (self.has_obeyed, self.fault) = (true, None);
+                self.note_answer(after);
+            }
+        }
+        // A device that turns up on when it should be off is told at once.
+        if changed && state == Reported::On && self.target == Some(Target::Off) && after >= self.switched_by {
+            self.attempts = 0;
+        }
+        self.note_break();
+    }
+
+    pub fn failed(&mut self, command: CommandId, delivery: Delivery, fault: Fault) {
+        let was_on = self.latest_on.is_some_and(|(first, last)| (first..=last).contains(&command));
+        if was_on && delivery == Delivery::NotSent {
+            self.ons_in_doubt = self.ons_in_doubt.saturating_sub(1);
+        }
+        // A report with this `after` would not show that the command took effect.
+        if self.unanswered == Some(command) {
+            self.unanswered = Some(CommandId(command.0 + 1));
+        }
+        self.fault = Some(fault);
+    }
+
+    fn note_answer(&mut self, after: CommandId) {
+        if self.target == Some(Target::Off) || self.unanswered.is_none_or(|id| after >= id) {
+            (self.unanswered, self.attempts) = (None, 1);
+            if let Some(Target::On { limit }) = self.target {
+                self.held_until = limit;
+            }
+        }
+    }
+
+    fn note_break(&mut self) {
+        if !self.is_told_on() && self.reported != Reported::On {
+            self.on_since = None;
+        }
+    }
+}

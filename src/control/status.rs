@@ -1,0 +1,106 @@
+//! What the controller knows, for those who only look.
+
+use std::time::Duration;
+
+use headgate_hal::{Fault, Reported};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::pass::Origin;
+use super::relay::{Agreement, Target};
+use super::{Cause, Controller, Mono, Start, Stop};
+use crate::site::{Name, OutputId, SequenceId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Commanded {
+    On,
+    Off,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutputStatus {
+    /// `None` just after a start, while a valve waits for its pump to stop.
+    pub commanded: Option<Commanded>,
+    pub reported: Reported,
+    /// The device has answered the current command, and agrees with it.
+    pub confirmed: bool,
+    /// The current command has gone unconfirmed for too long.
+    pub overdue: bool,
+    /// Whether any "on" of the latest run can have reached the device.
+    pub on_may_have_arrived: bool,
+    pub fault: Option<Fault>,
+    pub on_since: Option<Timestamp>,
+    pub on_for: Option<Duration>,
+    /// When its leases end; for a pump, those of its valves, less the lag.
+    pub ends_in: Option<Duration>,
+    /// Who has it on now.
+    pub causes: Vec<Cause>,
+    pub held_back_for: Option<Duration>,
+    pub stopped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassStatus {
+    pub running_for: Duration,
+    pub ends_in: Duration,
+    /// `None` for a scheduled pass.
+    pub started_by: Option<Name>,
+}
+
+impl Controller {
+    pub fn stop(&self) -> Option<&Stop> {
+        self.stop.as_ref()
+    }
+
+    pub fn is_anything_on(&self) -> bool {
+        self.outputs.iter().any(|output| output.run.is_some())
+    }
+
+    pub fn output_status(&self, output: OutputId, now: Mono) -> Option<OutputStatus> {
+        let index = self.plumbing.index(output)?;
+        let (state, relay) = (&self.outputs[index], &self.outputs[index].relay);
+        let running = state.leases.iter().filter(|lease| lease.from <= self.now.mono);
+        let mut causes: Vec<_> = running.map(|lease| lease.cause.clone()).collect();
+        let mut ends_at = (!causes.is_empty()).then(|| self.deadline(index, self.now.mono));
+        if causes.is_empty() && relay.is_told_on() && !self.plumbing.valves(index).is_empty() {
+            causes.push(Cause::Valves);
+            ends_at =
+                Some(self.open_path_until(index, &mut self.timer.clone()) - self.plumbing.timing(index).lag);
+        }
+        Some(OutputStatus {
+            commanded: relay
+                .target
+                .map(|target| if target == Target::Off { Commanded::Off } else { Commanded::On }),
+            reported: relay.reported,
+            confirmed: matches!(relay.agreement, Agreement::Confirmed(_)),
+            overdue: matches!(relay.agreement, Agreement::Unconfirmed(since) if since + super::CONFIRM_WITHIN <= now),
+            on_may_have_arrived: relay.on_may_have_arrived(),
+            fault: relay.fault.clone(),
+            on_since: state.run.as_ref().map(|run| run.started),
+            on_for: relay.is_told_on().then(|| now.since(relay.switched_at)),
+            ends_in: ends_at.map(|at| at.since(now)),
+            causes,
+            held_back_for: state.held_back_until.filter(|&until| until > now).map(|until| until.since(now)),
+            stopped: self.stop.as_ref().is_some_and(|stop| stop.scope.covers(self.site.outputs[index].kind)),
+        })
+    }
+
+    pub fn pass_status(&self, sequence: SequenceId, now: Mono) -> Option<PassStatus> {
+        let pass = self.passes.iter().find(|pass| pass.sequence == sequence)?;
+        Some(PassStatus {
+            running_for: now.since(pass.started),
+            ends_in: self.pass_end(sequence)?.since(now),
+            started_by: match &pass.origin {
+                Origin::Hand(by) => Some(by.clone()),
+                Origin::Calendar | Origin::Rejoined => None,
+            },
+        })
+    }
+
+    /// `None` for an inactive sequence, and for one that never runs.
+    pub fn next_start(&self, sequence: SequenceId, after: Timestamp) -> Option<Start> {
+        let position = self.site.sequences.iter().position(|candidate| candidate.id == sequence)?;
+        self.calendar.first_after(&self.site, position, after)
+    }
+}

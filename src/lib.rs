@@ -2,3 +2,7 @@
 
 pub mod control;
 pub mod site;
+
+pub mod store;
+
+pub mod access;

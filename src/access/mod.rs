@@ -1,0 +1,177 @@
+//! Who is asking, and what they may do. Answers come from memory; a change is durable before it counts.
+
+mod directory;
+mod identity;
+mod profile;
+mod role;
+mod secret;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use rusqlite::Connection;
+
+use crate::site::{Name, NameKey};
+use crate::store::{Store, StoreError};
+use directory::Directory;
+pub use identity::{Identity, KeyId, KeyInfo, NewKey, Rights, User};
+pub use profile::{Module, ProfileError, ToolProfile};
+pub use role::{Permission, Role};
+pub use secret::Secret;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AccessError {
+    #[error("there is no user {0:?}")]
+    NoSuchUser(String),
+    #[error("there is already a user \"{0}\"")]
+    UserExists(Name),
+    #[error("the user \"admin\" cannot be removed or given another role")]
+    AdminIsFixed,
+    #[error("there is no key {0:?} in use")]
+    NoSuchKey(String),
+    #[error("\"{user}\" already has a key \"{name}\"; revoke it, or choose another name")]
+    KeyExists { user: Name, name: Name },
+    #[error("several users have a key {0:?}; give its user or its id")]
+    AmbiguousKey(String),
+    #[error("the system gave no random bytes for a key")]
+    NoRandomness,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Adds the user `admin`, with no password, unless it is there.
+pub fn create_admin(connection: &Connection) -> Result<(), StoreError> {
+    tables::save_user(connection, &User::admin())
+}
+
+#[derive(Clone)]
+pub struct Access {
+    store: Store,
+    directory: Arc<RwLock<Directory>>,
+}
+
+impl Access {
+    /// Blocks on the disk. Load once for a store and clone: a second one would miss the first's changes.
+    pub fn load(store: &Store) -> Result<Self, StoreError> {
+        let directory = store.read_blocking(Directory::load)?;
+        Ok(Self { store: store.clone(), directory: Arc::new(RwLock::new(directory)) })
+    }
+
+    pub fn authenticate(&self, secret: &str) -> Option<Identity> {
+        let digest = secret::digest(secret);
+        self.directory.read().identity_by_digest(&digest)
+    }
+
+    /// The key's rights as they are now; `None` once it is revoked or its user is removed.
+    pub fn key(&self, id: KeyId) -> Option<Identity> {
+        self.directory.read().identity(id)
+    }
+
+    pub fn user(&self, name: &str) -> Option<User> {
+        self.directory.read().user(&NameKey::new(name)).cloned()
+    }
+
+    /// In order of name.
+    pub fn users(&self) -> Vec<User> {
+        self.directory.read().users().cloned().collect()
+    }
+
+    /// Oldest first, revoked ones included.
+    pub fn keys(&self) -> Vec<KeyInfo> {
+        self.directory.read().keys().cloned().collect()
+    }
+
+    pub async fn add_user(&self, name: Name, role: Role) -> Result<User, AccessError> {
+        self.change(move |connection, directory| {
+            if let Some(existing) = directory.user(name.key()) {
+                return Err(AccessError::UserExists(existing.name.clone()));
+            }
+            save_user(connection, User { name, role })
+        })
+        .await
+    }
+
+    pub async fn set_role(&self, user: &str, role: Role) -> Result<User, AccessError> {
+        let user = user.to_owned();
+        self.change(move |connection, directory| {
+            save_user(connection, User { role, ..directory.find_user(&user)?.clone() })
+        })
+        .await
+    }
+
+    /// Removes the user's keys too.
+    pub async fn remove_user(&self, user: &str) -> Result<User, AccessError> {
+        let user = user.to_owned();
+        self.change(move |connection, directory| {
+            let user = directory.find_user(&user)?;
+            if user.is_admin() {
+                return Err(AccessError::AdminIsFixed);
+            }
+            tables::delete_user(connection, user)?;
+            Ok(user.clone())
+        })
+        .await
+    }
+
+    /// The secret is given this once: only its hash is kept.
+    pub async fn create_key(&self, new: NewKey) -> Result<(KeyInfo, Secret), AccessError> {
+        let secret = Secret::random().ok_or(AccessError::NoRandomness)?;
+        self.change(move |connection, directory| {
+            let NewKey { user, name, readonly, profile } = new;
+            let user = directory.find_user(user.as_str())?.name.clone();
+            if directory.keys().any(|key| !key.revoked && key.user.matches(&user) && key.name.matches(&name))
+            {
+                return Err(AccessError::KeyExists { user, name });
+            }
+            let created = Timestamp::constant(Timestamp::now().as_second(), 0);
+            let key = KeyInfo { id: KeyId::random(), user, name, readonly, profile, created, revoked: false };
+            tables::insert_key(connection, &key, &secret::digest(secret.expose()))?;
+            Ok((key, secret))
+        })
+        .await
+    }
+
+    /// `key` is an id or a name. `user` narrows the search, for a name that several users have.
+    pub async fn revoke_key(&self, key: &str, user: Option<&str>) -> Result<KeyInfo, AccessError> {
+        let (key, user) = (key.to_owned(), user.map(str::to_owned));
+        self.change(move |connection, directory| {
+            let key = directory.find_key(&key, user.as_deref())?;
+            tables::revoke_key(connection, key.id)?;
+            Ok(KeyInfo { revoked: true, ..key.clone() })
+        })
+        .await
+    }
+
+    /// Checks and writes on the writer's thread, so that racing changes see each other, and so that
+    /// memory follows the disk even if the caller stops waiting. `edit` refuses before it writes.
+    async fn change<T: Send + 'static>(
+        &self,
+        edit: impl FnOnce(&Connection, &Directory) -> Result<T, AccessError> + Send + 'static,
+    ) -> Result<T, AccessError> {
+        let current = self.directory.clone();
+        let work = move |transaction: &rusqlite::Transaction| match edit(
+            transaction,
+            &Directory::load(transaction)?,
+        ) {
+            Err(AccessError::Store(fault)) => Err(fault),
+            outcome => Ok((outcome, Directory::load(transaction)?)),
+        };
+        let committed = move |(outcome, directory)| {
+            *current.write() = directory;
+            outcome
+        };
+        self.store.write_then(work, committed).await?
+    }
+}
+
+fn save_user(connection: &Connection, user: User) -> Result<User, AccessError> {
+    if user.is_admin() && user.role != Role::Admin {
+        return Err(AccessError::AdminIsFixed);
+    }
+    tables::save_user(connection, &user)?;
+    Ok(user)
+}

@@ -1,0 +1,47 @@
+//! What each role may do. Every role may use the read tools, which need no permission.
+
+use crate::store::column::word_enum;
+
+word_enum!(Role, "a role" {
+    Admin = "admin",
+    Editor = "editor",
+    Monitor = "monitor",
+    Guest = "guest",
+    Kiosk = "kiosk",
+});
+
+word_enum!(Permission, "a permission" {
+    UseAiChat = "use_ai_chat",
+    EditControllers = "edit_controllers",
+    EditSettings = "edit_settings",
+    EditPlots = "edit_plots",
+    EditUsers = "edit_users",
+    ViewLogs = "view_logs",
+    ViewSettings = "view_settings",
+    ViewCamera = "view_camera",
+    ViewStats = "view_stats",
+});
+
+impl Role {
+    pub fn grants(self, permission: Permission) -> bool {
+        match self {
+            Self::Admin => true,
+            Self::Editor => permission != Permission::EditUsers,
+            Self::Monitor => !permission.writes(),
+            Self::Guest => false,
+            Self::Kiosk => matches!(permission, Permission::ViewCamera | Permission::ViewStats),
+        }
+    }
+}
+
+impl Permission {
+    /// Whether a read-only key lacks it. Giving advice changes nothing, so it does not count.
+    pub fn writes(self) -> bool {
+        match self {
+            Self::EditControllers | Self::EditSettings | Self::EditPlots | Self::EditUsers => true,
+            Self::UseAiChat | Self::ViewLogs | Self::ViewSettings | Self::ViewCamera | Self::ViewStats => {
+                false
+            }
+        }
+    }
+}

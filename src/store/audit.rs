@@ -1,0 +1,205 @@
+//! The record of tool calls.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::StoreError;
+use super::column::{Micros, Parsed, word_enum};
+use super::throttle::ThrottledLog;
+use super::writer::{Chore, LONGEST_BATCHED, commit};
+use crate::site::Name;
+
+/// Of reads, and as many again of writes. The oldest go first.
+pub const MOST_ROWS: i64 = 200_000;
+const BATCH_ROWS: usize = 256;
+const MOST_WAITING: usize = 32 * BATCH_ROWS;
+
+// In bytes. Longer text is cut and ends in `…`.
+const LONGEST_WRITE_ARGUMENTS: usize = 2048;
+const LONGEST_READ_ARGUMENTS: usize = 512;
+const LONGEST_REASON: usize = 512;
+const LONGEST_WORD: usize = 64;
+
+word_enum!(Door, "a door" { McpHttp = "mcp_http", McpStdio = "mcp_stdio", Rest = "rest", Cli = "cli" });
+word_enum!(Kind, "a kind of call" { Read = "read", Write = "write" });
+word_enum!(CallState, "a call state" {
+    Executed = "executed",
+    AlreadyExecuted = "already_executed",
+    PendingApproval = "pending_approval",
+    ApprovalRejected = "approval_rejected",
+    ApprovalExpired = "approval_expired",
+    Refused = "refused",
+    Failed = "failed",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub at: Timestamp,
+    pub tool: String,
+    /// JSON text, unless it was too long and is cut.
+    pub arguments: String,
+    pub user: Name,
+    pub key: Option<Name>,
+    pub door: Door,
+    pub kind: Kind,
+    /// The caller's own claim.
+    pub reason: Option<String>,
+    pub confirmation: Option<Uuid>,
+    pub state: CallState,
+    pub reason_code: Option<String>,
+    pub duration: Duration,
+    pub reply_bytes: u32,
+}
+
+impl Row {
+    fn cut_to_size(&mut self) {
+        let longest_arguments = match self.kind {
+            Kind::Read => LONGEST_READ_ARGUMENTS,
+            Kind::Write => LONGEST_WRITE_ARGUMENTS,
+        };
+        cut(&mut self.arguments, longest_arguments);
+        cut(&mut self.tool, LONGEST_WORD);
+        self.reason.iter_mut().for_each(|reason| cut(reason, LONGEST_REASON));
+        self.reason_code.iter_mut().for_each(|code| cut(code, LONGEST_WORD));
+    }
+}
+
+fn cut(text: &mut String, longest: usize) {
+    if text.len() > longest {
+        *text = format!("{}…", &text[..text.floor_char_boundary(longest - '…'.len_utf8())]);
+    }
+}
+
+impl Kind {
+    fn table(self) -> &'static str {
+        match self {
+            Self::Read => "audit_reads",
+            Self::Write => "audit_writes",
+        }
+    }
+}
+
+/// Adds a row within the caller's transaction, so that a change and its record are kept together.
+pub fn insert(connection: &Connection, row: &Row) -> Result<(), StoreError> {
+    let mut row = row.clone();
+    row.cut_to_size();
+    append(connection, &[row])
+}
+
+fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
+    for rows in rows.chunk_by(|a, b| a.kind == b.kind) {
+        let table = rows[0].kind.table();
+        let mut insert = connection
+            .prepare_cached(&format!("INSERT INTO {table} VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?)"))?;
+        for row in rows {
+            insert.execute(params![
+                Micros(row.at),
+                row.tool,
+                row.arguments,
+                row.user,
+                row.key,
+                row.door,
+                row.reason,
+                row.confirmation.map(|id| id.to_string()),
+                row.state,
+                row.reason_code,
+                i64::try_from(row.duration.as_micros()).unwrap_or(i64::MAX),
+                row.reply_bytes,
+            ])?;
+        }
+        let mut trim = connection.prepare_cached(&format!("DELETE FROM {table} WHERE id <= ?"))?;
+        trim.execute([connection.last_insert_rowid() - MOST_ROWS])?;
+    }
+    Ok(())
+}
+
+/// The latest calls, newest first. Reads that are still batched appear after [`super::Store::flush`].
+pub fn recent(connection: &Connection, limit: usize) -> Result<Vec<Row>, StoreError> {
+    let mut rows = Vec::new();
+    for &kind in Kind::ALL {
+        let sql = format!("SELECT * FROM {} ORDER BY id DESC", kind.table());
+        for row in connection.prepare_cached(&sql)?.query_map([], |row| parse(row, kind))?.take(limit) {
+            rows.push(row?);
+        }
+    }
+    rows.sort_by_key(|row| Reverse(row.at));
+    rows.truncate(limit);
+    Ok(rows)
+}
+
+fn parse(row: &rusqlite::Row, kind: Kind) -> rusqlite::Result<Row> {
+    Ok(Row {
+        at: row.get::<_, Micros>("at_us")?.0,
+        tool: row.get("tool")?,
+        arguments: row.get("arguments")?,
+        user: row.get("user")?,
+        key: row.get("key")?,
+        door: row.get("door")?,
+        kind,
+        reason: row.get("reason")?,
+        confirmation: row.get::<_, Option<Parsed<Uuid>>>("confirmation")?.map(|id| id.0),
+        state: row.get("state")?,
+        reason_code: row.get("reason_code")?,
+        duration: Duration::from_micros(row.get::<_, i64>("duration_us")?.unsigned_abs()),
+        reply_bytes: row.get("reply_bytes")?,
+    })
+}
+
+/// Rows that wait in memory to be written together.
+#[derive(Default)]
+pub(super) struct Waiting {
+    /// Oldest first. Only the last can have room.
+    batches: Mutex<VecDeque<Batch>>,
+    log: ThrottledLog,
+}
+
+struct Batch {
+    due: Instant,
+    rows: Vec<Row>,
+}
+
+impl Waiting {
+    /// Whether the writer must be woken, because a batch began or filled.
+    pub fn push(&self, mut row: Row) -> bool {
+        row.cut_to_size();
+        let mut batches = self.batches.lock();
+        if let Some(batch) = batches.back_mut().filter(|batch| batch.rows.len() < BATCH_ROWS) {
+            batch.rows.push(row);
+            let full = batch.rows.len() == BATCH_ROWS;
+            if full {
+                batch.due = Instant::now();
+            }
+            return full;
+        }
+        batches.push_back(Batch { due: Instant::now() + LONGEST_BATCHED, rows: vec![row] });
+        if batches.len() > MOST_WAITING / BATCH_ROWS {
+            batches.pop_front();
+            drop(batches);
+            self.log.error("the disk is not keeping up: the oldest unsaved read audits are being lost");
+        }
+        true
+    }
+}
+
+impl Chore for Waiting {
+    fn due(&self) -> Option<Instant> {
+        self.batches.lock().iter().map(|batch| batch.due).min()
+    }
+
+    fn unsaved_steps(&self) -> usize {
+        self.batches.lock().len()
+    }
+
+    fn step(&self, connection: &mut Connection) -> Result<(), StoreError> {
+        let Some(batch) = self.batches.lock().pop_front() else { return Ok(()) };
+        commit(connection, |transaction| append(transaction, &batch.rows))
+            .inspect_err(|_| self.batches.lock().push_front(batch))
+    }
+}

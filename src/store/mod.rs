@@ -1,0 +1,105 @@
+//! The data folder and its SQLite database. Queries are free functions over a connection, in a module
+//! per table; [`Store`] decides on which thread and in which transaction they run.
+
+pub mod audit;
+pub mod column;
+mod database;
+mod error;
+mod folder;
+mod pending;
+mod readers;
+pub mod site;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+mod throttle;
+mod writer;
+
+use std::sync::Arc;
+
+use rusqlite::{Connection, Transaction};
+
+pub use error::StoreError;
+pub use folder::{Folder, FolderLock};
+pub use pending::Pending;
+use readers::Readers;
+use writer::Writer;
+
+/// An open database. Dropping the last clone waits for what is queued or batched to be written.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    readers: Readers,
+    writer: Writer,
+    read_audits: Arc<audit::Waiting>,
+}
+
+impl Store {
+    /// Makes the database, with an empty site. One that exists is never replaced.
+    pub fn create(folder: &Folder) -> Result<Self, StoreError> {
+        database::create(folder)?;
+        Self::open(folder)
+    }
+
+    pub fn open(folder: &Folder) -> Result<Self, StoreError> {
+        let connection = database::open_for_writing(folder)?;
+        let read_audits = Arc::new(audit::Waiting::default());
+        let writer = Writer::start(connection, vec![read_audits.clone()])
+            .map_err(StoreError::file("start the writer of", &folder.database()))?;
+        Ok(Self(Arc::new(Shared { readers: Readers::new(folder.database()), writer, read_audits })))
+    }
+
+    /// Queues `work` at once, behind every earlier write, and never blocks. The result comes after the
+    /// durable commit; dropping it cancels nothing. If `work` fails, none of it is kept.
+    pub fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Transaction) -> Result<T, StoreError> + Send + 'static,
+    ) -> Pending<T> {
+        self.write_then(work, |value| value)
+    }
+
+    /// Like [`Self::write`], and runs `committed` on the writer's thread once the work is durable: in
+    /// the order of the writes, and also when nobody waits. For keeping a copy in memory in step.
+    pub fn write_then<T: 'static, U: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Transaction) -> Result<T, StoreError> + Send + 'static,
+        committed: impl FnOnce(T) -> U + Send + 'static,
+    ) -> Pending<U> {
+        self.0.writer.write(work, committed)
+    }
+
+    /// Resolves once everything queued or batched before the call is on disk.
+    pub fn flush(&self) -> Pending<()> {
+        self.0.writer.flush()
+    }
+
+    /// Runs `query` on one snapshot of what is committed, without waiting for the writer.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let turn = self.0.readers.turn().await?;
+        let store = self.clone();
+        let task = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            store.read_blocking(query)
+        });
+        task.await.map_err(|_| StoreError::Closed)?
+    }
+
+    pub fn read_blocking<T>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.0.readers.read(query)
+    }
+
+    /// Notes a call in memory, to be written with others within a minute. Never blocks.
+    pub fn audit_read(&self, row: audit::Row) {
+        if self.0.read_audits.push(row) {
+            self.0.writer.wake();
+        }
+    }
+}

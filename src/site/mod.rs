@@ -1,7 +1,10 @@
 //! What exists: places, devices, sequences and their names. No I/O and no clock.
 
+mod check;
 mod device;
+mod diff;
 pub mod duration;
+pub mod file;
 mod id;
 mod layout;
 mod name;
@@ -12,7 +15,9 @@ mod wiring;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+pub use check::*;
 pub use device::*;
+pub use diff::*;
 pub use id::*;
 pub use layout::*;
 pub use name::*;

@@ -1,0 +1,184 @@
+//! How two sites differ, in the site file's own terms.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::settings::{self, Describer, Setting, Settings, Value, day_key};
+use super::{Name, Site};
+
+/// Shown as one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub subject: Subject,
+    /// Its name afterwards, if it is still there.
+    pub name: Name,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Subject {
+    Site,
+    Place,
+    Bus,
+    Board,
+    Output,
+    Input,
+    Sequence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Edit {
+    Added,
+    Removed,
+    Renamed {
+        from: Name,
+    },
+    /// The values are TOML, and `None` where the field is not set.
+    Changed {
+        field: String,
+        before: Option<String>,
+        after: Option<String>,
+    },
+    /// It is the first of its kind to stand at another place in the list.
+    Moved,
+    /// It differs only in what the file does not show, such as the time of a step that is off.
+    Unlisted,
+}
+
+/// Empty exactly when the sites are equal. Never holds a password.
+pub fn diff(old: &Site, new: &Site) -> Vec<Difference> {
+    let describer = Describer::new(&[old, new]);
+    let of_site = |edit| Difference { subject: Subject::Site, name: new.name.clone(), edit };
+    let general = edits((&old.name, settings::general(old)), (&new.name, settings::general(new)));
+    let mut found: Vec<_> = general.into_iter().map(of_site).collect();
+    found.extend(compare(
+        Subject::Place,
+        &old.places,
+        &new.places,
+        |p| (p.id, &p.name),
+        |p| describer.place(p),
+    ));
+    found.extend(compare(Subject::Bus, &old.buses, &new.buses, |b| (b.name.key(), &b.name), settings::bus));
+    found.extend(compare(
+        Subject::Board,
+        &old.boards,
+        &new.boards,
+        |b| (b.name.key(), &b.name),
+        settings::board,
+    ));
+    found.extend(compare(
+        Subject::Output,
+        &old.outputs,
+        &new.outputs,
+        |o| (o.id, &o.name),
+        |o| describer.output(o),
+    ));
+    found.extend(compare(
+        Subject::Input,
+        &old.inputs,
+        &new.inputs,
+        |i| (i.id, &i.name),
+        |i| describer.input(i),
+    ));
+    found.extend(compare(
+        Subject::Sequence,
+        &old.sequences,
+        &new.sequences,
+        |s| (s.id, &s.name),
+        |s| describer.sequence(s),
+    ));
+    if found.is_empty() && old != new {
+        found.push(of_site(Edit::Unlisted));
+    }
+    found
+}
+
+fn compare<'a, T: PartialEq, Id: Eq + Hash>(
+    subject: Subject,
+    old: &'a [T],
+    new: &'a [T],
+    identify: impl Fn(&'a T) -> (Id, &'a Name),
+    describe: impl Fn(&T) -> Settings,
+) -> Vec<Difference> {
+    let (id, name) = (|item| identify(item).0, |item| identify(item).1);
+    let difference = |item, edit| Difference { subject, name: name(item).clone(), edit };
+    let before: HashMap<_, _> = old.iter().map(|item| (id(item), item)).collect();
+    let after: HashSet<_> = new.iter().map(id).collect();
+    let (kept, removed): (Vec<_>, Vec<_>) = old.iter().partition(|item| after.contains(&id(item)));
+
+    let mut found: Vec<_> = removed.into_iter().map(|item| difference(item, Edit::Removed)).collect();
+    for item in new {
+        let edits = match before.get(&id(item)) {
+            None => vec![Edit::Added],
+            Some(was) if *was == item => continue,
+            Some(was) => edits((name(was), describe(was)), (name(item), describe(item))),
+        };
+        let unlisted = edits.is_empty().then_some(Edit::Unlisted);
+        found.extend(edits.into_iter().chain(unlisted).map(|edit| difference(item, edit)));
+    }
+    let mut in_both_orders = new.iter().filter(|item| before.contains_key(&id(item))).zip(kept);
+    let moved = in_both_orders.find(|(item, was)| id(item) != id(was));
+    found.extend(moved.map(|(item, _)| difference(item, Edit::Moved)));
+    found
+}
+
+fn edits((old_name, old): (&Name, Settings), (new_name, new): (&Name, Settings)) -> Vec<Edit> {
+    fn value<'a>(settings: &'a Settings, like: &Setting) -> Option<&'a Value> {
+        settings.0.iter().find(|own| (own.day, own.key) == (like.day, like.key)).map(|own| &own.value)
+    }
+    let dropped = old.0.iter().filter(|setting| value(&new, setting).is_none());
+    let changed = new.0.iter().chain(dropped).filter_map(|setting| {
+        let (before, after) = (value(&old, setting), value(&new, setting));
+        (before != after).then(|| Edit::Changed {
+            field: setting
+                .day
+                .map_or(setting.key.to_owned(), |day| format!("on.{}.{}", day_key(day), setting.key)),
+            before: before.map(|value| show(value, after)),
+            after: after.map(|value| show(value, before)),
+        })
+    });
+    (old_name != new_name)
+        .then(|| Edit::Renamed { from: old_name.clone() })
+        .into_iter()
+        .chain(changed)
+        .collect()
+}
+
+/// Steps that `other` also has at its start or end are shown as `…`.
+fn show(value: &Value, other: Option<&Value>) -> String {
+    let (own, other) = match (value, other) {
+        (Value::Plain(text), _) => return text.clone(),
+        (Value::Secret(_), _) => return "(hidden)".to_owned(),
+        (Value::Steps(own), Some(Value::Steps(other))) => (own, other.as_slice()),
+        (Value::Steps(own), _) => (own, [].as_slice()),
+    };
+    let head = own.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let tail = own[head..].iter().rev().zip(other[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let same = |count: usize| (count > 0).then_some("…").into_iter();
+    let differing = own[head..own.len() - tail].iter().map(String::as_str);
+    format!("[{}]", same(head).chain(differing).chain(same(tail)).collect::<Vec<_>>().join(", "))
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (noun, name) = (format!("{:?}", self.subject).to_lowercase(), &self.name);
+        match &self.edit {
+            Edit::Added => write!(f, "added {noun} \"{name}\""),
+            Edit::Removed => write!(f, "removed {noun} \"{name}\""),
+            Edit::Renamed { from } => write!(f, "renamed {noun} \"{from}\" to \"{name}\""),
+            Edit::Changed { field, before, after } => {
+                let [before, after] = [before, after].map(|value| value.as_deref().unwrap_or("(not set)"));
+                write!(f, "changed {noun} \"{name}\": {field} from {before} to {after}")
+            }
+            Edit::Moved => write!(f, "changed the order of the list, starting at {noun} \"{name}\""),
+            Edit::Unlisted => {
+                write!(f, "changed {noun} \"{name}\": details that the site file does not show")
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The site file: a site as TOML, in and out. `docs/site-file.md` is its reference.
+
+mod boards;
+mod buses;
+mod export;
+mod general;
+mod mistake;
+mod names;
+mod places;
+mod points;
+mod schedule;
+mod sequences;
+pub(super) mod settings;
+mod source;
+mod steps;
+mod syntax;
+mod table;
+mod values;
+
+pub use export::export;
+pub use mistake::{Mistake, Mistakes};
+
+use super::Site;
+use source::Source;
+use table::Table;
+
+pub const LARGEST_FILE: usize = 4 << 20;
+/// Of places, buses, boards, outputs and inputs, each.
+pub const MOST_OF_A_KIND: usize = 4000;
+pub const MOST_SEQUENCES: usize = 500;
+/// In one sequence. A step that names three outputs counts as three.
+pub const MOST_STEPS: usize = 1000;
+
+const KEYS: &[&str] = &[
+    "name",
+    "timezone",
+    "latitude",
+    "longitude",
+    "public_url",
+    "place",
+    "bus",
+    "board",
+    "output",
+    "input",
+    "sequence",
+];
+
+#[derive(Clone, Debug)]
+pub struct Imported {
+    pub site: Site,
+    /// What is allowed, but may not be what was meant.
+    pub warnings: Vec<Mistake>,
+}
+
+/// Reads a whole site. What `current` already has keeps its id, and so its history.
+pub fn import(text: &str, current: &Site) -> Result<Imported, Mistakes> {
+    if text.len() > LARGEST_FILE {
+        let cause = format!("the file is larger than {} MiB", LARGEST_FILE >> 20);
+        let suggestion = Some("Check that it is a site file.".to_owned());
+        return Err(Mistakes { found: vec![Mistake { line: 1, column: 1, cause, suggestion }], omitted: 0 });
+    }
+    let source = Source::new(text.trim_start_matches('\u{feff}'));
+    let site = match syntax::parse(&source) {
+        Some(document) => read(&Table::new(source.at(0), &document, "the site", KEYS), current),
+        None => Site::default(),
+    };
+    source.finish().map(|warnings| Imported { site, warnings })
+}
+
+/// What has a mistake is left out, so the result counts only if none was noted.
+fn read(file: &Table, current: &Site) -> Site {
+    let mut site = general::read(file, current);
+    let places = places::read(file, current);
+    site.places = places.items().cloned().collect();
+    let buses = buses::read(file);
+    site.buses = buses.items().cloned().collect();
+    let boards = boards::read(file, &buses, &site);
+    site.boards = boards.items().map(|wired| wired.board.clone()).collect();
+    let points = points::Reader { file, current, places: &places, boards: &boards };
+    let outputs = points.outputs();
+    site.outputs = outputs.items().cloned().collect();
+    site.inputs = points.inputs(&outputs);
+    site.sequences = sequences::read(file, &outputs, &site, current);
+    site
+}

@@ -1,0 +1,274 @@
+//! `[[output]]` and `[[input]]`
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use headgate_hal::{Polarity, Transport};
+
+use super::MOST_OF_A_KIND;
+use super::boards::{Hardware, WiredBoard};
+use super::names::{Names, SpareIds};
+use super::table::{Field, Table};
+use crate::site::{
+    Board, DAY, Input, InputId, LONGEST_RUN, MaxOn, Name, Output, OutputId, OutputKind, Place, PlaceId,
+    PumpTiming, Site, duration,
+};
+
+pub const POLARITIES: &[(&str, Polarity)] =
+    &[("active-high", Polarity::ActiveHigh), ("active-low", Polarity::ActiveLow)];
+pub const CONTINUOUS: &str = "continuous";
+
+const LONGEST_LEAD_OR_LAG: Duration = Duration::from_mins(5);
+const SECOND: Duration = Duration::from_secs(1);
+
+const OUTPUT_KEYS: &[&str] = &[
+    "name",
+    "kind",
+    "place",
+    "board",
+    "channel",
+    "polarity",
+    "supply",
+    "max_on",
+    "default_run",
+    "lead",
+    "lag",
+    "rest",
+];
+
+pub struct Reader<'a> {
+    pub file: &'a Table<'a>,
+    pub current: &'a Site,
+    pub places: &'a Names<Place>,
+    pub boards: &'a Names<WiredBoard>,
+}
+
+impl Reader<'_> {
+    pub fn outputs(&self) -> Names<Output> {
+        let mut outputs = Names::new("output");
+        let tables =
+            outputs.declare_all(self.file.tables("output", "this output", OUTPUT_KEYS, MOST_OF_A_KIND));
+        let old = || self.current.outputs.iter();
+        let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
+        let mut by_wiring: SpareIds<_, _> = old()
+            .filter(|old| !outputs.has(&old.name))
+            .filter_map(|old| Some(((self.old_hardware(&old.board)?, old.channel), old.id)))
+            .collect();
+
+        let mut taken = HashMap::new();
+        for (name, table) in &tables {
+            let output = self.output(name, table).map(|(output, hardware)| {
+                let wiring = (hardware.clone(), output.channel);
+                let id = by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or(output.id);
+                let at = table.at_key("channel");
+                if let Some((first, line)) = taken.insert(wiring, (name, at.line())) {
+                    at.mistake(
+                        format_args!(
+                            "\"{first}\" (line {line}) is already on channel {} of this device",
+                            output.channel
+                        ),
+                        "Give each output a channel of its own.",
+                    );
+                }
+                Output { id, ..output }
+            });
+            outputs.define(name, output);
+        }
+
+        for (name, table) in &tables {
+            let Some(field) = table.get("supply") else { continue };
+            let supplied = outputs.resolve(field).zip(outputs.get(name));
+            outputs.define(name, supplied.and_then(|(pump, valve)| self.supplied(valve, pump, table)));
+        }
+        warn_of_idle_timing(&outputs, &tables);
+        outputs
+    }
+
+    pub fn inputs(&self, outputs: &Names<Output>) -> Vec<Input> {
+        let mut names = Names::<()>::new("input");
+        let keys = ["name", "place", "board", "every"];
+        let tables = names.declare_all(self.file.tables("input", "this input", &keys, MOST_OF_A_KIND));
+        let old = || self.current.inputs.iter();
+        let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
+        let old_wiring = |board| Some((self.old_hardware(board)?, &self.current.board(board)?.profile));
+        let mut by_wiring: SpareIds<_, _> = old()
+            .filter(|old| !names.has(&old.name))
+            .filter_map(|old| Some((old_wiring(&old.board)?, old.id)))
+            .collect();
+
+        let input = |(name, table): (Name, Table)| {
+            outputs.is_free(&name, table.at_key("name"));
+            let place = self.place(&table);
+            let every = table.get("every").and_then(|field| field.duration_in(SECOND..=DAY));
+            let wired = self.board(&table)?;
+            if wired.profile.measurements.is_empty() {
+                return lacks(&table, wired, "measures nothing", "Name a sensor's board.");
+            }
+            let wiring = (wired.hardware.clone(), &wired.board.profile);
+            let id =
+                by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or_else(InputId::random);
+            let (board, every) = (wired.board.name.clone(), every.unwrap_or(Input::DEFAULT_EVERY));
+            Some(Input { id, name, place, board, every })
+        };
+        tables.into_iter().filter_map(input).collect()
+    }
+
+    /// With a new id, and no supply yet.
+    fn output(&self, name: &Name, table: &Table) -> Option<(Output, &Hardware)> {
+        let place = self.place(table);
+        let wiring = self.board(table).and_then(|wired| Some((wired, channel(table, wired)?)));
+        let polarity = wiring.and_then(|(wired, _)| polarity(table, wired));
+        let kind =
+            table.need("kind", "\"valve\"")?.one_of(&OutputKind::ALL.map(|kind| (kind.word(), kind)))?;
+        if kind != OutputKind::Valve {
+            table.only_for("a valve", &["supply"]);
+        }
+        let pump = pump_timing(table, kind);
+        let (max_on, default_run) = run_times(table, kind)?;
+        let (wired, channel) = wiring?;
+        let (id, name, board) = (OutputId::random(), name.clone(), wired.board.name.clone());
+        let output = Output {
+            id,
+            name,
+            kind,
+            place,
+            board,
+            channel,
+            polarity,
+            supply: None,
+            max_on,
+            default_run,
+            pump,
+        };
+        Some((output, &wired.hardware))
+    }
+
+    fn supplied(&self, valve: &Output, pump: &Output, table: &Table) -> Option<Output> {
+        if valve.kind != OutputKind::Valve {
+            return None;
+        }
+        let at = table.at_key("supply");
+        let Some(PumpTiming { lead, lag, .. }) = pump.pump else {
+            return at.refuse(
+                format_args!("\"{}\" is a {}, not a pump", pump.name, pump.kind.word()),
+                "Name a pump as the supply, or remove `supply` for a valve on mains pressure.",
+            );
+        };
+        if valve.default_run <= lead + lag {
+            table.get("default_run").map_or(table.at_key("max_on"), |field| field.at).mistake(
+                format_args!(
+                    "a default run of {} leaves \"{}\" no time to run",
+                    duration::format(valve.default_run),
+                    pump.name
+                ),
+                format_args!(
+                    "Make it longer than the pump's lead plus lag, {}.",
+                    duration::format(lead + lag)
+                ),
+            );
+        }
+        let has_timer =
+            |output: &Output| self.boards.get(&output.board).is_some_and(|wired| wired.profile.has_timer);
+        if has_timer(valve) && !has_timer(pump) {
+            at.warn(
+                format_args!(
+                    "if the controller dies, the timer on its board closes \"{}\" while \"{}\", whose board has \
+                     none, keeps running",
+                    valve.name, pump.name
+                ),
+                "Move the pump to a board with a timer, or protect it with a pressure switch or relief valve.",
+            );
+        }
+        Some(Output { supply: Some(pump.id), ..valve.clone() })
+    }
+
+    fn place(&self, table: &Table) -> Option<PlaceId> {
+        Some(self.places.resolve(table.get("place")?)?.id)
+    }
+
+    fn board(&self, table: &Table) -> Option<&WiredBoard> {
+        self.boards.resolve(table.need("board", "\"relays\"")?)
+    }
+
+    fn old_hardware(&self, board: &Name) -> Option<Hardware> {
+        Hardware::of(self.current, self.current.board(board)?)
+    }
+}
+
+fn lacks<T>(table: &Table, wired: &WiredBoard, lack: &str, suggestion: &str) -> Option<T> {
+    let Board { name, profile, .. } = &wired.board;
+    table.at_key("board").refuse(format_args!("the board \"{name}\" ({profile}) {lack}"), suggestion)
+}
+
+fn channel(table: &Table, wired: &WiredBoard) -> Option<u16> {
+    let Some(channels) = wired.profile.channels.clone() else {
+        return lacks(table, wired, "has no relays", "Name a relay board.");
+    };
+    table.need("channel", "1")?.whole(channels, format_args!("With the profile {} it is", wired.profile.name))
+}
+
+fn polarity(table: &Table, wired: &WiredBoard) -> Option<Polarity> {
+    if wired.profile.transport != Transport::Gpio {
+        table.only_for("an output on a GPIO board", &["polarity"]);
+        return None;
+    }
+    match table.get("polarity") {
+        Some(field) => field.one_of(POLARITIES),
+        None => table.at.refuse(
+            "this GPIO output has no `polarity`, and a wrong guess would switch it on in place of off",
+            "Add polarity = \"active-low\" if its relay is on while the pin is low, or else \"active-high\".",
+        ),
+    }
+}
+
+fn pump_timing(table: &Table, kind: OutputKind) -> Option<PumpTiming> {
+    if kind != OutputKind::Pump {
+        table.only_for("a pump", &["lead", "lag", "rest"]);
+        return None;
+    }
+    let usual = PumpTiming::default();
+    let read = |key, most| table.get(key).and_then(|field| field.duration_in(Duration::ZERO..=most));
+    Some(PumpTiming {
+        lead: read("lead", LONGEST_LEAD_OR_LAG).unwrap_or(usual.lead),
+        lag: read("lag", LONGEST_LEAD_OR_LAG).unwrap_or(usual.lag),
+        rest: read("rest", DAY).unwrap_or(usual.rest),
+    })
+}
+
+/// `max_on` and `default_run`.
+fn run_times(table: &Table, kind: OutputKind) -> Option<(MaxOn, Duration)> {
+    let run_time = |field: Field| field.duration_in(Duration::from_millis(100)..=LONGEST_RUN);
+    let stated_run = table.get("default_run").map(run_time);
+    let max_on = match table.get("max_on") {
+        None => kind.default_max_on(),
+        Some(field) if !field.is_word(CONTINUOUS) => MaxOn::Limit(run_time(field)?),
+        Some(_) if kind.may_be_continuous() => MaxOn::Continuous,
+        Some(field) => field.at.refuse(
+            format_args!("a {} cannot be continuous", kind.word()),
+            "Give the longest time that it may stay on, like \"2h\".",
+        )?,
+    };
+    let default_run = stated_run.unwrap_or(Some(kind.default_run(max_on)))?;
+    if default_run > max_on.longest_run() {
+        table.at_key("default_run").mistake(
+            format_args!("`default_run` is longer than `max_on`, {}", duration::format(max_on.longest_run())),
+            "Shorten it, or raise `max_on`.",
+        );
+    }
+    Some((max_on, default_run))
+}
+
+/// Lead and lag on a pump that stands alone suggest a forgotten `supply`.
+fn warn_of_idle_timing(outputs: &Names<Output>, tables: &[(Name, Table)]) {
+    let supplies: HashSet<_> = outputs.items().filter_map(|output| output.supply).collect();
+    for (name, table) in tables {
+        if let Some(field) = table.get("lead").or(table.get("lag"))
+            && outputs.get(name).is_some_and(|pump| !supplies.contains(&pump.id))
+        {
+            field.at.warn(
+                format_args!("`{}` does nothing, since no valve names \"{name}\" as its supply", field.key),
+                format_args!("Add supply = \"{name}\" to the valves that it feeds."),
+            );
+        }
+    }
+}

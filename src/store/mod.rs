@@ -6,6 +6,7 @@ pub mod column;
 mod database;
 mod error;
 mod folder;
+pub mod history;
 mod pending;
 mod readers;
 pub mod site;
@@ -22,6 +23,7 @@ use rusqlite::{Connection, Transaction};
 
 pub use error::StoreError;
 pub use folder::{Folder, FolderLock};
+pub use history::History;
 pub use pending::Pending;
 use readers::Readers;
 use writer::Writer;
@@ -34,6 +36,7 @@ struct Shared {
     readers: Readers,
     writer: Writer,
     read_audits: Arc<audit::Waiting>,
+    samples: Arc<history::Buffer>,
 }
 
 impl Store {
@@ -46,9 +49,11 @@ impl Store {
     pub fn open(folder: &Folder) -> Result<Self, StoreError> {
         let connection = database::open_for_writing(folder)?;
         let read_audits = Arc::new(audit::Waiting::default());
-        let writer = Writer::start(connection, vec![read_audits.clone()])
+        let compaction = Arc::new(history::Compaction::default());
+        let samples = Arc::new(history::Buffer::new(compaction.clone()));
+        let writer = Writer::start(connection, vec![read_audits.clone(), samples.clone(), compaction])
             .map_err(StoreError::file("start the writer of", &folder.database()))?;
-        Ok(Self(Arc::new(Shared { readers: Readers::new(folder.database()), writer, read_audits })))
+        Ok(Self(Arc::new(Shared { readers: Readers::new(folder.database()), writer, read_audits, samples })))
     }
 
     /// Queues `work` at once, behind every earlier write, and never blocks. The result comes after the

@@ -1,6 +1,7 @@
 //! What tests that need a database share.
 
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -29,4 +30,18 @@ pub fn stall(store: &Store) -> impl Sized + use<> {
 
 pub fn execute(store: &Store, sql: &'static str) {
     store.write(move |transaction| Ok(transaction.execute_batch(sql)?)).wait().unwrap();
+}
+
+pub fn count(store: &Store, table: &str) -> i64 {
+    let sql = format!("SELECT count(*) FROM {table}");
+    store.read_blocking(|connection| Ok(connection.query_one(&sql, [], |row| row.get(0))?)).unwrap()
+}
+
+/// Waits for the writer to do something unasked, for less than the minute after which it would anyway.
+pub fn eventually(holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(40);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(2));
+    }
 }

@@ -55,3 +55,36 @@ CREATE TABLE audit_reads (
     duration_us  INTEGER NOT NULL,
     reply_bytes  INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE series (
+    id                INTEGER PRIMARY KEY,
+    input             TEXT NOT NULL,
+    measurement       TEXT NOT NULL,
+    -- Its samples in batches up to this one are in chunks.
+    compacted_through INTEGER NOT NULL DEFAULT 0,
+    -- Its newest chunk, while that has room.
+    open_chunk        INTEGER,
+    UNIQUE (input, measurement)
+) STRICT;
+
+-- One row a flush, for all series. `first_s` and `last_s` are the earliest and the latest time in it.
+CREATE TABLE sample_batches (
+    id      INTEGER PRIMARY KEY,
+    first_s INTEGER NOT NULL,
+    last_s  INTEGER NOT NULL,
+    samples BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE sample_chunks (
+    id         INTEGER PRIMARY KEY,
+    series     INTEGER NOT NULL REFERENCES series,
+    first_s    INTEGER NOT NULL,
+    last_s     INTEGER NOT NULL,
+    count      INTEGER NOT NULL,
+    min        REAL NOT NULL,
+    max        REAL NOT NULL,
+    scaled_sum REAL NOT NULL,
+    samples    BLOB NOT NULL
+) STRICT;
+-- Answers for a long period without touching the samples.
+CREATE INDEX chunk_summaries ON sample_chunks (series, last_s, first_s, count, min, max, scaled_sum);

@@ -1,0 +1,3 @@
+//! What the sky and the weather mean for a crop. No I/O and no clock.
+
+pub mod sun;

@@ -1,0 +1,78 @@
+//! Sensor history. A sample waits in memory (`buffer`), is flushed with all others as one row
+//! (`batches`), and is later moved (`compaction`) to rows of its own series (`chunks`).
+
+mod batches;
+mod buffer;
+mod chunks;
+mod codec;
+mod compaction;
+mod query;
+mod series;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use headgate_hal::Measurement;
+use jiff::Timestamp;
+
+use super::{Pending, Store, StoreError};
+use crate::site::InputId;
+pub(super) use buffer::Buffer;
+use codec::{Run, Sample};
+pub(super) use compaction::Compaction;
+pub use query::{MOST_POINTS, Point, Series};
+use series::SeriesKey;
+
+#[derive(Clone)]
+pub struct History(Store);
+
+impl History {
+    /// Reads nothing, so neither the size of the history nor damage to it can hold up a start.
+    pub fn new(store: &Store) -> Self {
+        Self(store.clone())
+    }
+
+    /// Notes a sample in memory, to the second and to the measurement's decimals. Never waits for the
+    /// disk. A value that is not finite is no reading, and is left out.
+    pub fn record(&self, input: InputId, measurement: &Measurement, at: Timestamp, value: f64) {
+        let shared = &self.0.0;
+        let sample = Sample::rounded(at, value, measurement.decimals);
+        if sample.is_some_and(|sample| shared.samples.push(input, measurement, sample)) {
+            shared.writer.wake();
+        }
+    }
+
+    /// Adds many samples of one series in one durable write.
+    pub fn import(
+        &self,
+        input: InputId,
+        measurement: &Measurement,
+        samples: impl IntoIterator<Item = (Timestamp, f64)>,
+    ) -> Pending<()> {
+        let (key, decimals) = (SeriesKey::new(input, &measurement.name), measurement.decimals);
+        let samples = samples.into_iter().filter_map(|(at, value)| Sample::rounded(at, value, decimals));
+        let run = Run { decimals, samples: samples.collect() };
+        self.0.write(move |transaction| chunks::append(transaction, series::ensure(transaction, &key)?, run))
+    }
+
+    /// Sums up the samples from `from` to `to`, both included, and gives the latest `last_n` of them.
+    /// Samples that are not yet flushed count too.
+    pub async fn query(
+        &self,
+        input: InputId,
+        measurement: &str,
+        from: Timestamp,
+        to: Timestamp,
+        last_n: usize,
+    ) -> Result<Series, StoreError> {
+        let key = SeriesKey::new(input, measurement);
+        // Memory first: a sample that leaves it from now on is in the snapshot taken below.
+        let unflushed = self.0.0.samples.unflushed(&key);
+        let period = from.as_second()..=to.as_second();
+        self.0.read(move |connection| query::run(connection, &key, &unflushed, period, last_n)).await
+    }
+}
+
+fn damaged(what: &str, id: i64) -> StoreError {
+    StoreError::Damaged(format!("sensor history, {what} {id}"))
+}

@@ -1,0 +1,48 @@
+use super::codec::Sample;
+
+/// Sums are kept divided by this power of two, which is exact, so that no values can overflow them.
+const SUM_SCALE: f64 = (1u64 << 40) as f64;
+
+/// What can be said of samples without having them.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    pub first: i64,
+    pub last: i64,
+    pub count: i64,
+    pub min: f64,
+    pub max: f64,
+    pub scaled_sum: f64,
+}
+
+impl Summary {
+    pub const EMPTY: Self =
+        Self { first: i64::MAX, last: i64::MIN, count: 0, min: f64::MAX, max: f64::MIN, scaled_sum: 0.0 };
+
+    pub fn of<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Self {
+        let one = |&Sample { second, value }| Self {
+            first: second,
+            last: second,
+            count: 1,
+            min: value,
+            max: value,
+            scaled_sum: value / SUM_SCALE,
+        };
+        samples.into_iter().map(one).fold(Self::EMPTY, Self::and)
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+            count: self.count.saturating_add(other.count),
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            scaled_sum: self.scaled_sum + other.scaled_sum,
+        }
+    }
+
+    /// Held between the extremes, which rounding could otherwise leave.
+    pub fn mean(self) -> f64 {
+        (self.scaled_sum / self.count as f64 * SUM_SCALE).max(self.min).min(self.max)
+    }
+}

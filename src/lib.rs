@@ -1,9 +1,15 @@
 //! Headgate. Each module may use those above it in this list, never those below.
 
-pub mod agronomy;
-pub mod control;
 pub mod site;
+
+pub mod agronomy;
+
+pub mod control;
 
 pub mod store;
 
+pub mod engine;
+
 pub mod access;
+
+pub mod tools;

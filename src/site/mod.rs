@@ -132,6 +132,12 @@ impl Site {
         self.ancestry(place).any(|place| place.id == outer)
     }
 
+    /// RFC 3339 with the site's offset, to the second.
+    pub fn local_time(&self, at: jiff::Timestamp) -> String {
+        let whole = jiff::Timestamp::from_second(at.as_second()).unwrap_or(at);
+        whole.display_with_offset(self.timezone.to_offset(at)).to_string()
+    }
+
     /// Such as `House 1 > Bench A`.
     pub fn path(&self, place: Option<PlaceId>) -> Option<String> {
         let mut names: Vec<_> = self.ancestry(place).map(|place| place.name.as_str()).collect();

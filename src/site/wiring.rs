@@ -73,7 +73,7 @@ impl Site {
             .collect()
     }
 
-    fn sensor(&self, input: &Input) -> Option<Sensor> {
+    pub fn sensor(&self, input: &Input) -> Option<Sensor> {
         let board = self.board(&input.board)?;
         let address = self.address(board)?;
         Some(Sensor { id: input.id.into(), profile: board.profile.clone(), address, every: input.every })

@@ -7,8 +7,11 @@ mod database;
 mod error;
 mod folder;
 pub mod history;
+pub mod journal;
+pub mod memory;
 mod pending;
 mod readers;
+pub mod requests;
 pub mod site;
 #[cfg(test)]
 pub(crate) mod testing;

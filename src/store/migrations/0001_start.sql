@@ -88,3 +88,37 @@ CREATE TABLE sample_chunks (
 ) STRICT;
 -- Answers for a long period without touching the samples.
 CREATE INDEX chunk_summaries ON sample_chunks (series, last_s, first_s, count, min, max, scaled_sum);
+
+CREATE TABLE control_memory (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    document TEXT NOT NULL
+) STRICT;
+
+-- The scheduled starts that were made, by local date and time.
+CREATE TABLE starts (
+    sequence TEXT NOT NULL,
+    number   INTEGER NOT NULL,
+    local    TEXT NOT NULL,
+    PRIMARY KEY (sequence, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE journal (
+    id     INTEGER PRIMARY KEY,
+    at_us  INTEGER NOT NULL,
+    output TEXT,
+    what   TEXT NOT NULL
+) STRICT;
+CREATE INDEX journal_by_output ON journal (output) WHERE output IS NOT NULL;
+
+CREATE TABLE requests (
+    number     INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    author     TEXT NOT NULL,
+    created_us INTEGER NOT NULL,
+    expires_us INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    decided_by TEXT,
+    result     TEXT,
+    body       TEXT NOT NULL
+) STRICT;
+CREATE INDEX pending_requests ON requests (number) WHERE state = 'pending';

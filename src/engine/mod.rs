@@ -1,0 +1,195 @@
+//! The only owner of outputs and buses. It feeds `control` and carries out its effects, on a
+//! thread of its own, so that neither a busy door nor a slow disk can delay a valve.
+
+mod confirmation;
+mod machine;
+mod readings;
+mod saver;
+mod worker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::{Hal, ReportSender};
+use parking_lot::RwLock;
+use tokio::sync::{mpsc, oneshot};
+
+pub use confirmation::Unconfirmed;
+pub use readings::{Quality, Reading};
+
+use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
+use crate::site::{Input, OutputId, Site};
+use crate::store::history::History;
+use crate::store::{self, Store, StoreError};
+use machine::Clocks;
+use readings::Readings;
+use worker::{Request, Worker};
+
+/// How long an order waits for the disk before it says that it was not saved.
+const SAVE_WITHIN: Duration = Duration::from_secs(3);
+
+/// A handle; clones share one engine.
+#[derive(Clone)]
+pub struct Engine {
+    requests: mpsc::UnboundedSender<Request>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    clocks: Clocks,
+    /// A copy, so that no reader can hold up the engine.
+    controller: RwLock<Arc<Controller>>,
+    readings: Readings,
+}
+
+/// Where an engine keeps what it must remember.
+pub struct Storage {
+    pub store: Store,
+    pub history: History,
+}
+
+/// What came of an event that was not refused.
+#[derive(Debug)]
+pub struct Receipt {
+    /// The outputs that did not confirm in time.
+    pub unconfirmed: Vec<Unconfirmed>,
+    /// Why it will not outlast a restart.
+    pub unsaved: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("Headgate is not running. Start it with `headgate run`.")]
+    NotRunning,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot start the engine: {0}")]
+    Thread(#[from] std::io::Error),
+}
+
+impl Engine {
+    /// Drives every output to its safe state, then runs the site.
+    pub fn start(
+        site: Site,
+        storage: Storage,
+        hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
+    ) -> Result<Self, StartError> {
+        let boot = recall(&storage.store)?;
+        Ok(Self::spawn(site, boot, Some(storage), hal)?)
+    }
+
+    /// For reading and changing settings while no daemon runs. It touches no device.
+    pub fn idle(site: Site) -> Self {
+        Self::assemble(site, Boot::default()).0
+    }
+
+    /// Drives every output to its safe state with no database, and returns those that did not confirm.
+    pub async fn safe_off(site: Site) -> Result<Vec<Unconfirmed>, StartError> {
+        let site = Site { inputs: Vec::new(), sequences: Vec::new(), ..site };
+        let engine = Self::spawn(site, Boot::default(), None, Hal::new)?;
+        Ok(engine.shut_down().await.map_err(std::io::Error::other)?.unconfirmed)
+    }
+
+    fn assemble(site: Site, boot: Boot) -> (Self, mpsc::UnboundedReceiver<Request>) {
+        let clocks = Clocks::start();
+        let controller = RwLock::new(Arc::new(Controller::new(Arc::new(site), boot, clocks.now())));
+        let (requests, inbox) = mpsc::unbounded_channel();
+        (
+            Self { requests, shared: Arc::new(Shared { clocks, controller, readings: Readings::default() }) },
+            inbox,
+        )
+    }
+
+    fn spawn(
+        site: Site,
+        boot: Boot,
+        storage: Option<Storage>,
+        hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
+    ) -> std::io::Result<Self> {
+        let (engine, inbox) = Self::assemble(site, boot);
+        let shared = engine.shared.clone();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::Builder::new()
+            .name("engine".into())
+            .spawn(move || runtime.block_on(Worker::run(shared, storage, hal, inbox)))?;
+        Ok(engine)
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.requests.is_closed()
+    }
+
+    pub fn now(&self) -> Now {
+        self.shared.clocks.now()
+    }
+
+    /// The controller as it was after the latest event.
+    pub fn controller(&self) -> Arc<Controller> {
+        self.shared.controller.read().clone()
+    }
+
+    pub fn site(&self) -> Arc<Site> {
+        self.shared.controller.read().site().clone()
+    }
+
+    /// One for each of the input's measurements.
+    pub fn readings(&self, site: &Site, input: &Input) -> Vec<Reading> {
+        self.shared.readings.of(site, input, self.now().mono)
+    }
+
+    /// Switches at once, then waits for the devices and the disk.
+    pub async fn order(&self, order: Order) -> Result<Receipt, EngineError> {
+        self.send(Event::Order(order)).await
+    }
+
+    pub async fn vouch_for_clock(&self) -> Result<Receipt, EngineError> {
+        self.send(Event::ClockVouched(Voucher::Person)).await
+    }
+
+    /// Closes these outputs in good order, and keeps them closed until the next [`Self::install`].
+    pub async fn drain(&self, outputs: Vec<OutputId>) -> Result<Receipt, EngineError> {
+        self.send(Event::Drain(outputs)).await
+    }
+
+    pub async fn install(&self, site: Arc<Site>) -> Result<Receipt, EngineError> {
+        if self.is_running() {
+            return self.send(Event::Install(site)).await;
+        }
+        *self.shared.controller.write() = Arc::new(Controller::new(site, Boot::default(), self.now()));
+        Ok(Receipt { unconfirmed: Vec::new(), unsaved: None })
+    }
+
+    /// Closes everything in good order. The engine takes no order after this.
+    pub async fn shut_down(&self) -> Result<Receipt, EngineError> {
+        self.send(Event::Shutdown).await
+    }
+
+    async fn send(&self, event: Event) -> Result<Receipt, EngineError> {
+        let (reply, answer) = oneshot::channel();
+        self.requests.send(Request { event, reply }).map_err(|_| EngineError::NotRunning)?;
+        let (unconfirmed, saved) = answer.await.map_err(|_| EngineError::NotRunning)??;
+        let unsaved = match tokio::time::timeout(SAVE_WITHIN, saved).await {
+            Ok(Ok(result)) => result.err(),
+            Ok(Err(_)) | Err(_) => Some("the disk does not answer".to_owned()),
+        };
+        Ok(Receipt { unconfirmed, unsaved })
+    }
+}
+
+fn recall(store: &Store) -> Result<Boot, StoreError> {
+    let (memory, starts) =
+        store.read_blocking(|db| Ok((store::memory::load(db)?, store::memory::starts(db)?)))?;
+    Ok(Boot {
+        memory,
+        starts,
+        id: machine::boot_id(),
+        uptime: machine::uptime(),
+        voucher: machine::clock_voucher(),
+    })
+}

@@ -1,0 +1,196 @@
+//! The engine's loop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::{Fault, Hal, Report, ReportSender};
+use tokio::sync::{mpsc, oneshot};
+
+use super::confirmation::{Confirmation, Unconfirmed};
+use super::saver::{self, Batch, Saved};
+use super::{Shared, Storage, machine};
+use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Voucher};
+use crate::site::InputId;
+use crate::store::history::History;
+
+/// Nothing announces a step of the wall clock, so it is looked at this often.
+const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+/// After a crash, a run is logged with the time that it had delivered at the last save.
+const SAVE_WHILE_RUNNING: Duration = Duration::from_mins(1);
+/// Keeps the last saved time recent, against which the clock is judged after a boot.
+const SAVE_WHILE_IDLE: Duration = Duration::from_mins(30);
+
+type Reply = oneshot::Sender<Result<(Vec<Unconfirmed>, Saved), Refusal>>;
+
+pub(super) struct Request {
+    pub event: Event,
+    pub reply: Reply,
+}
+
+pub(super) struct Worker {
+    controller: Controller,
+    hal: Hal,
+    shared: Arc<Shared>,
+    history: Option<History>,
+    saver: mpsc::UnboundedSender<Batch>,
+    batch: Batch,
+    memory_changed: bool,
+    saved_at: Mono,
+    drained: bool,
+    waiting: Vec<(Confirmation, Reply)>,
+}
+
+impl Worker {
+    pub async fn run(
+        shared: Arc<Shared>,
+        storage: Option<Storage>,
+        hal: impl FnOnce(ReportSender) -> Hal,
+        mut requests: mpsc::UnboundedReceiver<Request>,
+    ) {
+        let (report_sender, mut reports) = mpsc::unbounded_channel();
+        let (storage_sender, mut storage_events) = mpsc::unbounded_channel();
+        let (saver, batches) = mpsc::unbounded_channel();
+        let history = storage.map(|storage| {
+            tokio::spawn(saver::run(storage.store, batches, storage_sender));
+            storage.history
+        });
+        let controller = Controller::clone(&shared.controller.read());
+        let mut worker = Self {
+            controller,
+            hal: hal(report_sender),
+            shared,
+            history,
+            saver,
+            batch: Batch::default(),
+            memory_changed: false,
+            saved_at: Mono::default(),
+            drained: false,
+            waiting: Vec::new(),
+        };
+        worker.hal.configure(&worker.controller.site().wiring(worker.shared.clocks.now().wall));
+        worker.tick();
+        let mut next_look = worker.shared.clocks.now().mono + LONGEST_SLEEP;
+        loop {
+            worker.finish_turn();
+            let wake = worker.controller.wake_at().map_or(next_look, |wake| wake.min(next_look));
+            tokio::select! {
+                biased;
+                request = requests.recv() => match request {
+                    Some(request) => worker.take_request(request),
+                    None => return,
+                },
+                () = tokio::time::sleep_until(worker.shared.clocks.instant(wake)) => {
+                    worker.tick();
+                    next_look = worker.shared.clocks.now().mono + LONGEST_SLEEP;
+                }
+                Some(report) = reports.recv() => {
+                    worker.take_report(report);
+                    for _ in 0..reports.len() {
+                        reports.try_recv().into_iter().for_each(|report| worker.take_report(report));
+                    }
+                }
+                Some(event) = storage_events.recv() => drop(worker.handle(event)),
+            }
+            // The drivers share this thread: their bytes go out before any bookkeeping.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    fn tick(&mut self) {
+        let vouched = matches!(self.controller.clock_trust(), ClockTrust::Vouched(_));
+        self.handle(if !vouched && machine::is_synchronised() {
+            Event::ClockVouched(Voucher::Ntp)
+        } else {
+            Event::Tick
+        });
+    }
+
+    fn take_request(&mut self, Request { event, reply }: Request) {
+        match self.handle(event.clone()) {
+            Some(refusal) => drop(reply.send(Err(refusal))),
+            None => {
+                let confirmation = Confirmation::of(&event, &self.controller, self.shared.clocks.now().mono);
+                self.waiting.push((confirmation, reply));
+            }
+        }
+    }
+
+    fn take_report(&mut self, report: Report) {
+        let event = match report {
+            Report::Relay { relay, state, after } => Event::Relay { output: relay.into(), state, after },
+            Report::Failed { relay, command, delivery, fault } => {
+                Event::CommandFailed { output: relay.into(), command, delivery, fault }
+            }
+            Report::Sample { sensor, values } => return self.take_sample(sensor.into(), values),
+        };
+        self.handle(event);
+    }
+
+    fn take_sample(&self, id: InputId, values: Vec<Result<f64, Fault>>) {
+        let (site, now) = (self.controller.site(), self.shared.clocks.now());
+        let (Some(input), Some(history)) = (site.input(id), &self.history) else { return };
+        for (measurement, value) in site.measurements(input).iter().zip(&values) {
+            if let Ok(value) = value {
+                history.record(id, measurement, now.wall, *value);
+            }
+        }
+        self.shared.readings.put(id, now, values);
+    }
+
+    fn handle(&mut self, event: Event) -> Option<Refusal> {
+        let (now, old_site) = (self.shared.clocks.now(), self.controller.site().clone());
+        let response = self.controller.handle(event, now);
+        let site = self.controller.site();
+        if !Arc::ptr_eq(&old_site, site) {
+            self.hal.configure(&site.wiring(now.wall));
+            self.shared.readings.follow_edits(&old_site, site);
+        }
+        for effect in response.effects {
+            match effect {
+                Effect::Switch(command) => self.hal.switch(command),
+                Effect::Log(entry) => self.batch.entries.push(entry),
+                Effect::Started(occurrence) => self.batch.starts.push(occurrence),
+                Effect::Save => self.memory_changed = true,
+                Effect::Drained { .. } => self.drained = true,
+            }
+        }
+        response.refusal
+    }
+
+    /// Publishes, answers and saves, in that order, so that whoever is answered sees the result.
+    fn finish_turn(&mut self) {
+        let now = self.shared.clocks.now();
+        let snapshot = Arc::new(self.controller.clone());
+        drop(std::mem::replace(&mut *self.shared.controller.write(), snapshot));
+
+        let drained = std::mem::take(&mut self.drained);
+        for (mut confirmation, reply) in std::mem::take(&mut self.waiting) {
+            match confirmation.check(&self.controller, drained, now.mono) {
+                Some(unconfirmed) => {
+                    let (waiter, saved) = oneshot::channel();
+                    self.batch.waiters.push(waiter);
+                    reply.send(Ok((unconfirmed, saved))).ok();
+                }
+                None => self.waiting.push((confirmation, reply)),
+            }
+        }
+        self.save(now);
+    }
+
+    fn save(&mut self, now: Now) {
+        let interval = if self.controller.is_anything_on() { SAVE_WHILE_RUNNING } else { SAVE_WHILE_IDLE };
+        if std::mem::take(&mut self.memory_changed) || now.mono.since(self.saved_at) >= interval {
+            self.batch.memory = Some(self.controller.memory());
+            self.saved_at = now.mono;
+        }
+        for entry in &self.batch.entries {
+            match &entry.what {
+                Happening::AlarmRaised(_) | Happening::StillStopped(_) => tracing::warn!("{}", entry.what),
+                what => tracing::info!("{what}"),
+            }
+        }
+        if !self.batch.is_empty() {
+            self.saver.send(std::mem::take(&mut self.batch)).ok();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The run log.
+
+use rusqlite::{Connection, params};
+
+use super::StoreError;
+use super::column::{Json, Micros};
+use crate::control::Entry;
+use crate::site::OutputId;
+
+/// The oldest go first.
+pub const MOST_ENTRIES: i64 = 500_000;
+
+pub fn append(connection: &Connection, entry: &Entry) -> Result<(), StoreError> {
+    let output = entry.what.output().map(|id| id.to_string());
+    let mut insert = connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?)")?;
+    let id = insert.insert(params![Micros(entry.at), output, Json(&entry.what)])?;
+    connection.prepare_cached("DELETE FROM journal WHERE id <= ?")?.execute([id - MOST_ENTRIES])?;
+    Ok(())
+}
+
+/// Newest first, in the order in which things happened, whatever the wall clock did.
+pub fn recent(
+    connection: &Connection,
+    output: Option<OutputId>,
+    limit: u32,
+) -> Result<Vec<Entry>, StoreError> {
+    let mut select = connection.prepare_cached(match output {
+        Some(_) => "SELECT at_us, what FROM journal WHERE output = ?1 ORDER BY id DESC LIMIT ?2",
+        None => "SELECT at_us, what FROM journal ORDER BY id DESC LIMIT ?2",
+    })?;
+    let entries = select.query_map(params![output.map(|id| id.to_string()), limit], |row| {
+        Ok(Entry { at: row.get::<_, Micros>(0)?.0, what: row.get::<_, Json<_>>(1)?.0 })
+    })?;
+    Ok(entries.collect::<Result<_, _>>()?)
+}

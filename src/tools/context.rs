@@ -1,0 +1,119 @@
+//! What a tool has to work with.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::{Hal, ReportSender};
+
+use super::Failure;
+use crate::access::{Access, Identity};
+use crate::engine::{Engine, StartError, Storage};
+use crate::site::Site;
+use crate::store::audit::Door;
+use crate::store::history::History;
+use crate::store::{self, Folder, Store};
+
+pub struct Context {
+    pub folder: Folder,
+    pub store: Store,
+    pub history: History,
+    pub access: Access,
+    pub engine: Engine,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The start of links when the site has no `public_url`.
+    pub listening_url: String,
+    /// How long a person has to decide.
+    pub time_to_decide: Duration,
+}
+
+impl Settings {
+    pub const DEFAULT_TIME_TO_DECIDE: Duration = Duration::from_mins(15);
+}
+
+/// Whoever calls with a key is an assistant. Only a door that knows a person to be there passes an identity without one.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub identity: Identity,
+    pub door: Door,
+}
+
+impl Caller {
+    pub fn is_person(&self) -> bool {
+        self.identity.key.is_none()
+    }
+}
+
+impl Context {
+    /// Starts the engine. The caller holds the folder's lock.
+    pub fn running(
+        folder: Folder,
+        settings: Settings,
+        hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
+    ) -> Result<Self, StartError> {
+        Self::open(folder, settings, |site, store| {
+            Engine::start(site, Storage { store: store.clone(), history: History::new(store) }, hal)
+        })
+    }
+
+    /// For the tools that work with no daemon. The caller holds the folder's lock.
+    pub fn offline(folder: Folder, settings: Settings) -> Result<Self, StartError> {
+        Self::open(folder, settings, |site, _| Ok(Engine::idle(site)))
+    }
+
+    fn open(
+        folder: Folder,
+        settings: Settings,
+        engine: impl FnOnce(Site, &Store) -> Result<Engine, StartError>,
+    ) -> Result<Self, StartError> {
+        let store = Store::open(&folder)?;
+        let (access, site) = (Access::load(&store)?, store.read_blocking(store::site::load)?);
+        let engine = engine(site, &store)?;
+        Ok(Self { folder, history: History::new(&store), store, access, engine, settings })
+    }
+
+    /// `path` begins with a slash.
+    pub fn link(&self, path: &str) -> String {
+        format!("{}{path}", self.engine.site().public_url.as_ref().unwrap_or(&self.settings.listening_url))
+    }
+
+    /// Closes what the change disturbs, saves the site and puts it to work. Returns warnings.
+    /// Only [`super::Change::apply`] calls this, for which the gate shuts out other changes.
+    pub(super) async fn replace_site(&self, site: Site) -> Result<Vec<String>, Failure> {
+        let (old, new) = (self.engine.site(), Arc::new(site));
+        let mut warnings = self.close_disturbed(&old, &new).await?;
+        let saving = new.clone();
+        let saved = self.store.write(move |db| store::site::save(db, &saving)).await;
+        if saved.is_ok() {
+            let (folder, site) = (self.folder.clone(), new.clone());
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || folder.save_last_good(&site)).await {
+                warnings.push(format!("`safe-off` does not know this wiring yet: {error}"));
+            }
+        }
+        // Installing the old site again releases the drained outputs.
+        self.engine.install(if saved.is_ok() { new } else { old }).await?;
+        Ok(saved.map(|()| warnings)?)
+    }
+
+    async fn close_disturbed(&self, old: &Site, new: &Site) -> Result<Vec<String>, Failure> {
+        let disturbed = old.disturbed_by(new);
+        if disturbed.is_empty() {
+            return Ok(Vec::new());
+        }
+        if self.engine.is_running() {
+            let receipt = self.engine.drain(disturbed).await?;
+            return Ok(receipt.unconfirmed.iter().map(|output| format!("{output}.")).collect());
+        }
+        let memory = self.store.read(store::memory::load).await?;
+        match memory.running().find(|output| disturbed.contains(output)) {
+            Some(output) => Err(Failure::failed(format!(
+                "{} was on when Headgate last ran. Start Headgate, so that it is closed on its old wiring first.",
+                old.output_name(output)
+            ))),
+            None => Ok(Vec::new()),
+        }
+    }
+}

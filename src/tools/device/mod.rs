@@ -1,0 +1,5 @@
+//! The `device` drawer.
+
+mod operate;
+
+pub use operate::*;

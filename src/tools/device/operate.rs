@@ -1,0 +1,194 @@
+//! Switching one output.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::control::{Commanded, OFF_HOLD, Order};
+use crate::site::duration::{self, format};
+use crate::site::{Name, OutputId, OutputKind};
+use crate::tools::order::{Ordered, carry_out};
+use crate::tools::{
+    Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
+};
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct OperateDevice {
+    /// The output's name or id.
+    pub device_id: String,
+    pub state: WantedState,
+    pub duration_minutes: Option<f64>,
+    pub duration_seconds: Option<f64>,
+    /// Minutes.
+    #[schemars(skip)]
+    pub duration: Option<f64>,
+    /// With `on`, seconds.
+    #[schemars(skip)]
+    pub value: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WantedState {
+    #[serde(alias = "open", alias = "ON", alias = "On")]
+    On,
+    #[default]
+    #[serde(alias = "close", alias = "OFF", alias = "Off")]
+    Off,
+    #[schemars(skip)]
+    SetValue,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    On { output: OutputId, duration: Duration, is_default: bool },
+    Off { output: OutputId },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Operated {
+    pub device_id: OutputId,
+    pub name: String,
+    pub state: Commanded,
+    /// In seconds; zero for "off".
+    pub resolved_duration: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ends_at: Option<String>,
+    pub execution_result: String,
+    #[serde(flatten)]
+    pub outcome: Ordered,
+}
+
+impl Tool for OperateDevice {
+    const SPEC: Spec = Spec::new(
+        "operate_device",
+        "Switch an output",
+        Drawer::Device,
+        Class::Physical,
+        "Switch one output on for a set time, or off. A person must approve, off too. With no duration the output's \
+         default run applies; nothing stays on for ever. To water, name the valve: its pump follows by itself.",
+    )
+    .hiding(&["duration", "value"]);
+    type Output = Operated;
+}
+
+impl WriteTool for OperateDevice {
+    type Change = Operation;
+
+    fn propose(self, context: &Context) -> Result<Operation, Failure> {
+        let site = context.engine.site();
+        let output = resolve::output(&site, &self.device_id)?;
+        match self.state {
+            WantedState::Off => Ok(Operation::Off { output: output.id }),
+            WantedState::SetValue => {
+                Err(Failure::invalid(format!("{} is only on or off; it takes no level.", output.name)))
+            }
+            WantedState::On => {
+                let given = self.given_duration()?;
+                Ok(Operation::On {
+                    output: output.id,
+                    duration: given.unwrap_or(output.default_run),
+                    is_default: given.is_none(),
+                })
+            }
+        }
+    }
+}
+
+impl OperateDevice {
+    /// Clients fill unused numbers with zero, so a zero beside a real duration is no contradiction.
+    fn given_duration(&self) -> Result<Option<Duration>, Failure> {
+        let given = [
+            (self.duration_seconds, 1.0),
+            (self.duration_minutes, 60.0),
+            (self.duration, 60.0),
+            (self.value, 1.0),
+        ];
+        let seconds = given.into_iter().filter_map(|(amount, unit)| Some(amount? * unit));
+        let mut durations =
+            seconds.map(duration::from_seconds).collect::<Result<Vec<_>, _>>().map_err(Failure::invalid)?;
+        let any_given = !durations.is_empty();
+        durations.retain(|duration| !duration.is_zero());
+        durations.dedup();
+        match durations[..] {
+            [] if any_given => Err(Failure::invalid(
+                "A duration of zero is no run. Give a real one, or none for the default.",
+            )),
+            [] => Ok(None),
+            [duration] => Ok(Some(duration)),
+            _ => Err(Failure::invalid(
+                "The durations disagree. Give duration_minutes or duration_seconds, not both.",
+            )),
+        }
+    }
+}
+
+impl Operation {
+    fn output(&self) -> OutputId {
+        let (Self::On { output, .. } | Self::Off { output }) = self;
+        *output
+    }
+
+    fn order(&self, by: &Name) -> Order {
+        match *self {
+            Self::On { output, duration, .. } => Order::Run { output, duration, by: by.clone() },
+            Self::Off { output } => Order::Off { output, by: by.clone() },
+        }
+    }
+}
+
+impl Change for Operation {
+    type Output = Operated;
+
+    fn preview(&self, context: &Context) -> Result<Preview, Failure> {
+        let site = context.engine.site();
+        let output = site.output(self.output()).ok_or(crate::control::Refusal::Gone)?;
+        let (name, is_valve) = (preview::placed(&site, output), output.kind == OutputKind::Valve);
+        let (summary, length) = match *self {
+            Self::On { duration, is_default, .. } => {
+                let (verb, note) = (
+                    if is_valve { "Open" } else { "Switch on" },
+                    if is_default { ", its default run" } else { "" },
+                );
+                (format!("{verb} {name} for {}{note}.", format(duration)), duration)
+            }
+            Self::Off { .. } => {
+                (format!("{} {name}.", if is_valve { "Close" } else { "Switch off" }), Duration::ZERO)
+            }
+        };
+        preview::of_order(context, summary, self.order(&preview::approver()), &[output.id], length)
+    }
+
+    async fn apply(self, context: &Context, by: &Name) -> Result<Operated, Failure> {
+        let outcome = carry_out(context, self.order(by)).await?;
+        let (controller, now) = (context.engine.controller(), context.engine.now());
+        let (site, status) = (controller.site(), controller.output_status(self.output(), now.mono));
+        let name = site.output_name(self.output()).to_owned();
+        let (state, duration, execution_result) = match self {
+            Self::On { duration, .. } => {
+                (Commanded::On, duration, format!("{name} is on for {}.", format(duration)))
+            }
+            Self::Off { .. } if status.as_ref().is_some_and(|status| status.held_back_for.is_some()) => (
+                Commanded::Off,
+                Duration::ZERO,
+                format!("{name} is off. Sequences leave it alone for up to {}.", format(OFF_HOLD)),
+            ),
+            Self::Off { .. } => (Commanded::Off, Duration::ZERO, format!("{name} is off.")),
+        };
+        let ends_at = status
+            .and_then(|status| status.ends_in)
+            .map(|left| site.local_time(now.wall_at(now.mono + left)));
+        let (device_id, resolved_duration) = (self.output(), duration.as_secs_f64());
+        Ok(Operated { device_id, name, state, resolved_duration, ends_at, execution_result, outcome })
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        vec![Target::Output(self.output())]
+    }
+
+    fn is_urgent(&self) -> bool {
+        matches!(self, Self::Off { .. })
+    }
+}

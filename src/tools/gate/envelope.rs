@@ -1,0 +1,79 @@
+//! The keys that every reply has beside the tool's own.
+
+use serde_json::{Value, json};
+
+use super::{Gate, Outcome};
+use crate::store::audit::CallState;
+use crate::tools::{Class, Object, ReasonCode};
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub state: CallState,
+    pub reason: Option<ReasonCode>,
+    pub body: Object,
+    /// `body` as JSON.
+    pub text: String,
+}
+
+impl Reply {
+    /// Whether MCP's `isError` is to be set.
+    pub fn is_error(&self) -> bool {
+        matches!(self.state, CallState::Refused | CallState::Failed)
+    }
+
+    pub(super) fn add(&mut self, key: &str, value: Value) {
+        self.body.insert(key.to_owned(), value);
+        self.text = serde_json::to_string(&self.body).unwrap_or_default();
+    }
+}
+
+impl Gate {
+    pub(super) fn envelope(&self, class: Class, outcome: Outcome, ignored: &[String]) -> Reply {
+        let (state, reason) = outcome
+            .as_ref()
+            .map_or_else(|failure| (failure.state, failure.reason), |_| (CallState::Executed, None));
+        let mut body = body(class, outcome);
+        if !ignored.is_empty() {
+            body.insert("_ignored_arguments".into(), json!(ignored));
+            body.insert(
+                "_ignored_note".into(),
+                "The tool does not take these arguments; they had no effect.".into(),
+            );
+        }
+        let site = self.context().engine.site();
+        let now =
+            json!({ "farm_local": site.local_time(jiff::Timestamp::now()), "tz": site.timezone.iana_name() });
+        body.insert("call_state".into(), state.as_str().into());
+        body.insert("now".into(), now);
+        body.insert("server_host".into(), self.0.host.as_str().into());
+        Reply { state, reason, text: serde_json::to_string(&body).unwrap_or_default(), body }
+    }
+}
+
+/// `performed` is absent when a write clearly happened.
+pub(super) fn body(class: Class, outcome: Outcome) -> Object {
+    let failure = match outcome {
+        Ok(mut body) => {
+            body.entry("status").or_insert("success".into());
+            return body;
+        }
+        Err(failure) => failure,
+    };
+    let (state, in_doubt) = (failure.state, failure.in_doubt);
+    let mut body = failure.into_body();
+    if class != Class::Read && state != CallState::AlreadyExecuted {
+        let advice = match state {
+            _ if in_doubt => {
+                "It is not known whether this took effect. Check the state before you say so or try again."
+            }
+            CallState::PendingApproval => {
+                "Nothing has moved. Give the user the summary and approval_url; you cannot approve. Do not ask again: \
+                 repeat this call with _confirmation_id to learn the outcome."
+            }
+            _ => "This was not carried out. Tell the user so, and why.",
+        };
+        body.entry("performed").or_insert(if in_doubt { "unknown".into() } else { false.into() });
+        body.entry("_reading").or_insert(json!([advice]));
+    }
+    body
+}

@@ -1,0 +1,158 @@
+//! Holding a change until a person decides.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Gate, check_offer, check_permission, commit};
+use crate::access::KeyId;
+use crate::site::Name;
+use crate::store::audit::CallState;
+use crate::store::requests::{self, RequestId, State};
+use crate::tools::arguments::Arguments;
+use crate::tools::change::{AnyChange, Version};
+use crate::tools::registry::Handler;
+use crate::tools::{Caller, Context, Entry, Failure, Object, Preview, ReasonCode, find};
+
+/// For each key.
+const MOST_PENDING: u32 = 100;
+
+pub(in crate::tools) type Request = requests::Request<Asked>;
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::tools) struct Asked {
+    pub tool: String,
+    pub arguments: Object,
+    pub user: Name,
+    pub key: KeyId,
+    pub key_name: Name,
+    /// The assistant's claims.
+    pub title: Option<String>,
+    pub reason: Option<String>,
+    pub preview: Preview,
+    change: Value,
+    version: Version,
+}
+
+/// The caller holds the site lock, so that the version is that of the site that the change was made for.
+pub(super) fn draft(
+    context: &Context,
+    caller: &Caller,
+    tool: &Entry,
+    arguments: &Arguments,
+    change: &dyn AnyChange,
+) -> Result<Request, Failure> {
+    let key = caller.identity.key.as_ref().ok_or_else(|| Failure::failed("A person needs no approval."))?;
+    let body = Asked {
+        tool: tool.spec.name.to_owned(),
+        arguments: arguments.values.clone(),
+        user: caller.identity.user.clone(),
+        key: key.id,
+        key_name: key.name.clone(),
+        title: arguments.title.clone(),
+        reason: arguments.reason.clone(),
+        preview: change.preview(context)?,
+        change: change.to_stored()?,
+        version: Version::of(&change.targets(), &context.engine.site()),
+    };
+    let created = Timestamp::now();
+    let expires = created.checked_add(context.settings.time_to_decide).map_err(Failure::failed)?;
+    Ok(Request {
+        id: RequestId::random(),
+        created,
+        expires,
+        state: State::Pending,
+        decided_by: None,
+        body,
+        result: None,
+    })
+}
+
+impl Gate {
+    /// Returns the answer that says that it waits.
+    pub(super) async fn enqueue(&self, request: Request) -> Result<Failure, Failure> {
+        let answer = waiting(self.context(), &request);
+        let write = self
+            .context()
+            .store
+            .write(move |db| requests::add(db, &request, &request.body.key.to_string(), MOST_PENDING));
+        if commit(write).await? {
+            return Ok(answer);
+        }
+        let message =
+            format!("This key already has {MOST_PENDING} requests waiting. Let a person decide them first.");
+        Err(Failure::refused(ReasonCode::RateLimited, message))
+    }
+}
+
+pub(super) fn waiting(context: &Context, request: &Request) -> Failure {
+    let message = format!("Waiting for a person to approve: {}", request.body.preview.summary);
+    Failure::new(CallState::PendingApproval, ReasonCode::AwaitingUser, message)
+        .with("confirmation_id", request.id)
+        .with("tool_name", &request.body.tool)
+        .with("approval_url", approval_url(context, request.id))
+        .with("expires_in_sec", seconds_left(request))
+        .with("preview", &request.body.preview)
+}
+
+pub(in crate::tools) fn approval_url(context: &Context, id: RequestId) -> String {
+    context.link(&format!("/approvals/{id}"))
+}
+
+pub(in crate::tools) fn seconds_left(request: &Request) -> u64 {
+    request.expires.duration_since(Timestamp::now()).as_secs_f64().ceil().max(0.0) as u64
+}
+
+/// Only its author and those who may decide it know of a request.
+pub(in crate::tools) fn is_visible(request: &Request, caller: &Caller) -> bool {
+    let is_author = caller.identity.key.as_ref().is_some_and(|key| key.id == request.body.key);
+    is_author
+        || (caller.is_person() || caller.identity.user.matches(&request.body.user))
+            && may_decide(request, caller).is_ok()
+}
+
+pub(super) fn may_decide(request: &Request, caller: &Caller) -> Result<(), Failure> {
+    find(&request.body.tool).map_or(Ok(()), |tool| check_permission(&caller.identity, &tool.spec))
+}
+
+/// A request that this caller may not know of is not found. One that is past its time is expired first.
+pub(super) async fn look_up(context: &Context, caller: &Caller, id: &str) -> Result<Request, Failure> {
+    let not_found =
+        || Failure::refused(ReasonCode::ConfirmationNotFound, "There is no request with that id.");
+    let id: RequestId = id.parse().map_err(|_| not_found())?;
+    let found = context.store.read(move |db| requests::find(db, id)).await?;
+    let mut request: Request = found.filter(|request| is_visible(request, caller)).ok_or_else(not_found)?;
+    let now = Timestamp::now();
+    if request.is_overdue(now) {
+        let write = context
+            .store
+            .write(move |db| requests::expire_due(db, now).and_then(|()| requests::find(db, id)));
+        request = commit(write).await?.ok_or_else(not_found)?;
+    }
+    Ok(request)
+}
+
+impl Asked {
+    /// The change, if its author still has the right to it and nothing that it rests on has changed.
+    pub fn revive(&self, context: &Context) -> Result<(&'static Entry, Box<dyn AnyChange>), Failure> {
+        let void =
+            |why: &str| Failure::refused(ReasonCode::TargetChanged, format!("The request is void: {why}."));
+        let revived = find(&self.tool).and_then(|tool| match tool.handler {
+            Handler::Write(writer) => Some((tool, (writer.revive)(&self.change).ok()?)),
+            Handler::Read(_) | Handler::Decide => None,
+        });
+        let (tool, change) = revived.ok_or_else(|| void("it was made for another version of Headgate"))?;
+        let entitled =
+            |author| check_offer(&author, &tool.spec).and(check_permission(&author, &tool.spec)).is_ok();
+        if !context.access.key(self.key).is_some_and(entitled) {
+            return Err(
+                void("the key that asked no longer has the right").because(ReasonCode::InsufficientRole)
+            );
+        }
+        if Version::of(&change.targets(), &context.engine.site()) != self.version {
+            return Err(void("its target has changed since it was made"));
+        }
+        Ok((tool, change))
+    }
+}

@@ -1,0 +1,88 @@
+//! A call that names an earlier request. It reports what became of it, and never runs anything.
+
+use super::queue::{self, Request};
+use super::{Gate, Outcome};
+use crate::store::audit::CallState;
+use crate::store::requests::State;
+use crate::tools::arguments::Arguments;
+use crate::tools::{Caller, Entry, Failure, ReasonCode};
+
+impl Gate {
+    pub(super) async fn retry(
+        &self,
+        caller: &Caller,
+        tool: &Entry,
+        arguments: &Arguments,
+        id: &str,
+    ) -> Outcome {
+        let request = self.settled_request(caller, id).await?;
+        let asked = &request.body;
+        let answer = if asked.tool != tool.spec.name {
+            Failure::refused(
+                ReasonCode::ConfirmationToolMismatch,
+                format!("That request was for {}.", asked.tool),
+            )
+        } else if asked.arguments != arguments.values {
+            Failure::refused(ReasonCode::ConfirmationParamsMismatch, "That request had other arguments.")
+                .with("approved_params", &asked.arguments)
+        } else {
+            self.fate(&request)
+        };
+        Err(answer.with("confirmation_id", request.id))
+    }
+
+    /// Waits for a request that is being carried out.
+    pub(super) async fn settled_request(&self, caller: &Caller, id: &str) -> Result<Request, Failure> {
+        let mut finished = self.0.finished.subscribe();
+        loop {
+            let request = queue::look_up(self.context(), caller, id).await?;
+            if request.state != State::Running {
+                return Ok(request);
+            }
+            // One that is running in the database but not here was cut off by a crash, unless it has just finished.
+            let is_running_here = self.0.running.lock().contains(&request.id);
+            if !is_running_here && !finished.has_changed().unwrap_or(false) {
+                return Ok(request);
+            }
+            finished.changed().await.ok();
+        }
+    }
+
+    pub(super) fn fate(&self, request: &Request) -> Failure {
+        let by = request.decided_by.as_ref().map_or("someone", |by| by.as_str());
+        match request.state {
+            State::Pending => queue::waiting(self.context(), request),
+            State::Rejected => Failure::new(
+                CallState::ApprovalRejected,
+                ReasonCode::ConfirmationRejected,
+                format!("It was rejected by {by}."),
+            ),
+            State::Expired => Failure::new(
+                CallState::ApprovalExpired,
+                ReasonCode::ConfirmationExpired,
+                "Nobody decided in time.",
+            ),
+            State::Void => Failure::refused(
+                ReasonCode::TargetChanged,
+                "The request is void: its target, or the rights of its key, changed before it was approved.",
+            ),
+            State::Running | State::Finished => {
+                let (message, performed) = match &request.result {
+                    Some(result) => {
+                        (format!("It was approved by {by}; see result."), result.get("performed").cloned())
+                    }
+                    None => (
+                        format!("It was approved by {by}, but its outcome was not saved."),
+                        Some("unknown".into()),
+                    ),
+                };
+                let mut answer =
+                    Failure::new(CallState::AlreadyExecuted, ReasonCode::ExecutedOnApproval, message)
+                        .with("executed_at_approval", true)
+                        .with("result", &request.result);
+                answer.details.extend(performed.map(|performed| ("performed".to_owned(), performed)));
+                answer
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! One registry, one gate, one audit. Every door calls [`Gate::call`], and nothing else here moves
+//! equipment or changes a setting.
+
+mod arguments;
+mod change;
+mod context;
+pub mod device;
+mod failure;
+mod gate;
+mod order;
+pub mod people;
+mod preview;
+mod registry;
+mod resolve;
+mod schema;
+pub mod system;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+pub use change::{Change, Preview, Target};
+pub use context::{Caller, Context, Settings};
+pub use failure::{Failure, ReasonCode};
+pub use gate::{Gate, Reply};
+pub use order::Ordered;
+pub use registry::{Entry, all, find};
+pub use tool::{Class, Drawer, ReadTool, Spec, Tool, WriteTool};
+
+pub type Object = serde_json::Map<String, serde_json::Value>;

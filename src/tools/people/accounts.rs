@@ -1,0 +1,231 @@
+//! Users, keys and the audit.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::spec;
+use crate::access::{KeyInfo, NewKey, Permission, Role, Secret, ToolProfile, User};
+use crate::site::Name;
+use crate::store::audit;
+use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+
+const MOST_AUDIT_ROWS: usize = 10_000;
+
+const fn account_spec(
+    name: &'static str,
+    title: &'static str,
+    class: Class,
+    description: &'static str,
+) -> Spec {
+    spec(name, title, class, description).needing(Permission::EditUsers).working_offline()
+}
+
+/// Declares a tool whose arguments are already its change.
+macro_rules! own_change {
+    ($tool:ident, $output:ty, $name:literal, $title:literal, $description:literal) => {
+        impl Tool for $tool {
+            const SPEC: Spec = account_spec($name, $title, Class::Approval, $description);
+            type Output = $output;
+        }
+
+        impl WriteTool for $tool {
+            type Change = Self;
+
+            fn propose(self, _: &Context) -> Result<Self, Failure> {
+                Ok(self)
+            }
+        }
+    };
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateKey {
+    #[schemars(with = "String")]
+    pub user: Name,
+    #[schemars(with = "String")]
+    pub name: Name,
+    #[serde(default)]
+    #[schemars(with = "String")]
+    pub profile: ToolProfile,
+    #[serde(default)]
+    pub readonly: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KeyCreated {
+    pub key: KeyInfo,
+    /// Shown this once.
+    pub secret: Secret,
+}
+
+own_change!(CreateKey, KeyCreated, "create_key", "Issue a key", "Issues an API key for an assistant.");
+
+impl Change for CreateKey {
+    type Output = KeyCreated;
+
+    fn preview(&self, _: &Context) -> Result<Preview, Failure> {
+        Ok(Preview::of(format!("Issue the key {} to {}.", self.name, self.user)))
+    }
+
+    async fn apply(self, context: &Context, _: &Name) -> Result<KeyCreated, Failure> {
+        let Self { user, name, profile, readonly } = self;
+        let (key, secret) = context.access.create_key(NewKey { user, name, readonly, profile }).await?;
+        Ok(KeyCreated { key, secret })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct RevokeKey {
+    /// Its name or id.
+    pub key: String,
+    /// For a name that several users have.
+    pub user: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KeyRevoked {
+    pub key: KeyInfo,
+}
+
+own_change!(
+    RevokeKey,
+    KeyRevoked,
+    "revoke_key",
+    "Revoke a key",
+    "Revokes a key, and voids its waiting requests."
+);
+
+impl Change for RevokeKey {
+    type Output = KeyRevoked;
+
+    fn preview(&self, _: &Context) -> Result<Preview, Failure> {
+        Ok(Preview::of(format!("Revoke the key {:?}.", self.key)))
+    }
+
+    async fn apply(self, context: &Context, _: &Name) -> Result<KeyRevoked, Failure> {
+        Ok(KeyRevoked { key: context.access.revoke_key(&self.key, self.user.as_deref()).await? })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct EditUser {
+    pub action: UserAction,
+    #[schemars(with = "String")]
+    pub name: Name,
+    #[schemars(with = "Option<String>")]
+    pub role: Option<Role>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum UserAction {
+    Add,
+    SetRole,
+    Remove,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct UserEdited {
+    pub user: User,
+}
+
+own_change!(
+    EditUser,
+    UserEdited,
+    "edit_user",
+    "Add, change or remove a user",
+    "Removing a user revokes their keys."
+);
+
+impl EditUser {
+    fn role(&self) -> Result<Role, Failure> {
+        self.role.ok_or_else(|| Failure::invalid("Give the user's role."))
+    }
+}
+
+impl Change for EditUser {
+    type Output = UserEdited;
+
+    fn preview(&self, _: &Context) -> Result<Preview, Failure> {
+        Ok(Preview::of(match self.action {
+            UserAction::Add => format!("Add the user {} as {}.", self.name, self.role()?),
+            UserAction::SetRole => format!("Give {} the role {}.", self.name, self.role()?),
+            UserAction::Remove => format!("Remove the user {} and their keys.", self.name),
+        }))
+    }
+
+    async fn apply(self, context: &Context, _: &Name) -> Result<UserEdited, Failure> {
+        let user = match self.action {
+            UserAction::Add => context.access.add_user(self.name.clone(), self.role()?).await?,
+            UserAction::SetRole => context.access.set_role(self.name.as_str(), self.role()?).await?,
+            UserAction::Remove => context.access.remove_user(self.name.as_str()).await?,
+        };
+        Ok(UserEdited { user })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListKeys {}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Keys {
+    pub keys: Vec<KeyInfo>,
+}
+
+impl Tool for ListKeys {
+    const SPEC: Spec = account_spec("list_keys", "Keys", Class::Read, "Every key, without its secret.");
+    type Output = Keys;
+}
+
+impl ReadTool for ListKeys {
+    async fn read(self, context: &Context, _: &Caller) -> Result<Keys, Failure> {
+        Ok(Keys { keys: context.access.keys() })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListUsers {}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Users {
+    pub users: Vec<User>,
+}
+
+impl Tool for ListUsers {
+    const SPEC: Spec = account_spec("list_users", "Users", Class::Read, "Every user and their role.");
+    type Output = Users;
+}
+
+impl ReadTool for ListUsers {
+    async fn read(self, context: &Context, _: &Caller) -> Result<Users, Failure> {
+        Ok(Users { users: context.access.users() })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListAudit {
+    pub limit: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Audit {
+    pub calls: Vec<audit::Row>,
+}
+
+impl Tool for ListAudit {
+    const SPEC: Spec =
+        account_spec("list_audit", "Audit", Class::Read, "The latest tool calls, newest first.")
+            .needing(Permission::ViewLogs);
+    type Output = Audit;
+}
+
+impl ReadTool for ListAudit {
+    async fn read(self, context: &Context, _: &Caller) -> Result<Audit, Failure> {
+        if self.limit > MOST_AUDIT_ROWS {
+            return Err(Failure::invalid(format!("The limit is {MOST_AUDIT_ROWS} at most.")));
+        }
+        // With a failing disk, what is already there is still worth showing.
+        context.store.flush().await.ok();
+        Ok(Audit { calls: context.store.read(move |db| audit::recent(db, self.limit)).await? })
+    }
+}

@@ -1,0 +1,171 @@
+//! A person's direct control of the whole site.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::spec;
+use crate::control::{Order, StopScope};
+use crate::site::duration::{self, format};
+use crate::site::{Name, OutputId};
+use crate::tools::order::{Ordered, carry_out};
+use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool, preview, resolve};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Stop {
+    /// Lights, heaters and fans too.
+    #[serde(default)]
+    pub all: bool,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Resume {}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct JogPump {
+    pub device_id: String,
+    pub duration_seconds: f64,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct AcknowledgeAlarms {}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct TrustClock {}
+
+#[derive(Serialize, Deserialize)]
+pub enum Command {
+    Stop(StopScope),
+    Resume,
+    Jog { pump: OutputId, duration: Duration },
+    Acknowledge,
+    TrustClock,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Done {
+    pub message: String,
+    #[serde(flatten)]
+    pub outcome: Ordered,
+}
+
+macro_rules! command_tool {
+    ($tool:ident, $name:literal, $title:literal, $description:literal, $propose:expr) => {
+        impl Tool for $tool {
+            const SPEC: Spec = spec($name, $title, Class::Physical, $description);
+            type Output = Done;
+        }
+
+        impl WriteTool for $tool {
+            type Change = Command;
+
+            fn propose(self, context: &Context) -> Result<Command, Failure> {
+                let propose: fn(Self, &Context) -> Result<Command, Failure> = $propose;
+                propose(self, context)
+            }
+        }
+    };
+}
+
+command_tool!(
+    Stop,
+    "stop",
+    "Stop",
+    "Stops water and dosing, or everything, until a person resumes.",
+    |stop, _| { Ok(Command::Stop(if stop.all { StopScope::All } else { StopScope::Water })) }
+);
+command_tool!(Resume, "resume", "Resume", "Releases a stop. Nothing is replayed.", |_, _| Ok(
+    Command::Resume
+));
+command_tool!(
+    JogPump,
+    "jog_pump",
+    "Jog a pump",
+    "Runs a pump for a few seconds, whatever its valves do.",
+    |jog, context| {
+        let pump = resolve::output(&context.engine.site(), &jog.device_id)?.id;
+        Ok(Command::Jog {
+            pump,
+            duration: duration::from_seconds(jog.duration_seconds).map_err(Failure::invalid)?,
+        })
+    }
+);
+command_tool!(
+    AcknowledgeAlarms,
+    "acknowledge_alarms",
+    "Acknowledge alarms",
+    "Clears alarms whose cause is over.",
+    |_, _| { Ok(Command::Acknowledge) }
+);
+command_tool!(
+    TrustClock,
+    "trust_clock",
+    "Vouch for the clock",
+    "Says that the controller's time is right.",
+    |_, _| { Ok(Command::TrustClock) }
+);
+
+impl Command {
+    /// `None` for what is no order.
+    fn order(&self, by: &Name) -> Option<Order> {
+        let by = by.clone();
+        match *self {
+            Self::Stop(scope) => Some(Order::Stop { scope, by }),
+            Self::Resume => Some(Order::Resume { by }),
+            Self::Jog { pump, duration } => Some(Order::Jog { pump, duration, by }),
+            Self::Acknowledge => Some(Order::Acknowledge { by }),
+            Self::TrustClock => None,
+        }
+    }
+}
+
+impl Change for Command {
+    type Output = Done;
+
+    fn preview(&self, context: &Context) -> Result<Preview, Failure> {
+        let summary = match *self {
+            Self::Stop(scope) => format!("Stop {} until a person resumes.", scope.subject().to_lowercase()),
+            Self::Resume => "Release the stop.".to_owned(),
+            Self::Jog { pump, duration } => {
+                format!("Jog {} for {}.", context.engine.site().output_name(pump), format(duration))
+            }
+            Self::Acknowledge => "Clear the alarms whose cause is over.".to_owned(),
+            Self::TrustClock => "Vouch for the clock.".to_owned(),
+        };
+        match self.order(&preview::approver()) {
+            Some(order) => preview::of_order(context, summary, order, &[], Duration::ZERO),
+            None => Ok(Preview::of(summary)),
+        }
+    }
+
+    async fn apply(self, context: &Context, by: &Name) -> Result<Done, Failure> {
+        let before = context.engine.controller();
+        let outcome = match self.order(by) {
+            Some(order) => carry_out(context, order).await?,
+            None => Ordered::from(&context.engine.vouch_for_clock().await?),
+        };
+        let after = context.engine.controller();
+        let message = match self {
+            Self::Stop(scope) => {
+                let held = after.stop().map_or(scope, |stop| stop.scope);
+                format!("{} is stopped until `headgate resume`.", held.subject())
+            }
+            Self::Resume if before.stop().is_none() => "Nothing was stopped.".to_owned(),
+            Self::Resume => "Resumed. Sequences run again from their next start.".to_owned(),
+            Self::Jog { pump, duration } => {
+                format!("{} is on for {}.", after.site().output_name(pump), format(duration))
+            }
+            Self::Acknowledge => {
+                let left = after.alarms().len();
+                format!("{} acknowledged, {left} still standing.", before.alarms().len().saturating_sub(left))
+            }
+            Self::TrustClock => "The clock is trusted until the machine next boots.".to_owned(),
+        };
+        Ok(Done { message, outcome })
+    }
+
+    fn is_urgent(&self) -> bool {
+        matches!(self, Self::Stop(_))
+    }
+}

@@ -1,0 +1,15 @@
+//! Tools that only a person has. The command line is made of these and the assistants' tools.
+
+mod accounts;
+mod commands;
+mod site_file;
+
+pub use accounts::*;
+pub use commands::*;
+pub use site_file::*;
+
+use super::{Class, Drawer, Spec};
+
+const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
+    Spec::new(name, title, Drawer::System, class, description).for_people_only()
+}

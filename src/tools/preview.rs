@@ -1,0 +1,136 @@
+//! Words an order by running it on a copy of the live controller, so that it cannot differ from the run.
+
+use std::time::Duration;
+
+use headgate_hal::Reported;
+use jiff::Timestamp;
+
+use super::{Context, Failure, Preview};
+use crate::control::forecast::{Forecast, Switching};
+use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order};
+use crate::site::duration::format;
+use crate::site::{Output, OutputId, Site};
+
+/// Long enough for every pump to have stopped and every valve to have closed after the last lease.
+pub(super) const WIND_DOWN: Duration = Duration::from_mins(2);
+const MOST_LINES: usize = 40;
+
+/// Such as `Valve A (House 1 > Bench A)`.
+pub(super) fn placed(site: &Site, output: &Output) -> String {
+    site.path(output.place)
+        .map_or_else(|| output.name.to_string(), |path| format!("{} ({path})", output.name))
+}
+
+/// What `order` switches within `length`, and what it meets on `outputs`, their pumps and those pumps' valves.
+pub(super) fn of_order(
+    context: &Context,
+    summary: String,
+    order: Order,
+    outputs: &[OutputId],
+    length: Duration,
+) -> Result<Preview, Failure> {
+    let (controller, now) = (context.engine.controller(), context.engine.now());
+    let site = controller.site();
+    let sharing = sharing_a_pump(site, outputs);
+    let is_off = matches!(order, Order::Off { .. } | Order::Stop { .. });
+    let mut with = Forecast::from(&controller, now);
+    with.apply(Event::Order(order))?;
+    let mut without = Forecast::from(&controller, now);
+    with.run_for(length + WIND_DOWN);
+    without.run_for(length + WIND_DOWN);
+
+    let caused = with.switchings.iter().filter(|switching| !without.switchings.contains(switching));
+    let effects = caused.map(|switching| describe(site, switching, now.wall)).collect();
+    let mut conflicts = present_state(&controller, now, outputs, &sharing, is_off);
+    if !is_off {
+        conflicts.extend(coming_passes(&controller, now, &sharing, length));
+    }
+    let skipped = with.entries.iter().filter(|entry| {
+        matches!(entry.what, Happening::StepSkipped { .. } | Happening::StartOverlapped { .. })
+            && !without.entries.contains(entry)
+    });
+    conflicts.extend(skipped.map(|entry| match &entry.what {
+        Happening::StepSkipped { sequence, name, .. } => format!("{sequence} will skip {name}."),
+        other => format!("It would mean: {other}."),
+    }));
+    Ok(Preview { summary, effects: capped(effects), conflicts: capped(conflicts), ..Preview::default() })
+}
+
+fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {
+    let pumps: Vec<_> =
+        outputs.iter().map(|&id| site.output(id).and_then(|output| output.supply).unwrap_or(id)).collect();
+    site.outputs.iter().filter(|output| pumps.contains(&output.supply.unwrap_or(output.id))).collect()
+}
+
+fn describe(site: &Site, switching: &Switching, now: Timestamp) -> String {
+    let state = if switching.state == Commanded::On { "on" } else { "off" };
+    let after = rounded(switching.at.duration_since(now).unsigned_abs());
+    let when = if after.is_zero() { "at once".to_owned() } else { format!("after {}", format(after)) };
+    format!("{} {state} {when}", site.output_name(switching.output))
+}
+
+fn present_state(
+    controller: &Controller,
+    now: Now,
+    outputs: &[OutputId],
+    sharing: &[&Output],
+    is_off: bool,
+) -> Vec<String> {
+    let mut lines = Vec::new();
+    for output in sharing {
+        let Some(status) = controller.output_status(output.id, now.mono) else { continue };
+        let is_target = outputs.contains(&output.id);
+        let causes: Vec<_> =
+            status.causes.iter().filter(|cause| **cause != Cause::Valves).map(Cause::to_string).collect();
+        if let Some(left) = status.ends_in.filter(|_| !causes.is_empty()) {
+            let shares = if is_target || is_off { "" } else { ", on the same pump" };
+            let left = format(Duration::from_secs(left.as_secs()));
+            lines.push(format!(
+                "{} is on for another {left}{shares}: {}.",
+                output.name,
+                causes.join(" and ")
+            ));
+        }
+        if (is_target || output.pump.is_some()) && status.overdue {
+            let state =
+                if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
+            lines.push(format!("{} {state}.", output.name));
+        }
+    }
+    lines
+}
+
+fn coming_passes(controller: &Controller, now: Now, sharing: &[&Output], length: Duration) -> Vec<String> {
+    let (site, end) = (controller.site(), now.wall_at(now.mono + length));
+    let lines = site.sequences.iter().filter_map(|sequence| {
+        let start = controller.next_start(sequence.id, now.wall).filter(|start| start.at < end)?;
+        let layout = sequence.layout(start.day);
+        let shared =
+            layout.members().find(|(_, member)| sharing.iter().any(|output| output.id == member.output))?;
+        let at = site.timezone.to_datetime(start.at).strftime("%H:%M");
+        Some(format!(
+            "{} starts meanwhile, at {at}, and uses {}.",
+            sequence.name,
+            site.output_name(shared.1.output)
+        ))
+    });
+    lines.collect()
+}
+
+/// To a tenth of a second.
+fn rounded(duration: Duration) -> Duration {
+    Duration::from_millis((duration.as_secs_f64() * 10.0).round() as u64 * 100)
+}
+
+fn capped(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MOST_LINES {
+        let more = lines.drain(MOST_LINES..).count();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// Stands in for the person, who is not known yet.
+pub(super) fn approver() -> crate::site::Name {
+    crate::site::Name::literal("the approver")
+}

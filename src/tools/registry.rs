@@ -1,0 +1,97 @@
+//! Every tool, in the order in which it is listed.
+
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::arguments::parse;
+use super::change::{Answer, AnyChange};
+use super::failure::to_object;
+use super::{
+    Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, people, schema, system,
+};
+
+static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        Entry::write::<device::OperateDevice>(),
+        Entry::read::<system::ListPendingConfirmations>(),
+        Entry::new::<system::RespondToConfirmation>(Handler::Decide),
+        Entry::write::<people::Stop>(),
+        Entry::write::<people::Resume>(),
+        Entry::write::<people::JogPump>(),
+        Entry::write::<people::AcknowledgeAlarms>(),
+        Entry::write::<people::TrustClock>(),
+        Entry::write::<people::ApplySite>(),
+        Entry::read::<people::ExportSite>(),
+        Entry::write::<people::CreateKey>(),
+        Entry::write::<people::RevokeKey>(),
+        Entry::read::<people::ListKeys>(),
+        Entry::write::<people::EditUser>(),
+        Entry::read::<people::ListUsers>(),
+        Entry::read::<people::ListAudit>(),
+    ]
+});
+
+pub fn all() -> &'static [Entry] {
+    &TOOLS
+}
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    TOOLS.iter().find(|tool| tool.spec.name == name)
+}
+
+pub struct Entry {
+    pub spec: Spec,
+    pub schema: Arc<Object>,
+    pub(super) handler: Handler,
+    /// Whether the arguments have the right types.
+    pub(super) check: fn(&Object) -> Result<(), Failure>,
+}
+
+type Changed = Result<Box<dyn AnyChange>, Failure>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Handler {
+    Read(for<'a> fn(&'a Object, &'a Context, &'a Caller) -> Answer<'a>),
+    Write(Writer),
+    /// Carried out by the gate itself.
+    Decide,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Writer {
+    pub propose: fn(&Object, &Context) -> Changed,
+    pub revive: fn(&Value) -> Changed,
+}
+
+impl Entry {
+    fn new<T: Tool>(handler: Handler) -> Self {
+        let check = |values: &Object| parse::<T>(values).map(drop);
+        Self { spec: T::SPEC, schema: Arc::new(schema::of::<T>(T::SPEC.class)), handler, check }
+    }
+
+    fn read<T: ReadTool>() -> Self {
+        const { assert!(matches!(T::SPEC.class, super::Class::Read)) };
+        Self::new::<T>(Handler::Read(|values, context, caller| {
+            Box::pin(async move { to_object(parse::<T>(values)?.read(context, caller).await?) })
+        }))
+    }
+
+    fn write<T: WriteTool>() -> Self {
+        const { assert!(T::SPEC.permission.is_some() && !matches!(T::SPEC.class, super::Class::Read)) };
+        Self::new::<T>(Handler::Write(Writer {
+            propose: |values, context| Ok(Box::new(parse::<T>(values)?.propose(context)?)),
+            revive: |stored| Ok(Box::new(T::Change::deserialize(stored)?)),
+        }))
+    }
+
+    pub fn argument_names(&self) -> impl Iterator<Item = &str> {
+        let published = self.schema["properties"].as_object().into_iter().flat_map(Object::keys);
+        published.map(String::as_str).chain(self.spec.hidden_arguments.iter().copied())
+    }
+
+    pub(super) fn argument_type(&self, name: &str) -> Option<&str> {
+        self.schema["properties"].get(name)?.get("type")?.as_str()
+    }
+}

@@ -1,0 +1,67 @@
+//! From what a caller typed to one thing on the site. An id is tried first, then the whole name.
+//! Part of a name never picks anything: it only fills the list of candidates.
+
+use uuid::Uuid;
+
+use super::{Failure, ReasonCode};
+use crate::site::{Input, LONGEST_NAME, Name, NameKey, Output, Place, Sequence, Site, closest};
+
+const MOST_CANDIDATES: usize = 10;
+
+pub(super) trait Named {
+    fn uuid(&self) -> Uuid;
+    fn name(&self) -> &Name;
+}
+
+macro_rules! named {
+    ($($kind:ty),+) => {$(
+        impl Named for &$kind {
+            fn uuid(&self) -> Uuid {
+                self.id.0
+            }
+
+            fn name(&self) -> &Name {
+                &self.name
+            }
+        }
+    )+};
+}
+named!(Place, Output, Input, Sequence);
+
+/// Everything that has this id or name.
+pub(super) fn matching<T: Named>(typed: &str, among: impl Iterator<Item = T> + Clone) -> Vec<T> {
+    if typed.chars().count() > 4 * LONGEST_NAME {
+        return Vec::new();
+    }
+    let by_id = typed.trim().parse::<Uuid>().ok().and_then(|id| among.clone().find(|item| item.uuid() == id));
+    let key = NameKey::new(typed);
+    by_id.map_or_else(|| among.filter(|item| *item.name().key() == key).collect(), |item| vec![item])
+}
+
+/// `what` is a noun such as "output". For a list whose names are unique.
+pub(super) fn one<T: Named>(
+    what: &str,
+    typed: &str,
+    among: impl Iterator<Item = T> + Clone,
+) -> Result<T, Failure> {
+    matching(typed, among.clone()).pop().ok_or_else(|| not_found(what, typed, &among.collect::<Vec<_>>()))
+}
+
+pub(super) fn not_found(what: &str, typed: &str, among: &[impl Named]) -> Failure {
+    let typed: String = typed.chars().take(LONGEST_NAME).collect();
+    let key = NameKey::new(&typed);
+    let nearest = closest(&typed, among.iter().map(|item| item.name().as_str()));
+    let mut names: Vec<_> = among.iter().map(Named::name).collect();
+    names.sort_by_key(|name| (Some(name.as_str()) != nearest, !name.key().as_str().contains(key.as_str())));
+    names.truncate(MOST_CANDIDATES);
+    let hint = nearest.map(|name| format!(" Did you mean {name:?}?")).unwrap_or_default();
+    Failure::failed(format!("There is no {what} {typed:?}.{hint}"))
+        .because(ReasonCode::TargetNotFound)
+        .with("status", "needs_disambiguation")
+        .with("available_targets", names)
+        .with("available_total", among.len())
+}
+
+pub(super) fn output<'a>(site: &'a Site, typed: &str) -> Result<&'a Output, Failure> {
+    one("output", typed, site.outputs.iter())
+}

@@ -1,0 +1,142 @@
+//! The queue of requests, as tools.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::store::requests::{self, RequestId};
+use crate::tools::gate::queue::{self, Request};
+use crate::tools::{Caller, Class, Context, Drawer, Failure, Object, Preview, ReadTool, Spec, Tool};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListPendingConfirmations {}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PendingConfirmations {
+    pub count: usize,
+    /// Newest first.
+    pub pending: Vec<PendingConfirmation>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PendingConfirmation {
+    pub confirmation_id: RequestId,
+    /// The server's wording, never the assistant's.
+    pub title: String,
+    /// What would happen if it were approved now.
+    pub preview: Preview,
+    pub tool_name: String,
+    pub params: Object,
+    /// What the assistant claims.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimed_title: Option<String>,
+    pub reason: Option<String>,
+    pub agent_id: String,
+    pub created_at: String,
+    pub expires_in_sec: u64,
+    pub approval_url: String,
+}
+
+impl Tool for ListPendingConfirmations {
+    const SPEC: Spec = Spec::new(
+        "list_pending_confirmations",
+        "Waiting requests",
+        Drawer::System,
+        Class::Read,
+        "Requests that wait for a person, newest first.",
+    )
+    .working_offline();
+    type Output = PendingConfirmations;
+}
+
+impl ReadTool for ListPendingConfirmations {
+    async fn read(self, context: &Context, caller: &Caller) -> Result<PendingConfirmations, Failure> {
+        let (mut requests, now): (Vec<Request>, _) =
+            (context.store.read(requests::pending).await?, Timestamp::now());
+        if requests.iter().any(|request| request.is_overdue(now)) {
+            context.store.write(move |db| requests::expire_due(db, now));
+        }
+        requests.retain(|request| !request.is_overdue(now) && queue::is_visible(request, caller));
+        let pending: Vec<_> = requests.into_iter().map(|request| describe(context, request)).collect();
+        Ok(PendingConfirmations { count: pending.len(), pending })
+    }
+}
+
+fn describe(context: &Context, request: Request) -> PendingConfirmation {
+    let expires_in_sec = queue::seconds_left(&request);
+    let asked = request.body;
+    let mut preview = asked.preview.clone();
+    if context.engine.is_running() {
+        match asked.revive(context).and_then(|(_, change)| change.preview(context)) {
+            Ok(current) => preview = current,
+            Err(failure) => preview.conflicts = vec![format!("It would not run now. {failure}")],
+        }
+    }
+    PendingConfirmation {
+        confirmation_id: request.id,
+        title: preview.summary.clone(),
+        preview,
+        tool_name: asked.tool,
+        params: asked.arguments,
+        claimed_title: asked.title,
+        reason: asked.reason,
+        agent_id: format!("user:{}/{}", asked.user, asked.key_name),
+        created_at: context.engine.site().local_time(request.created),
+        expires_in_sec,
+        approval_url: queue::approval_url(context, request.id),
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct RespondToConfirmation {
+    pub decision: Decision,
+    pub confirmation_id: Option<String>,
+    #[serde(default)]
+    pub confirmation_ids: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Approve,
+    Reject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Approved,
+    Rejected,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Decided {
+    pub confirmation_id: RequestId,
+    pub new_status: Verdict,
+    pub summary: String,
+    /// What the approved tool answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Object>,
+}
+
+/// The answer for several ids.
+#[derive(Debug, Serialize)]
+pub struct Decisions {
+    pub status: &'static str,
+    pub count: usize,
+    pub succeeded: usize,
+    pub results: Vec<Object>,
+}
+
+impl Tool for RespondToConfirmation {
+    const SPEC: Spec = Spec::new(
+        "respond_to_confirmation",
+        "Withdraw a request",
+        Drawer::System,
+        Class::Decision,
+        "Reject a waiting request, for instance one that the user no longer wants. Only a person can approve: \
+         `approve` from an assistant is refused, with the link to give them.",
+    )
+    .working_offline();
+    type Output = Decided;
+}

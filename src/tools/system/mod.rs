@@ -1,0 +1,5 @@
+//! The `system` drawer.
+
+mod confirmations;
+
+pub use confirmations::*;

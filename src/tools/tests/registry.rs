@@ -1,0 +1,45 @@
+use serde_json::{Value, json};
+
+use super::fixture::Fixture;
+use crate::tools::{Class, all};
+
+fn assert_plain(tool: &str, schema: &Value) {
+    assert!(schema["type"].is_string(), "{tool}: {schema}");
+    for word in ["anyOf", "oneOf", "allOf", "$ref", "format"] {
+        assert!(schema.get(word).is_none(), "{tool}: {schema}");
+    }
+    let properties = schema["properties"].as_object().into_iter().flat_map(|properties| properties.values());
+    properties.chain(schema.get("items")).for_each(|inner| assert_plain(tool, inner));
+}
+
+#[test]
+fn every_tool_has_its_own_name_and_a_plain_schema() {
+    for tool in all() {
+        assert_eq!(all().iter().filter(|other| other.spec.name == tool.spec.name).count(), 1);
+        assert_eq!(tool.schema["type"], "object");
+        assert_plain(tool.spec.name, &Value::Object((*tool.schema).clone()));
+    }
+}
+
+#[tokio::test]
+async fn no_key_is_offered_or_can_call_a_persons_tool() {
+    let site = Fixture::new().await;
+    let assistant = site.assistant().await;
+    assert!(site.gate.tools(&assistant.identity).all(|tool| !tool.spec.people_only));
+    for tool in all().iter().filter(|tool| tool.spec.people_only) {
+        assert_eq!(site.call(&assistant, tool.spec.name, json!({})).await["reason_code"], "needs_person");
+    }
+}
+
+#[tokio::test]
+async fn a_read_only_key_has_no_write_tool() {
+    let site = Fixture::new().await;
+    let reader = site.key(json!({ "user": "admin", "name": "reader", "readonly": true })).await;
+    assert!(
+        site.gate
+            .tools(&reader.identity)
+            .all(|tool| matches!(tool.spec.class, Class::Read | Class::Decision))
+    );
+    let reply = site.call(&reader, "operate_device", json!({ "device_id": "Lamp", "state": "on" })).await;
+    assert_eq!(reply["reason_code"], "insufficient_role");
+}

@@ -1,0 +1,122 @@
+//! How a tool is declared. The type that implements [`Tool`] is its arguments, and gives its schema.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Caller, Change, Context, Failure};
+use crate::access::{Module, Permission};
+use crate::store::column::word_enum;
+
+word_enum!(Drawer, "a drawer" {
+    Device = "device",
+    Measurement = "measurement",
+    Function = "function",
+    Space = "space",
+    System = "system",
+});
+
+word_enum!(Class, "a class" {
+    Read = "read",
+    /// Applied at once, unless the change turns out to touch something that is active.
+    Config = "config",
+    /// Held until a person agrees.
+    Approval = "approval",
+    /// The same, and it moves equipment.
+    Physical = "physical",
+    /// Approves or rejects a request.
+    Decision = "decision",
+});
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub drawer: Drawer,
+    pub module: Module,
+    pub class: Class,
+    pub permission: Option<Permission>,
+    /// Never offered to an assistant, and refused if one calls it.
+    pub people_only: bool,
+    /// Needs neither devices nor live state, so the command line can run it with no daemon.
+    pub works_offline: bool,
+    /// Its arguments are kept out of the audit.
+    pub secret_arguments: bool,
+    /// Arguments that work but are left out of the schema.
+    pub hidden_arguments: &'static [&'static str],
+}
+
+impl Spec {
+    /// In the `operations` module. Every class but reads and decisions needs `edit_controllers`.
+    pub const fn new(
+        name: &'static str,
+        title: &'static str,
+        drawer: Drawer,
+        class: Class,
+        description: &'static str,
+    ) -> Self {
+        let permission = match class {
+            Class::Read | Class::Decision => None,
+            Class::Config | Class::Approval | Class::Physical => Some(Permission::EditControllers),
+        };
+        Self {
+            name,
+            title,
+            description,
+            drawer,
+            module: Module::Operations,
+            class,
+            permission,
+            people_only: false,
+            works_offline: false,
+            secret_arguments: false,
+            hidden_arguments: &[],
+        }
+    }
+
+    pub const fn in_module(self, module: Module) -> Self {
+        Self { module, ..self }
+    }
+
+    pub const fn needing(self, permission: Permission) -> Self {
+        Self { permission: Some(permission), ..self }
+    }
+
+    pub const fn for_people_only(self) -> Self {
+        Self { people_only: true, ..self }
+    }
+
+    pub const fn working_offline(self) -> Self {
+        Self { works_offline: true, ..self }
+    }
+
+    pub const fn with_secret_arguments(self) -> Self {
+        Self { secret_arguments: true, ..self }
+    }
+
+    pub const fn hiding(self, hidden_arguments: &'static [&'static str]) -> Self {
+        Self { hidden_arguments, ..self }
+    }
+}
+
+pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    const SPEC: Spec;
+    /// Serialises to an object, which the gate puts in the envelope.
+    type Output: Serialize + Send;
+}
+
+pub trait ReadTool: Tool {
+    fn read(
+        self,
+        context: &Context,
+        caller: &Caller,
+    ) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
+}
+
+pub trait WriteTool: Tool {
+    type Change: Change<Output = Self::Output>;
+
+    /// Resolves names and checks values. It changes nothing.
+    fn propose(self, context: &Context) -> Result<Self::Change, Failure>;
+}

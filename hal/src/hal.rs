@@ -1,23 +1,170 @@
-//! Routes each command to the driver of its bus.
+//! Splits the wiring by bus, and routes each command to the driver of its bus.
 
-use crate::{Command, Delivery, Fault, Report, ReportSender, Wiring};
+use std::collections::HashMap;
+use std::time::SystemTime;
 
+use crate::driver::{Handle, Retired};
+use crate::gpio::{Gpio, Kernel};
+use crate::modbus::{self, Modbus};
+use crate::mqtt::Mqtt;
+use crate::simulator::LiveSimulator;
+use crate::{
+    Address, Command, Delivery, Fault, Link, PointId, Profile, Relay, Report, ReportSender, Simulator,
+    Transport, Wiring,
+};
+
+/// The hardware of one site.
+///
+/// A command ends in a [`Report::Relay`] that was read back or in a [`Report::Failed`], unless a newer
+/// command for its relay replaces it first or an MQTT device ignores it. No command is retried.
 pub struct Hal {
     reports: ReportSender,
+    drivers: HashMap<Bus, Handle>,
+    routes: HashMap<PointId, Result<Bus, Fault>>,
+    retired: Vec<(Bus, Retired)>,
+    /// What the simulator starts from.
+    simulator: Option<Simulator>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Bus {
+    Link(Link),
+    /// All chips are one bus, since a chip can be named in two ways.
+    Gpio,
+    Simulator,
+}
+
+impl Bus {
+    fn of(address: &Address) -> Self {
+        match address {
+            Address::Modbus { link, .. } | Address::Mqtt { link, .. } => Self::Link(link.clone()),
+            Address::Gpio { .. } => Self::Gpio,
+            Address::Simulated { .. } => Self::Simulator,
+        }
+    }
+
+    /// Two serial links may be one port under two names, or at two speeds.
+    fn may_share_hardware(&self, other: &Self) -> bool {
+        let is_serial = |bus: &Self| matches!(bus, Self::Link(Link::ModbusRtu { .. }));
+        self == other || (is_serial(self) && is_serial(other))
+    }
 }
 
 impl Hal {
     pub fn new(reports: ReportSender) -> Self {
-        Self { reports }
+        Self {
+            reports,
+            drivers: HashMap::new(),
+            routes: HashMap::new(),
+            retired: Vec::new(),
+            simulator: None,
+        }
     }
 
-    /// Call inside a tokio runtime, at start and whenever the site changes.
-    pub fn configure(&mut self, _wiring: &Wiring) {}
+    /// Like [`Hal::new`], with simulated devices going on from where `simulator` is.
+    pub fn with_simulator(reports: ReportSender, simulator: Simulator) -> Self {
+        Self { simulator: Some(simulator), ..Self::new(reports) }
+    }
 
-    /// Never blocks. There are no drivers yet, so every command fails.
+    /// Call inside a tokio runtime, at start and whenever the site changes. Whatever is wired as before
+    /// is left alone, and commands already given still go to the old wiring. Never blocks.
+    pub fn configure(&mut self, wiring: &Wiring) {
+        let buses = self.route(wiring);
+        self.retired.retain(|(_, driver)| driver.is_running());
+        let removed = self.drivers.extract_if(|bus, _| !buses.contains_key(bus));
+        self.retired.extend(removed.map(|(bus, driver)| (bus, driver.retire())));
+        for (bus, wiring) in buses {
+            let mut driver = self.drivers.remove(&bus).unwrap_or_else(|| self.start(&bus));
+            driver.configure(wiring);
+            self.drivers.insert(bus, driver);
+        }
+    }
+
+    /// Never blocks.
     pub fn switch(&self, command: Command) {
-        let fault = Fault::Unreachable("there is no driver for this bus".into());
+        let fault = match self.routes.get(&command.relay) {
+            Some(Ok(bus)) => return self.drivers[bus].switch(command),
+            Some(Err(fault)) => fault.clone(),
+            None => Fault::not_wired(),
+        };
         let (relay, delivery) = (command.relay, Delivery::NotSent);
         let _ = self.reports.send(Report::Failed { relay, command: command.id, delivery, fault });
     }
+
+    /// Returns each bus's share of the wiring, less the points that no driver could work.
+    fn route(&mut self, wiring: &Wiring) -> HashMap<Bus, Wiring> {
+        let mut buses = HashMap::<Bus, Wiring>::new();
+        self.routes.clear();
+        for relay in &wiring.relays {
+            let route = check_relay(relay).map(|()| Bus::of(&relay.address));
+            match &route {
+                Ok(bus) => buses.entry(bus.clone()).or_default().relays.push(relay.clone()),
+                Err(fault) => tracing::warn!("channel {} of {:?} {fault}", relay.channel, relay.profile),
+            }
+            self.routes.insert(relay.id, route);
+        }
+        for sensor in &wiring.sensors {
+            match check_board(&sensor.profile, &sensor.address) {
+                Ok(_) => buses.entry(Bus::of(&sensor.address)).or_default().sensors.push(sensor.clone()),
+                Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile),
+            }
+        }
+        if let Some(simulated) = buses.get_mut(&Bus::Simulator) {
+            simulated.outlets.clone_from(&wiring.outlets);
+            simulated.utc_offset_seconds = wiring.utc_offset_seconds;
+        }
+        buses
+    }
+
+    fn start(&mut self, bus: &Bus) -> Handle {
+        let rivals = self.retired.iter().filter(|(old, _)| old.may_share_hardware(bus));
+        let rivals = rivals.map(|(_, driver)| driver.clone()).collect();
+        let reports = self.reports.clone();
+        match bus {
+            Bus::Link(Link::ModbusTcp { address }) => {
+                Handle::spawn(Modbus::new(modbus::Tcp::new(address), reports), rivals)
+            }
+            Bus::Link(Link::ModbusRtu { port, baud, parity, stop_bits }) => Handle::spawn(
+                Modbus::new(modbus::Rtu::new(port, *baud, *parity, *stop_bits), reports),
+                rivals,
+            ),
+            Bus::Link(Link::Mqtt { host, port, login }) => {
+                Handle::spawn(Mqtt::new(host, *port, login.as_ref(), reports), rivals)
+            }
+            Bus::Gpio => Handle::spawn(Gpio::new(Kernel, reports), rivals),
+            Bus::Simulator => {
+                let simulator = self.simulator.take().unwrap_or_else(|| Simulator::new(SystemTime::now()));
+                Handle::spawn(LiveSimulator::new(simulator, reports), rivals)
+            }
+        }
+    }
+}
+
+fn check_board(profile: &str, address: &Address) -> Result<&'static Profile, Fault> {
+    let refuse = |reason: &str| Err(Fault::Refused(reason.to_owned()));
+    let Some(profile) = Profile::named(profile) else { return refuse("there is no such profile") };
+    match (profile.transport, address) {
+        (Transport::Modbus, Address::Modbus { link: Link::ModbusRtu { .. }, unit: 0 }) => {
+            refuse("unit 0 addresses every device on a serial bus")
+        }
+        (Transport::Mqtt, Address::Mqtt { topic, .. })
+            if rumqttc::has_wildcards(topic) || topic.contains(char::is_control) || topic.len() > 1024 =>
+        {
+            refuse("a topic has at most 1024 bytes, and no +, # or control characters")
+        }
+        (
+            Transport::Modbus,
+            Address::Modbus { link: Link::ModbusTcp { .. } | Link::ModbusRtu { .. }, .. },
+        )
+        | (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, .. })
+        | (Transport::Gpio, Address::Gpio { .. })
+        | (Transport::Simulated, Address::Simulated { .. }) => Ok(profile),
+        _ => refuse("the profile is for another kind of bus"),
+    }
+}
+
+fn check_relay(relay: &Relay) -> Result<(), Fault> {
+    let channels = check_board(&relay.profile, &relay.address)?.channels.as_ref();
+    let exists = channels.is_some_and(|channels| channels.contains(&relay.channel));
+    if exists { Ok(()) } else { Err(Fault::Refused("the board has no such channel".to_owned())) }
 }

@@ -1,12 +1,18 @@
 //! Headgate's hardware layer. Commands go in without blocking, and what the devices say comes back
 //! as [`Report`]s. Nothing here decides whether an output should be on.
 
+mod driver;
+mod gpio;
 mod hal;
 pub mod message;
+mod modbus;
+mod mqtt;
 pub mod profile;
+mod simulator;
 pub mod wiring;
 
 pub use hal::Hal;
 pub use message::*;
 pub use profile::{Measurement, Profile, Transport};
+pub use simulator::Simulator;
 pub use wiring::*;

@@ -1,0 +1,99 @@
+//! What has been reported of each relay, and which commands are still owed an answer.
+
+use std::collections::HashMap;
+
+use super::Failure;
+use crate::{CommandId, Delivery, Fault, PointId, Relay, Report, ReportSender, Reported};
+
+pub(crate) struct Ledger {
+    reports: ReportSender,
+    entries: HashMap<PointId, Entry>,
+}
+
+struct Entry {
+    relay: Relay,
+    reported: Option<Reported>,
+    after: CommandId,
+    owed: Option<CommandId>,
+}
+
+impl Ledger {
+    pub fn new(reports: ReportSender) -> Self {
+        Self { reports, entries: HashMap::new() }
+    }
+
+    /// Whether every present relay is among `relays`, wired as it is now.
+    pub fn is_kept_by(&self, relays: &[Relay]) -> bool {
+        relays.iter().filter(|relay| self.has(relay)).count() == self.entries.len()
+    }
+
+    fn has(&self, relay: &Relay) -> bool {
+        self.entries.get(&relay.id).is_some_and(|entry| entry.relay == *relay)
+    }
+
+    pub fn configure(&mut self, relays: &[Relay]) {
+        let mut old = std::mem::take(&mut self.entries);
+        for relay in relays {
+            let new = || Entry { relay: relay.clone(), reported: None, after: CommandId(0), owed: None };
+            let kept = old.remove(&relay.id).filter(|entry| entry.relay == *relay);
+            self.entries.insert(relay.id, kept.unwrap_or_else(new));
+        }
+    }
+
+    pub fn is_on(&self, relay: PointId) -> bool {
+        self.entries.get(&relay).is_some_and(|entry| entry.reported == Some(Reported::On))
+    }
+
+    pub fn is_owed(&self, relay: PointId) -> bool {
+        self.entries.get(&relay).is_some_and(|entry| entry.owed.is_some())
+    }
+
+    /// The next state learned answers this command, and is reported even if it is no news.
+    pub fn sent(&mut self, relay: PointId, command: CommandId) {
+        if let Some(entry) = self.entries.get_mut(&relay) {
+            entry.after = entry.after.max(command);
+            entry.owed = Some(command);
+        }
+    }
+
+    pub fn failed(&mut self, relay: PointId, command: CommandId, Failure { delivery, fault }: Failure) {
+        if let Some(entry) = self.entries.get_mut(&relay) {
+            entry.after = entry.after.max(command);
+        }
+        self.report(Report::Failed { relay, command, delivery, fault });
+    }
+
+    pub fn observed(&mut self, relay: PointId, on: bool) {
+        self.learn(relay, if on { Reported::On } else { Reported::Off });
+    }
+
+    pub fn lost(&mut self, relay: PointId, fault: &Fault) {
+        if let Some(command) = self.entries.get_mut(&relay).and_then(|entry| entry.owed.take()) {
+            self.report(Report::Failed {
+                relay,
+                command,
+                delivery: Delivery::MaybeSent,
+                fault: fault.clone(),
+            });
+        }
+        self.learn(relay, Reported::Unknown);
+    }
+
+    pub fn sampled(&self, sensor: PointId, values: Vec<Result<f64, Fault>>) {
+        self.report(Report::Sample { sensor, values });
+    }
+
+    fn learn(&mut self, relay: PointId, state: Reported) {
+        let Some(entry) = self.entries.get_mut(&relay) else { return };
+        let is_news = entry.reported.replace(state) != Some(state);
+        if entry.owed.take().is_some() || is_news {
+            let after = entry.after;
+            self.report(Report::Relay { relay, state, after });
+        }
+    }
+
+    /// With nobody listening any more, the last commands must still go out.
+    fn report(&self, report: Report) {
+        let _ = self.reports.send(report);
+    }
+}

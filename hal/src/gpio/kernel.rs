@@ -1,0 +1,52 @@
+//! GPIO lines through the kernel's character device.
+
+use gpiocdev::chip::{self, Chip};
+use gpiocdev::line::Value;
+use gpiocdev::request::Request;
+
+use super::{Chips, Line};
+use crate::{Fault, Polarity};
+
+/// The chip behind the 40-pin header of a Raspberry Pi 5, a 4, and the earlier ones.
+const HEADER_LABELS: [&str; 3] = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
+
+#[derive(Clone)]
+pub(crate) struct Kernel;
+
+impl Chips for Kernel {
+    type Line = Request;
+
+    fn request(&self, label: Option<&str>, line: u16, polarity: Polarity) -> Result<Request, Fault> {
+        let mut builder = Request::builder();
+        builder.on_chip(find_chip(label)?.path()).with_consumer("headgate").with_line(line.into());
+        match polarity {
+            Polarity::ActiveHigh => builder.as_active_high(),
+            Polarity::ActiveLow => builder.as_active_low(),
+        };
+        builder.as_output(Value::Inactive).request().map_err(Fault::unreachable)
+    }
+}
+
+/// Chip numbers move between kernels. Labels do not.
+fn find_chip(label: Option<&str>) -> Result<Chip, Fault> {
+    let wanted = label.as_ref().map_or(&HEADER_LABELS[..], std::slice::from_ref);
+    let mut seen = Vec::new();
+    for path in chip::chips().map_err(Fault::unreachable)? {
+        match Chip::from_path(&path).and_then(|chip| Ok((chip.info()?.label, chip))) {
+            Ok((label, chip)) if wanted.contains(&label.as_str()) => return Ok(chip),
+            Ok((label, _)) => seen.push(label),
+            Err(error) => seen.push(format!("{}: {error}", path.display())),
+        }
+    }
+    Err(Fault::Unreachable(format!("no GPIO chip has a label in {wanted:?}; there are {seen:?}")))
+}
+
+impl Line for Request {
+    fn set(&self, on: bool) -> Result<(), Fault> {
+        self.set_lone_value(if on { Value::Active } else { Value::Inactive }).map_err(Fault::unreachable)
+    }
+
+    fn is_on(&self) -> Result<bool, Fault> {
+        Ok(self.lone_value().map_err(Fault::unreachable)? == Value::Active)
+    }
+}

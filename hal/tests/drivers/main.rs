@@ -1,0 +1,9 @@
+//! The `Hal` against software devices.
+#![cfg(test)]
+
+mod broker;
+mod modbus;
+mod modbus_device;
+mod mqtt;
+mod rig;
+mod simulator;

@@ -1,0 +1,183 @@
+//! Modbus units in software, framed by hand so that they can misbehave.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use headgate_hal::{Address, Link, Parity};
+use tempfile::TempDir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio_serial::{SerialPort, SerialStream};
+
+use crate::rig::{Port, serve};
+
+#[derive(Clone)]
+pub enum Quirk {
+    Silent,
+    Late(Duration),
+    /// Sends these bytes as the reply's function and data.
+    Says(Vec<u8>),
+}
+
+/// Every unit has 16 coils.
+#[derive(Default)]
+pub struct Units {
+    pub coils_on: BTreeSet<(u8, u16)>,
+    pub registers: HashMap<u8, [u16; 2]>,
+    /// What a unit does instead of answering, always.
+    pub habits: HashMap<u8, Quirk>,
+    /// What happens to the next requests, before any habit.
+    pub script: VecDeque<Quirk>,
+    pub ignores_writes: bool,
+    /// The unit, function and data of each request.
+    pub requests: Vec<[u8; 6]>,
+    /// Whole RTU frames in both directions.
+    pub frames: Vec<Vec<u8>>,
+    pub connections: usize,
+}
+
+impl Units {
+    /// The coil and value of each write to this unit.
+    pub fn writes(&self, unit: u8) -> Vec<(u8, bool)> {
+        let writes = self.requests.iter().filter(|request| request[..2] == [unit, 5]);
+        writes.map(|request| (request[3], request[4] == 0xFF)).collect()
+    }
+
+    fn obey(&mut self, request: [u8; 6]) -> Vec<u8> {
+        let [unit, function, ..] = request;
+        let [first, value] = [2, 4].map(|at| u16::from_be_bytes([request[at], request[at + 1]]));
+        let data: Vec<u8> = match function {
+            1 if first + value <= 16 => {
+                let on = (0..value).filter(|n| self.coils_on.contains(&(unit, first + n)));
+                on.map(|n| 1 << n).sum::<u16>().to_le_bytes()[..value.div_ceil(8).into()].to_vec()
+            }
+            4 if (first, value) == (1, 2) => self.registers[&unit].map(u16::to_be_bytes).concat(),
+            5 if first < 16 => {
+                if !self.ignores_writes {
+                    self.coils_on.remove(&(unit, first));
+                    self.coils_on.extend((value == 0xFF00).then_some((unit, first)));
+                }
+                return request[1..].to_vec();
+            }
+            _ => return vec![function | 0x80, 2],
+        };
+        [vec![function, data.len() as u8], data].concat()
+    }
+}
+
+type SharedUnits = Arc<Mutex<Units>>;
+
+/// The unit, function and data of the reply.
+async fn answer(units: &SharedUnits, request: [u8; 6]) -> Option<Vec<u8>> {
+    let (reply, delay) = {
+        let mut units = units.lock().unwrap();
+        units.requests.push(request);
+        match units.script.pop_front().or_else(|| units.habits.get(&request[0]).cloned()) {
+            Some(Quirk::Silent) => return None,
+            Some(Quirk::Says(reply)) => (reply, None),
+            Some(Quirk::Late(delay)) => (units.obey(request), Some(delay)),
+            None => (units.obey(request), None),
+        }
+    };
+    if let Some(delay) = delay {
+        tokio::time::sleep(delay).await;
+    }
+    Some([vec![request[0]], reply].concat())
+}
+
+async fn serve_tcp(mut stream: TcpStream, units: SharedUnits) -> io::Result<()> {
+    units.lock().unwrap().connections += 1;
+    loop {
+        let mut frame = [0; 12];
+        stream.read_exact(&mut frame).await?;
+        if let Some(reply) = answer(&units, frame[6..].try_into().unwrap()).await {
+            stream.write_all(&[&frame[..5], &[reply.len() as u8], &reply].concat()).await?;
+        }
+    }
+}
+
+/// Holding `_far_end` keeps the line up while the driver has it closed.
+async fn serve_rtu(mut stream: SerialStream, _far_end: SerialStream, units: SharedUnits) {
+    let mut frame = [0; 8];
+    while stream.read_exact(&mut frame).await.is_ok() {
+        assert_eq!(with_crc(&frame[..6]), frame);
+        units.lock().unwrap().frames.push(frame.to_vec());
+        if let Some(reply) = answer(&units, frame[..6].try_into().unwrap()).await {
+            units.lock().unwrap().frames.push(with_crc(&reply));
+            stream.write_all(&with_crc(&reply)).await.unwrap();
+        }
+    }
+}
+
+fn with_crc(bytes: &[u8]) -> Vec<u8> {
+    let shift = |crc: u16, _| if crc & 1 == 1 { (crc >> 1) ^ 0xA001 } else { crc >> 1 };
+    let crc = bytes.iter().fold(0xFFFF, |crc, &byte| (0..8).fold(crc ^ u16::from(byte), shift));
+    [bytes, &crc.to_le_bytes()].concat()
+}
+
+enum Socket {
+    Tcp(Port),
+    /// Holds a link to the pty, as udev would.
+    Serial(TempDir),
+}
+
+pub struct Bus {
+    units: SharedUnits,
+    socket: Socket,
+    server: JoinSet<()>,
+}
+
+impl Bus {
+    pub fn tcp() -> Self {
+        Self::new(Socket::Tcp(Port::new()))
+    }
+
+    pub fn rtu() -> Self {
+        Self::new(Socket::Serial(tempfile::tempdir().unwrap()))
+    }
+
+    fn new(socket: Socket) -> Self {
+        let mut bus = Self { units: SharedUnits::default(), socket, server: JoinSet::new() };
+        bus.plug_in();
+        bus
+    }
+
+    pub fn plug_in(&mut self) {
+        let units = self.units.clone();
+        match &self.socket {
+            Socket::Tcp(port) => self.server = serve(port, move |stream| serve_tcp(stream, units.clone())),
+            Socket::Serial(folder) => {
+                let (near_end, far_end) = SerialStream::pair().unwrap();
+                std::os::unix::fs::symlink(far_end.name().unwrap(), folder.path().join("tty")).unwrap();
+                self.server.spawn(serve_rtu(near_end, far_end, units));
+            }
+        }
+    }
+
+    pub async fn unplug(&mut self) {
+        if let Socket::Serial(folder) = &self.socket {
+            std::fs::remove_file(folder.path().join("tty")).unwrap();
+        }
+        self.server.shutdown().await;
+    }
+
+    pub fn units(&self) -> MutexGuard<'_, Units> {
+        self.units.lock().unwrap()
+    }
+
+    pub fn unit(&self, unit: u8) -> Address {
+        let link = match &self.socket {
+            Socket::Tcp(port) => Link::ModbusTcp { address: format!("127.0.0.1:{}", port.number()) },
+            Socket::Serial(folder) => Link::ModbusRtu {
+                port: folder.path().join("tty"),
+                baud: 9600,
+                parity: Parity::None,
+                stop_bits: 1,
+            },
+        };
+        Address::Modbus { link, unit }
+    }
+}

@@ -25,7 +25,7 @@ pub struct Command {
 }
 
 /// What a device said of a relay. Never inferred from a command.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reported {
     On,

@@ -7,6 +7,7 @@ mod context;
 pub mod device;
 mod failure;
 mod gate;
+pub mod measurement;
 mod order;
 pub mod people;
 mod preview;

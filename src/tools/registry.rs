@@ -17,6 +17,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<device::OperateDevice>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
+        Entry::read::<people::GetStatus>(),
+        Entry::read::<people::GetRunLog>(),
         Entry::write::<people::Stop>(),
         Entry::write::<people::Resume>(),
         Entry::write::<people::JogPump>(),

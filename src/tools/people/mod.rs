@@ -3,10 +3,12 @@
 mod accounts;
 mod commands;
 mod site_file;
+mod status;
 
 pub use accounts::*;
 pub use commands::*;
 pub use site_file::*;
+pub use status::*;
 
 use super::{Class, Drawer, Spec};
 

@@ -1,5 +1,7 @@
 //! The `system` drawer.
 
 mod confirmations;
+mod state;
 
 pub use confirmations::*;
+pub use state::*;

@@ -1,0 +1,80 @@
+//! What an output is doing, as every tool tells it.
+
+use std::time::Duration;
+
+use headgate_hal::Reported;
+use serde::{Deserialize, Serialize};
+
+use crate::control::{Cause, Commanded, Controller, Now};
+use crate::site::{Name, Output, OutputId, OutputKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OutputState {
+    pub device_id: OutputId,
+    pub name: Name,
+    pub kind: OutputKind,
+    /// Such as `House 1 > Bench A`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
+    /// `None` just after a start, while a valve waits for its pump to stop.
+    pub commanded: Option<Commanded>,
+    pub reported: Reported,
+    /// The device has answered the current command, and agrees with it.
+    pub confirmed: bool,
+    /// Since it was told to be on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds_on: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ends_in_sec: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ends_at: Option<String>,
+    /// Who has it on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// For how much longer sequences leave it alone, after a person's "off".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_back_sec: Option<u64>,
+    /// A stop covers it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
+    /// The end of a sentence that begins with the output's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+}
+
+/// Rounded up, so that what has not ended never shows zero.
+pub(in crate::tools) fn seconds_left(left: Duration) -> u64 {
+    left.as_secs_f64().ceil() as u64
+}
+
+impl OutputState {
+    pub(in crate::tools) fn of(controller: &Controller, output: &Output, now: Now) -> Option<Self> {
+        let (site, status) = (controller.site(), controller.output_status(output.id, now.mono)?);
+        let causes: Vec<_> = status.causes.iter().map(Cause::to_string).collect();
+        let silence =
+            if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
+        Some(Self {
+            device_id: output.id,
+            name: output.name.clone(),
+            kind: output.kind,
+            place: site.path(output.place),
+            commanded: status.commanded,
+            reported: status.reported,
+            confirmed: status.confirmed,
+            seconds_on: status.on_for.map(|on_for| on_for.as_secs()),
+            started_at: status.on_since.map(|at| site.local_time(at)),
+            ends_in_sec: status.ends_in.map(seconds_left),
+            ends_at: status.ends_in.map(|left| site.local_time(now.wall_at(now.mono + left))),
+            reason: (!causes.is_empty()).then(|| causes.join(" and ")),
+            held_back_sec: status.held_back_for.map(seconds_left),
+            stopped: status.stopped,
+            fault: status.fault.map(|fault| fault.to_string()).or(status.overdue.then(|| silence.to_owned())),
+        })
+    }
+
+    pub(in crate::tools) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = Self> {
+        controller.site().outputs.iter().filter_map(move |output| Self::of(controller, output, now))
+    }
+}

@@ -1,0 +1,5 @@
+//! The `measurement` drawer.
+
+mod state;
+
+pub use state::*;

@@ -153,7 +153,8 @@ fn the_last_good_wiring_needs_no_database_and_outlasts_an_interrupted_save() {
 async fn a_stalled_disk_holds_up_no_reader_and_refuses_writes_past_the_bound() {
     let (_directory, _, store) = with_numbers();
     let stalled = stall(&store);
-    let last = (0..writer::MOST_QUEUED).map(|n| add(&store, n)).last().unwrap();
+    (0..writer::MOST_QUEUED - 1).for_each(|n| drop(add(&store, n)));
+    let last = add(&store, writer::MOST_QUEUED - 1);
     assert!(matches!(add(&store, 0).await, Err(StoreError::Backlog)));
     store.read(site::load).await.unwrap();
     drop(stalled);

@@ -113,7 +113,10 @@ impl Check<'_> {
         if layouts.iter().all(|(_, layout)| layout.slots.is_empty()) {
             let (lack, advice) = match layouts[..] {
                 [] => ("has no day to run on", "Enable at least one day."),
-                _ => ("has no step that runs", "Give it an enabled step with a time above zero."),
+                _ => (
+                    "has no step that runs",
+                    "Enable a step with a time above zero. A whole-pass step alone needs the window to have an end.",
+                ),
             };
             let days: Vec<_> = self.sequence.enabled_days().collect();
             return self.add(FindingCode::Empty, &days, None, format!("\"{name}\" {lack}"), advice);
@@ -314,4 +317,103 @@ fn merged(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
         touches
     });
     stretches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FindingCode::*;
+    use super::*;
+    use crate::site::file::tests::{load, with_sequence};
+
+    /// Valves A and B may be on for 2 h, their pump for 3 h with 2 s of lead and of lag, the light for 24 h.
+    fn findings(schedule: &str, steps: &[(&str, &str)]) -> Vec<Finding> {
+        let steps = steps.iter().map(|(output, run)| format!("{{ outputs = {output:?}, run = {run:?} }},"));
+        let site = load(
+            &with_sequence(&format!("steps = [{}]\n{schedule}", steps.collect::<String>())),
+            &Site::default(),
+        );
+        site.check_sequence(&site.sequences[0])
+    }
+
+    fn codes(schedule: &str, steps: &[(&str, &str)]) -> Vec<FindingCode> {
+        findings(schedule, steps).iter().map(|finding| finding.code).collect()
+    }
+
+    #[test]
+    fn a_pass_must_fit_its_window_and_its_period() {
+        let hour = [("Valve A", "1h")];
+        assert_eq!(codes("end = '07:00'", &hour), []);
+        assert_eq!(codes("end = '06:59'", &hour), [WindowCutoff]);
+        assert_eq!(codes("start = '23:30'\nend = '00:30'", &hour), []);
+        assert_eq!(codes("every = '59m'", &hour), [PeriodRestart]);
+        assert_eq!(codes("", &[("Valve A", "0s")]), [Empty]);
+        assert_eq!(codes("days = []", &hour), [Empty]);
+    }
+
+    #[test]
+    fn repeats_are_counted_and_do_not_block() {
+        let [finding] = &findings("end = '12:00'\nevery = '2h'", &[("Valve A", "1h")])[..] else { panic!() };
+        assert_eq!(finding.sentence, "\"Test\" runs 3 times a day, every 2h");
+        assert_eq!((finding.blocks, finding.days.len()), (false, 7));
+        assert_eq!(serde_json::to_value(finding.code).unwrap(), "repeats_per_day");
+    }
+
+    #[test]
+    fn touching_steps_count_as_one_stretch() {
+        assert_eq!(codes("", &[("Valve A", "1h"), ("Valve A", "1h")]), []);
+        assert_eq!(codes("", &[("Valve A", "1h"), ("Valve A", "61m")]), [MaxOn]);
+        assert_eq!(codes("", &[("Valve A", "1h"), ("Shed light", "1s"), ("Valve A", "61m")]), []);
+    }
+
+    #[test]
+    fn back_to_back_repeats_count_as_one_stretch() {
+        let half_hour = [("Valve A", "30m")];
+        assert_eq!(codes("end = '08:00'\nevery = '30m'", &half_hour), [RepeatsPerDay]);
+        assert_eq!(codes("end = '08:30'\nevery = '30m'", &half_hour), [MaxOn, RepeatsPerDay]);
+        assert_eq!(codes("every = '31m'", &half_hour), [RepeatsPerDay]);
+        let ends = [("Valve A", "70m"), ("Shed light", "40m"), ("Valve A", "70m")];
+        assert_eq!(codes("end = '09:00'\nevery = '3h'", &ends), []);
+        assert!(findings("every = '3h'", &ends)[0].sentence.contains("\"Valve A\" on for 2h 20m"));
+    }
+
+    #[test]
+    fn a_stretch_carries_over_from_sunday_to_monday() {
+        let all_day = [("Shed light", "24h")];
+        assert_eq!(codes("days = 'sun, tue'", &all_day), []);
+        let [finding] = &findings("days = 'sun, mon, wed'", &all_day)[..] else { panic!() };
+        assert!(
+            finding.sentence.ends_with("on for 48h without a break, and its max_on is 24h (Monday, Sunday)")
+        );
+        assert!(findings("", &all_day)[0].sentence.contains("on for ever"));
+    }
+
+    #[test]
+    fn a_following_pump_is_held_to_its_own_max_on() {
+        assert_eq!(codes("", &[("Valve A", "90m"), ("Valve B", "90m 4s")]), []);
+        let [finding] = &findings("", &[("Valve A", "90m"), ("Valve B", "90m 5s")])[..] else { panic!() };
+        assert!(finding.blocks && finding.sentence.contains("\"Pump\" on for 3h 1s"), "{finding}");
+    }
+
+    #[test]
+    fn a_valve_must_be_open_long_enough_for_its_pump() {
+        assert_eq!(codes("", &[("Valve A", "4s")]), [StepTooShort]);
+        assert_eq!(codes("", &[("Valve A", "5s"), ("관수 밸브 3", "1s")]), []);
+    }
+
+    #[test]
+    fn a_pump_among_valves_should_follow_them() {
+        assert_eq!(codes("", &[("Valve A", "1m"), ("Pump", "1m")]), [PumpFollowsValves]);
+        let booster = "[[output]]\nname = 'Booster'\nkind = 'pump'\nboard = 'spare'\nchannel = 2";
+        assert_eq!(codes(booster, &[("Valve A", "1m"), ("Booster", "1m")]), [StandAlonePump]);
+        assert_eq!(codes(booster, &[("Booster", "1m")]), []);
+    }
+
+    #[test]
+    fn a_pass_that_runs_into_the_next_day_is_pointed_out() {
+        let schedule = |start| format!("start = '23:30'\n[sequence.on.mon]\nstart = '{start}'");
+        let steps = [("Shed light", "1h")];
+        assert_eq!(codes(&schedule("00:30"), &steps), []);
+        let [finding] = &findings(&schedule("00:29"), &steps)[..] else { panic!() };
+        assert_eq!((finding.code, &finding.days[..]), (DaysOverlap, &Weekday::ALL[6..]));
+    }
 }

@@ -182,3 +182,65 @@ impl fmt::Display for Difference {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::site::file::tests::{EXAMPLE, edited, example, load};
+
+    fn lines(before: &str, after: &str) -> Vec<String> {
+        let old = load(before, &Site::default());
+        diff(&old, &load(after, &old)).iter().map(Difference::to_string).collect()
+    }
+
+    #[test]
+    fn each_edit_is_one_line() {
+        let late = format!("{EXAMPLE}[sequence.on.wed]\nevery = \"2h\"");
+        for (after, line) in [
+            (edited("max_on = \"3h\"", ""), r#"changed output "Pump": max_on from "3h" to "12h""#),
+            (
+                edited("place = \"Bench A\"", ""),
+                r#"changed output "Valve A": place from "Bench A" to (not set)"#,
+            ),
+            (edited("unit = 2", "unit = 3"), r#"changed board "air": unit from 2 to 3"#),
+            (EXAMPLE.replace("\"Pump\"", "\"Well\""), r#"renamed output "Pump" to "Well""#),
+            (edited("Riverside Nursery", "Hill"), r#"renamed site "Riverside Nursery" to "Hill""#),
+            (late, r#"changed sequence "Morning": on.wed.every from (not set) to "2h""#),
+            (
+                edited("10m", "12m"),
+                r#"changed sequence "Morning": steps from [{ outputs = ["Valve A"], run = "10m" }, …] to [{ outputs = ["Valve A"], run = "12m" }, …]"#,
+            ),
+        ] {
+            assert_eq!(lines(EXAMPLE, &after), [line]);
+        }
+        let more = format!("{EXAMPLE}[board.soil]\nprofile = \"sim-soil\"");
+        assert_eq!(lines(EXAMPLE, &more), [r#"added board "soil""#]);
+        assert_eq!(lines(&more, EXAMPLE), [r#"removed board "soil""#]);
+    }
+
+    #[test]
+    fn a_changed_password_is_reported_but_not_shown() {
+        let login =
+            |password| edited("url =", &format!("username = \"me\"\npassword = \"{password}\"\nurl ="));
+        assert_eq!(
+            lines(&login("one"), &login("two")),
+            [r#"changed bus "broker": password from (hidden) to (hidden)"#]
+        );
+    }
+
+    #[test]
+    fn what_the_file_does_not_show_still_counts() {
+        let old = example();
+        let edits = |edit: fn(&mut Site)| {
+            let mut new = old.clone();
+            edit(&mut new);
+            diff(&old, &new).into_iter().map(|difference| difference.edit).collect::<Vec<_>>()
+        };
+        assert_eq!(edits(|_| {}), []);
+        assert_eq!(edits(|site| site.outputs.swap(1, 2)), [Edit::Moved]);
+        assert_eq!(
+            edits(|site| site.sequences[0].steps[0].id = crate::site::StepId::random()),
+            [Edit::Unlisted]
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! One pass of a sequence, as offsets from its start.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::{Name, OutputId, Sequence, Step, StepId, StepMode, Weekday};
@@ -36,12 +37,12 @@ impl Layout {
 /// The single steps among `steps`, gathered into their groups.
 pub fn grouped<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<Vec<&'a Step>> {
     let mut groups: Vec<Vec<&Step>> = Vec::new();
+    let mut places = HashMap::new();
     for step in steps.into_iter().filter(|step| step.mode == StepMode::Single) {
-        let joins = |name: &Name| {
-            groups.iter().position(|group| group[0].group.as_ref().is_some_and(|other| other.matches(name)))
-        };
-        match step.group.as_ref().and_then(joins) {
-            Some(index) => groups[index].push(step),
+        let next = groups.len();
+        let place = step.group.as_ref().map_or(next, |name| *places.entry(name.key()).or_insert(next));
+        match groups.get_mut(place) {
+            Some(group) => group.push(step),
             None => groups.push(vec![step]),
         }
     }

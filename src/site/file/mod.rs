@@ -15,6 +15,8 @@ mod source;
 mod steps;
 mod syntax;
 mod table;
+#[cfg(test)]
+pub(super) mod tests;
 mod values;
 
 pub use export::export;
@@ -24,7 +26,7 @@ use super::Site;
 use source::Source;
 use table::Table;
 
-pub const LARGEST_FILE: usize = 4 << 20;
+pub const LARGEST_FILE: usize = 2 << 20;
 /// Of places, buses, boards, outputs and inputs, each.
 pub const MOST_OF_A_KIND: usize = 4000;
 pub const MOST_SEQUENCES: usize = 500;

@@ -1,12 +1,27 @@
 //! TOML syntax, with advice for the slips that people and word processors make.
 
-use toml::de::DeTable;
+use toml::Spanned;
+use toml::de::{DeTable, Error};
 
 use super::source::Source;
 use crate::site::is_invisible;
 
+/// The parser keeps every error, which for megabytes of nonsense would fill a small computer's memory.
+const LARGEST_READ_PAST_ERRORS: usize = 128 << 10;
+
 pub fn parse<'a>(source: &Source<'a>) -> Option<DeTable<'a>> {
+    if source.text.len() > LARGEST_READ_PAST_ERRORS {
+        return DeTable::parse(source.text)
+            .map(Spanned::into_inner)
+            .map_err(|error| note(source, &[error]))
+            .ok();
+    }
     let (document, errors) = DeTable::parse_recoverable(source.text);
+    note(source, &errors);
+    errors.is_empty().then(|| document.into_inner())
+}
+
+fn note(source: &Source, errors: &[Error]) {
     let mut errors: Vec<_> =
         errors.iter().map(|error| (error.span().map_or(0, |span| span.start), error.message())).collect();
     errors.sort_by_key(|(offset, _)| *offset);
@@ -16,11 +31,13 @@ pub fn parse<'a>(source: &Source<'a>) -> Option<DeTable<'a>> {
         let at = source.at(*offset);
         at.mistake(format_args!("this is not valid TOML: {message}"), advice(at.line_text(), message));
     }
-    errors.is_empty().then(|| document.into_inner())
 }
 
 /// Never repeats the line, which may hold a password.
 fn advice(line: &str, message: &str) -> String {
+    if line.contains('\r') {
+        return "Save the file with Unix or Windows line ends.".to_owned();
+    }
     let code = line.split('#').next().unwrap_or_default().trim_matches([' ', '\t']);
     let unseen = |c: &char| !matches!(c, ' ' | '\t') && (c.is_whitespace() || is_invisible(*c));
     let value = code.split_once('=').map(|(_, value)| value.trim());
@@ -32,6 +49,7 @@ fn advice(line: &str, message: &str) -> String {
         _ if code.contains(['“', '”', '„', '‘', '’', '«', '»']) => {
             "Replace the curly quotes with straight ones (\")."
         }
+        _ if code.starts_with("```") => "Remove this line: it is Markdown.",
         _ if message.contains("duplicate") => {
             "Give it once. Each place, output, input and sequence starts with its own heading, like [[output]]."
         }

@@ -13,3 +13,7 @@ pub mod engine;
 pub mod access;
 
 pub mod tools;
+
+pub mod serve;
+
+pub mod daemon;

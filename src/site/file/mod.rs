@@ -19,6 +19,7 @@ mod table;
 pub(super) mod tests;
 mod values;
 
+pub use buses::host_and_port;
 pub use export::export;
 pub use mistake::{Mistake, Mistakes};
 

@@ -1,0 +1,135 @@
+//! Starts the engine and the doors in the right order, and stops them again.
+
+mod environment;
+mod signals;
+#[cfg(test)]
+mod tests;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context as _, ensure};
+use headgate_hal::{Hal, ReportSender, Reported};
+
+use crate::engine::{Engine, Unconfirmed};
+use crate::serve::{Doors, Port};
+use crate::store::{Folder, FolderLock, Store};
+use crate::tools::{Context, Gate, Settings};
+use signals::Signals;
+
+const FLUSH_WITHIN: Duration = Duration::from_secs(5);
+
+pub struct Daemon {
+    gate: Gate,
+    doors: Doors,
+    signals: Signals,
+    /// Last, so that it is released only when the sockets are gone.
+    _lock: FolderLock,
+}
+
+impl Daemon {
+    /// Once the folder is locked, the outputs go safe whatever else fails.
+    pub async fn start(
+        folder: Folder,
+        listen: SocketAddr,
+        hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
+    ) -> anyhow::Result<Self> {
+        let lock = folder.lock()?;
+        let signals = Signals::catch().context("cannot catch signals")?;
+        // The errors of these two wait until the engine has started.
+        let (port, time_to_decide) = (Port::bind(listen), environment::time_to_decide());
+        let settings = Settings {
+            listening_url: port.as_ref().map(|port| port.address().url()).unwrap_or_default(),
+            time_to_decide: *time_to_decide.as_ref().unwrap_or(&Settings::DEFAULT_TIME_TO_DECIDE),
+        };
+        let gate = match Context::running(folder.clone(), settings, hal) {
+            Ok(context) => Gate::new(context),
+            Err(error) => {
+                go_safe_without_database(&folder).await;
+                return Err(error.into());
+            }
+        };
+        if let Err(error) = folder.save_last_good(&gate.context().engine.site()) {
+            tracing::warn!("`safe-off` may not know the current wiring: {error}");
+        }
+        match time_to_decide.and(port).and_then(|port| Doors::open(&gate, port)) {
+            Ok(doors) => Ok(Self { gate, doors, signals, _lock: lock }.announce()),
+            Err(error) => {
+                if let Err(also) = wind_down(gate.context()).await {
+                    tracing::error!("{also:#}");
+                }
+                Err(error)
+            }
+        }
+    }
+
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    /// Where it listens, with no slash at the end.
+    pub fn url(&self) -> &str {
+        &self.gate.context().settings.listening_url
+    }
+
+    /// Serves until SIGTERM, SIGINT or SIGHUP, and then shuts down.
+    pub async fn run_until_signal(mut self) -> anyhow::Result<()> {
+        self.signals.next().await;
+        self.shut_down().await
+    }
+
+    /// Pumps, valves, the disk, the doors. An error if an output may still be on, or data is unsaved.
+    pub async fn shut_down(self) -> anyhow::Result<()> {
+        wind_down(self.gate.context()).await
+    }
+
+    fn announce(self) -> Self {
+        tracing::info!("Listening on {}", self.url());
+        if let Some(fingerprint) = self.doors.fingerprint() {
+            tracing::info!("The certificate's SHA-256 fingerprint is {fingerprint}");
+        }
+        self
+    }
+}
+
+async fn go_safe_without_database(folder: &Folder) {
+    // A folder that never had a site has no outputs.
+    if !folder.last_good().exists() {
+        return;
+    }
+    let safe_off = async { anyhow::Ok(Engine::safe_off(folder.load_last_good()?).await?) };
+    match safe_off.await {
+        Ok(unconfirmed) if unconfirmed.is_empty() => tracing::info!("Every output is in its safe state."),
+        Ok(unconfirmed) => unconfirmed.iter().for_each(|output| tracing::error!("{output}.")),
+        Err(error) => tracing::error!("The outputs could not be driven to their safe state: {error}"),
+    }
+}
+
+async fn wind_down(context: &Context) -> anyhow::Result<()> {
+    let closed = close_outputs(&context.engine).await;
+    closed.and(flush(&context.store).await)
+}
+
+async fn close_outputs(engine: &Engine) -> anyhow::Result<()> {
+    let receipt = engine.shut_down().await?;
+    let (controller, now) = (engine.controller(), engine.now().mono);
+    let has_been_on = |unconfirmed: &&Unconfirmed| {
+        let output = controller.site().outputs.iter().find(|output| output.name == unconfirmed.name);
+        let status = output.and_then(|output| controller.output_status(output.id, now));
+        status.is_none_or(|status| status.on_may_have_arrived || status.reported == Reported::On)
+    };
+    let (in_doubt, idle): (Vec<_>, Vec<_>) = receipt.unconfirmed.iter().partition(has_been_on);
+    idle.iter().for_each(|output| tracing::warn!("{output}."));
+    let in_doubt: Vec<_> = in_doubt.iter().map(ToString::to_string).collect();
+    ensure!(in_doubt.is_empty(), "check the equipment, which may still be running: {}", in_doubt.join("; "));
+    Ok(())
+}
+
+async fn flush(store: &Store) -> anyhow::Result<()> {
+    let flushed = tokio::time::timeout(FLUSH_WITHIN, store.flush()).await;
+    if flushed.is_err() {
+        // Dropping the last handle would wait for the disk again, with no limit.
+        std::mem::forget(store.clone());
+    }
+    flushed.context("the disk does not answer")?.context("the latest readings were not saved")
+}

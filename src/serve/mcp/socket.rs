@@ -1,0 +1,46 @@
+//! The MCP socket. The client's first line is its key, and the daemon's is [`WELCOME`] or the reason
+//! for hanging up. After that, each line is an MCP message.
+
+use std::time::Duration;
+
+use rmcp::ServiceExt;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::time::timeout;
+
+use super::unanswered::Unanswered;
+use super::{Handler, LARGEST_MESSAGE, UNKNOWN_KEY};
+use crate::serve::accept::accept;
+use crate::serve::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
+use crate::store::Folder;
+use crate::tools::Gate;
+
+pub const WELCOME: &str = "ok";
+pub const GREET_WITHIN: Duration = Duration::from_secs(10);
+const LONGEST_KEY: usize = 1024;
+
+pub fn listen(folder: &Folder) -> anyhow::Result<(UnixListener, SocketFile)> {
+    unix::listen(&folder.mcp_socket(), OpenTo::Group("headgate"))
+}
+
+pub async fn serve(listener: UnixListener, gate: Gate) {
+    let busy = format!("{MOST_CONNECTIONS} MCP clients are connected already.\n");
+    accept(listener, MOST_CONNECTIONS, &busy, |stream| converse(stream, gate.clone())).await;
+}
+
+async fn converse(stream: UnixStream, gate: Gate) -> anyhow::Result<()> {
+    let (reader, mut writer) = stream.into_split();
+    let mut reader = BufReader::new(reader);
+    let identity = match timeout(GREET_WITHIN, unix::read_line(&mut reader, LONGEST_KEY)).await?? {
+        Line::Whole(key) => gate.context().access.authenticate(&String::from_utf8_lossy(&key)),
+        Line::TooLong | Line::End => None,
+    };
+    let greeting = if identity.is_some() { WELCOME } else { UNKNOWN_KEY };
+    writer.write_all(format!("{greeting}\n").as_bytes()).await?;
+    if let Some(identity) = identity {
+        let lines = AsyncRwTransport::new_server(reader, writer).with_max_line_length(LARGEST_MESSAGE);
+        Handler::for_socket(gate, identity).serve(Unanswered::over(lines)).await?.waiting().await?;
+    }
+    Ok(())
+}

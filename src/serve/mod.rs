@@ -1,0 +1,56 @@
+//! The doors. Each finds out who is calling, and hands the call to the gate.
+
+mod accept;
+pub mod admin;
+mod mcp;
+pub mod pipe;
+#[cfg(test)]
+pub(crate) mod tests;
+mod tls;
+mod unix;
+mod web;
+
+use anyhow::Context;
+use tokio::task::JoinSet;
+
+pub use tls::Fingerprint;
+pub use web::{Address, Port};
+
+use crate::tools::Gate;
+use unix::SocketFile;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The two Unix sockets and the TCP port. Dropping this closes them and every connection.
+pub struct Doors {
+    _listeners: JoinSet<()>,
+    _files: [SocketFile; 2],
+    fingerprint: Option<Fingerprint>,
+}
+
+impl Doors {
+    /// The caller holds the folder's lock. Whoever gets an answer over TCP finds the sockets ready.
+    pub fn open(gate: &Gate, port: Port) -> anyhow::Result<Self> {
+        let context = gate.context();
+        let (admin_socket, admin_file) = admin::listen(&context.folder)?;
+        let (mcp_socket, mcp_file) = mcp::socket::listen(&context.folder)?;
+        let address = port.address().clone();
+        let certificate =
+            address.is_secure().then(|| tls::Certificate::load(&context.folder, address.names()));
+        let certificate = certificate.transpose().context("cannot set up TLS")?;
+        let fingerprint = certificate.as_ref().map(|certificate| certificate.fingerprint);
+        let tcp = port.listen()?;
+
+        let mut listeners = JoinSet::new();
+        listeners.spawn(admin::serve(admin_socket, gate.clone()));
+        listeners.spawn(mcp::socket::serve(mcp_socket, gate.clone()));
+        let tls = certificate.map(|certificate| certificate.acceptor);
+        listeners.spawn(web::serve(tcp, tls, web::router(gate, address)));
+        Ok(Self { _listeners: listeners, _files: [admin_file, mcp_file], fingerprint })
+    }
+
+    /// Of the certificate, if the port serves TLS.
+    pub fn fingerprint(&self) -> Option<Fingerprint> {
+        self.fingerprint
+    }
+}

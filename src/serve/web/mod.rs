@@ -1,0 +1,76 @@
+//! HTTP: the routes, and the check that stands before all of them.
+
+mod address;
+mod mcp;
+mod pages;
+mod port;
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use axum::{Json, Router};
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+
+pub use address::{Address, is_loopback};
+#[cfg(test)]
+pub use port::MOST_CONNECTIONS;
+pub use port::Port;
+pub(super) use port::{HEADERS_WITHIN, serve};
+
+use super::VERSION;
+use crate::engine::Engine;
+use crate::tools::Gate;
+
+pub fn router(gate: &Gate, address: Address) -> Router {
+    let engine = gate.context().engine.clone();
+    Router::new()
+        .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate))))
+        .route("/api/health", get(health).with_state(engine.clone()))
+        .route("/", get(pages::home))
+        .route("/approvals/{id}", get(pages::approval))
+        .fallback(async || {
+            refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
+        })
+        .layer(middleware::from_fn_with_state(Arc::new((address, engine)), check_names))
+}
+
+async fn check_names(State(own): State<Arc<(Address, Engine)>>, request: Request, next: Next) -> Response {
+    let (address, engine) = &*own;
+    match address.check(request.headers(), engine.site().public_url.as_deref()) {
+        Ok(()) => next.run(request).await,
+        Err(foreign) => refuse(StatusCode::FORBIDDEN, "forbidden", foreign),
+    }
+}
+
+#[derive(Serialize)]
+struct Health {
+    status: &'static str,
+    version: &'static str,
+}
+
+async fn health(State(engine): State<Engine>) -> (StatusCode, Json<Health>) {
+    let (code, status) =
+        if engine.is_running() { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "down") };
+    (code, Json(Health { status, version: VERSION }))
+}
+
+/// The body of an answer to a request that was turned away before any protocol saw it.
+#[derive(Serialize, Deserialize)]
+pub struct Refusal {
+    error: String,
+    pub message: String,
+}
+
+impl Refusal {
+    fn new(error: &str, message: impl ToString) -> Self {
+        Self { error: error.to_owned(), message: message.to_string() }
+    }
+}
+
+fn refuse(status: StatusCode, error: &str, message: impl ToString) -> Response {
+    (status, Json(Refusal::new(error, message))).into_response()
+}

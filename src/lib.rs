@@ -17,3 +17,5 @@ pub mod tools;
 pub mod serve;
 
 pub mod daemon;
+
+pub mod cli;

@@ -1,6 +1,8 @@
 //! Starts the engine and the doors in the right order, and stops them again.
 
+pub mod demo;
 mod environment;
+mod init;
 mod signals;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ use crate::engine::{Engine, Unconfirmed};
 use crate::serve::{Doors, Port};
 use crate::store::{Folder, FolderLock, Store};
 use crate::tools::{Context, Gate, Settings};
+pub use init::initialise;
 use signals::Signals;
 
 const FLUSH_WITHIN: Duration = Duration::from_secs(5);

@@ -88,9 +88,12 @@ impl Entry {
         }))
     }
 
-    pub fn argument_names(&self) -> impl Iterator<Item = &str> {
-        let published = self.schema["properties"].as_object().into_iter().flat_map(Object::keys);
-        published.map(String::as_str).chain(self.spec.hidden_arguments.iter().copied())
+    pub fn published_arguments(&self) -> impl Iterator<Item = &str> {
+        self.schema["properties"].as_object().into_iter().flat_map(Object::keys).map(String::as_str)
+    }
+
+    pub(super) fn argument_names(&self) -> impl Iterator<Item = &str> {
+        self.published_arguments().chain(self.spec.hidden_arguments.iter().copied())
     }
 
     pub(super) fn argument_type(&self, name: &str) -> Option<&str> {

@@ -173,10 +173,10 @@ impl Gate {
     ) -> Outcome {
         let context = self.context();
         let mut change = (writer.propose)(&arguments.values, context)?;
-        let mut guard = None;
-        if !(change.is_urgent() && caller.is_person()) {
+        let jumps_queue = change.is_urgent() && caller.is_person();
+        let guard = if jumps_queue { None } else { Some(self.lock_site(tool.spec.class).await) };
+        if guard.is_some() {
             // Proposed again, because the site may have changed while this call waited for its turn.
-            guard = Some(self.lock_site(tool.spec.class).await);
             change = (writer.propose)(&arguments.values, context)?;
         }
         let needs_approval = !caller.is_person() && !(tool.spec.class == Class::Config && change.is_inert());

@@ -1,0 +1,242 @@
+//! The command line's grammar and help.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use jiff::civil::Date;
+
+use crate::access::{Role, ToolProfile};
+use crate::site::{Name, duration};
+
+const LISTEN: &str = "127.0.0.1:5700";
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  done
+  1  refused or failed
+  2  the command line was not understood
+  3  a device did not confirm, so its state is not known";
+
+/// The on-site controller for greenhouses, fields, parks and buildings.
+///
+/// Try `headgate demo` first. On an appliance, run the other commands with sudo.
+#[derive(Parser)]
+#[command(name = "headgate", version, after_help = EXIT_CODES)]
+pub struct Arguments {
+    /// The folder that holds the site's state [default: /var/lib/headgate]
+    #[arg(long, global = true, env = "HEADGATE_DATA", value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a simulated nursery with two weeks of history
+    ///
+    /// It touches no real device. Its data is deleted when it ends, unless --data names a folder for it.
+    Demo(Listen),
+    /// Create the data folder and the user `admin`
+    Init {
+        /// A site file to start from
+        #[arg(long, value_name = "FILE")]
+        site: Option<PathBuf>,
+    },
+    /// Run the controller
+    Run(Listen),
+    /// Make the site what a file says, all or nothing, and show the difference
+    ///
+    /// Outputs that the file removes or rewires are closed first. Other runs go on.
+    Apply {
+        /// The site file, or - for standard input
+        file: PathBuf,
+        /// Only show what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print the site as a site file, passwords included
+    Export,
+    /// Show what a site file would switch, and when. Needs no daemon
+    Plan {
+        /// The site file, or - for standard input
+        file: PathBuf,
+        /// The first local day, as YYYY-MM-DD
+        #[arg(long, value_name = "DATE", value_parser = parse_date)]
+        from: Date,
+        /// The last local day
+        #[arg(long, value_name = "DATE", value_parser = parse_date)]
+        to: Date,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show alarms, outputs, readings and sequences
+    Status(Format),
+    /// Switch an output on for a time. A valve's pump follows by itself
+    On {
+        /// The output's name
+        name: String,
+        /// Such as 90s, 10m or "1h 30m" [default: the output's default_run]
+        #[arg(long = "for", value_name = "DURATION", value_parser = duration::parse)]
+        duration: Option<Duration>,
+        /// Run a pump for up to 5 s whatever its valves are doing, to check it
+        #[arg(long, requires = "duration")]
+        jog: bool,
+    },
+    /// Switch an output off, and end every run on it
+    Off {
+        /// The output's name
+        name: String,
+    },
+    /// Stop water and dosing until `resume`. Holds across restarts, and works with no daemon
+    Stop {
+        /// Stop lights, heaters and fans too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Release a stop. Nothing that was stopped starts again
+    Resume,
+    /// List the assistants' requests that wait for a person
+    Approvals(Format),
+    /// Show a request, and run it if you agree
+    Approve {
+        /// The request's id, or its first characters
+        id: String,
+        /// Do not ask. Needed without a terminal
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Refuse a request
+    Reject {
+        /// The request's id, or its first characters
+        id: String,
+    },
+    /// Show what ran, what did not, and why
+    Log {
+        /// Only this output
+        name: Option<String>,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Show the latest tool calls
+    Audit(Listing),
+    /// Clear the alarms whose cause is over
+    Ack,
+    /// Show whether the clock is trusted
+    Clock {
+        /// Vouch that the time shown is right, so that schedules run without NTP or an RTC
+        #[arg(long)]
+        trust: bool,
+    },
+    /// Issue, list and revoke assistants' API keys
+    #[command(subcommand)]
+    Key(KeyCommand),
+    /// Add, list, change and remove users
+    #[command(subcommand)]
+    User(UserCommand),
+    /// Call any tool as a person, with no approval, and print its JSON
+    Call {
+        /// The tool's name. Without it, the tools are listed
+        tool: Option<String>,
+        /// Its arguments, as a JSON object
+        #[arg(value_name = "JSON")]
+        arguments: Option<String>,
+    },
+    /// Serve MCP on standard input and output, with the key in HEADGATE_MCP_API_KEY
+    Mcp {
+        /// A remote Headgate's /mcp address, instead of the local daemon
+        #[arg(long)]
+        url: Option<String>,
+        /// Trust only the certificate with this SHA-256 fingerprint, which the remote daemon logs
+        #[arg(long, requires = "url")]
+        fingerprint: Option<String>,
+    },
+    /// Drive every output to its safe state, pumps first. Needs no daemon and no database
+    ///
+    /// If the daemon is running, it is told to stop everything instead, which holds until `resume`.
+    SafeOff,
+}
+
+#[derive(Subcommand)]
+pub enum KeyCommand {
+    /// Issue a key, and print it alone on standard output. It cannot be shown again
+    Create {
+        /// Whose rights the key has
+        #[arg(long, value_parser = Name::new)]
+        user: Name,
+        /// What to call it, such as "Claude Desktop"
+        #[arg(long, value_parser = Name::new)]
+        name: Name,
+        /// Its tools: operations, configuration (all), or added modules as in operations+automation
+        #[arg(long, default_value = "operations")]
+        profile: ToolProfile,
+        /// It can look, and can ask for nothing
+        #[arg(long)]
+        readonly: bool,
+    },
+    /// List the keys
+    List(Format),
+    /// Revoke a key at once, on open connections too
+    Revoke {
+        /// Its name or id
+        key: String,
+        /// Whose, if several users have a key of that name
+        #[arg(long)]
+        user: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum UserCommand {
+    /// Add a user
+    Add(UserRole),
+    /// List the users
+    List(Format),
+    /// Give a user another role
+    SetRole(UserRole),
+    /// Remove a user and their keys
+    Remove {
+        #[arg(value_parser = Name::new)]
+        name: Name,
+    },
+}
+
+#[derive(Args)]
+pub struct UserRole {
+    #[arg(value_parser = Name::new)]
+    pub name: Name,
+    /// admin or editor, who can control; or monitor, guest or kiosk, who can only look
+    #[arg(long)]
+    pub role: Role,
+}
+
+#[derive(Args)]
+pub struct Listen {
+    /// Any address but loopback serves TLS
+    #[arg(long, value_name = "ADDR", default_value = LISTEN)]
+    pub listen: SocketAddr,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Listing {
+    /// How many of the latest to show
+    #[arg(long, short = 'n', default_value_t = 30)]
+    pub limit: u32,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+/// Only with the year first: 01/02/2027 is two different days.
+fn parse_date(text: &str) -> Result<Date, String> {
+    Date::strptime("%Y-%m-%d", text.trim().replace(['/', '.'], "-"))
+        .ok()
+        .filter(|date| (1970..9000).contains(&date.year()))
+        .ok_or_else(|| "write a date with the year first, like 2027-03-28".to_owned())
+}

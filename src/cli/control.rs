@@ -1,0 +1,97 @@
+//! A person's direct control.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::session::{Holder, Session};
+use super::{Exit, print};
+use crate::engine::Engine;
+use crate::store::Folder;
+use crate::tools::device::{OperateDevice, WantedState};
+use crate::tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
+
+pub fn on(folder: &Folder, device_id: String, duration: Option<Duration>, jog: bool) -> Result<()> {
+    match duration.map(|duration| duration.as_secs_f64()) {
+        Some(duration_seconds) if jog => {
+            report(Session::open(folder)?.call(&JogPump { device_id, duration_seconds })?)
+        }
+        duration_seconds => operate(
+            folder,
+            OperateDevice { device_id, state: WantedState::On, duration_seconds, ..Default::default() },
+        ),
+    }
+}
+
+pub fn off(folder: &Folder, device_id: String) -> Result<()> {
+    operate(folder, OperateDevice { device_id, state: WantedState::Off, ..Default::default() })
+}
+
+fn operate(folder: &Folder, operation: OperateDevice) -> Result<()> {
+    let operated = Session::open(folder)?.call(&operation)?;
+    report(Done { message: operated.execution_result, outcome: operated.outcome })
+}
+
+pub fn report(done: Done) -> Result<()> {
+    print::warnings(done.outcome.warning);
+    print::line(done.message)
+}
+
+/// A daemon that has died may have left water running, so with none this closes the outputs itself.
+pub fn stop(folder: &Folder, all: bool) -> Result<()> {
+    let mut session = match Holder::of(folder)? {
+        Holder::Daemon(client) => Session::Daemon(client),
+        Holder::Us(lock) => match Session::with_engine(folder, lock) {
+            Ok(session) => session,
+            Err(error) if folder.last_good().exists() => {
+                drive_safe(folder)?;
+                return Err(error.context("everything is off, but the stop could not be saved"));
+            }
+            Err(error) => return Err(error),
+        },
+    };
+    let stopped = session.call(&Stop { all });
+    session.shut_down()?;
+    report(stopped?)
+}
+
+pub fn resume(folder: &Folder) -> Result<()> {
+    report(Session::open(folder)?.call(&Resume {})?)
+}
+
+pub fn acknowledge(folder: &Folder) -> Result<()> {
+    report(Session::open(folder)?.call(&AcknowledgeAlarms {})?)
+}
+
+pub fn safe_off(folder: &Folder) -> Result<()> {
+    // Whatever keeps this from the lock, the outputs still have to go off.
+    let _lock = match Holder::of(folder) {
+        Ok(Holder::Daemon(client)) => {
+            client.set_timeout(Duration::from_secs(30))?;
+            match Session::Daemon(client).call(&Stop { all: true }) {
+                Ok(done) => return report(done),
+                Err(error) => print::warnings([format!("{error:#}; going to the devices directly")]),
+            }
+            None
+        }
+        Ok(Holder::Us(lock)) => Some(lock),
+        Err(_) => None,
+    };
+    drive_safe(folder)
+}
+
+fn drive_safe(folder: &Folder) -> Result<()> {
+    let site = folder.load_last_good()?;
+    let count = site.outputs.len();
+    let unconfirmed = super::runtime()?.block_on(Engine::safe_off(site))?;
+    if unconfirmed.is_empty() {
+        return print::line(format!("Every output is off ({count} confirmed)."));
+    }
+    let lines: Vec<_> = unconfirmed.iter().map(|output| format!("  {output}")).collect();
+    Err(Exit::Unconfirmed(format!(
+        "{} of {count} outputs did not confirm:\n{}",
+        lines.len(),
+        lines.join("\n")
+    ))
+    .into())
+}

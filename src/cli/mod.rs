@@ -1,0 +1,84 @@
+//! Arguments and printing. What a command does is a tool's business.
+
+mod accounts;
+mod approvals;
+mod arguments;
+mod call;
+mod control;
+mod plan;
+mod print;
+mod serving;
+mod session;
+mod settings;
+mod status;
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::store::Folder;
+use arguments::{Arguments, Command};
+
+const DEFAULT_FOLDER: &str = "/var/lib/headgate";
+
+/// An error with an exit code of its own.
+#[derive(Debug, thiserror::Error)]
+enum Exit {
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Unconfirmed(String),
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    if error.is::<print::Closed>() {
+        return ExitCode::SUCCESS;
+    }
+    let denied = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    let hint =
+        denied.into_iter().any(|cause| cause.kind() == ErrorKind::PermissionDenied).then_some(" Try sudo.");
+    print::note(&format!("error: {error:#}{}", hint.unwrap_or_default()));
+    ExitCode::from(match error.downcast_ref() {
+        Some(Exit::Usage(_)) => 2,
+        Some(Exit::Unconfirmed(_)) => 3,
+        None => 1,
+    })
+}
+
+fn run(Arguments { data, command }: Arguments) -> Result<()> {
+    let folder = &Folder::new(data.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)));
+    match command {
+        Command::Demo(address) => serving::demo(data.as_deref(), address.listen),
+        Command::Run(address) => serving::run(folder, address.listen),
+        Command::Mcp { url, fingerprint } => serving::mcp(folder, url, fingerprint),
+        Command::Init { site } => settings::init(folder, site.as_deref()),
+        Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
+        Command::Export => settings::export(folder),
+        Command::Plan { file, from, to, format } => plan::plan(&file, from, to, format),
+        Command::Status(format) => status::status(folder, format),
+        Command::Log { name, listing } => status::log(folder, name, &listing),
+        Command::Clock { trust } => status::clock(folder, trust),
+        Command::On { name, duration, jog } => control::on(folder, name, duration, jog),
+        Command::Off { name } => control::off(folder, name),
+        Command::Stop { all } => control::stop(folder, all),
+        Command::Resume => control::resume(folder),
+        Command::Ack => control::acknowledge(folder),
+        Command::SafeOff => control::safe_off(folder),
+        Command::Approvals(format) => approvals::list(folder, format),
+        Command::Approve { id, yes } => approvals::approve(folder, &id, yes),
+        Command::Reject { id } => approvals::reject(folder, &id),
+        Command::Key(command) => accounts::key(folder, command),
+        Command::User(command) => accounts::user(folder, command),
+        Command::Audit(listing) => accounts::audit(folder, &listing),
+        Command::Call { tool: Some(tool), arguments } => call::call(folder, &tool, arguments.as_deref()),
+        Command::Call { tool: None, .. } => call::list_tools(),
+    }
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}

@@ -1,0 +1,63 @@
+//! Everything that reaches a terminal goes through here, so that nobody's text can steer it.
+
+use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+use tabwriter::TabWriter;
+
+use crate::site::{duration, is_invisible};
+
+/// The reader has gone, as `head` does. That is no failure.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct Closed;
+
+fn harmless(text: &str) -> String {
+    text.replace(|c| c != '\n' && is_invisible(c), " ")
+}
+
+/// For text that is already safe, such as a site file or JSON.
+pub fn verbatim(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),
+        written => Ok(written?),
+    }
+}
+
+pub fn line(text: impl AsRef<str>) -> Result<()> {
+    verbatim(&(harmless(text.as_ref()) + "\n"))
+}
+
+/// On standard error.
+pub fn note(text: &str) {
+    writeln!(std::io::stderr(), "{}", harmless(text)).ok();
+}
+
+pub fn warnings(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
+    warnings.into_iter().for_each(|warning| note(&format!("warning: {warning}")));
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    verbatim(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
+    let mut table = TabWriter::new(Vec::new());
+    for row in [heading.map(str::to_uppercase)].into_iter().chain(rows) {
+        writeln!(table, "{}", row.map(|cell| cell.replace(is_invisible, " ")).join("\t"))?;
+    }
+    let text = String::from_utf8(table.into_inner()?)?;
+    verbatim(&text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect::<String>())
+}
+
+pub fn seconds(seconds: u64) -> String {
+    duration::format(Duration::from_secs(seconds))
+}
+
+/// `2027-01-02T06:00:00+01:00` as `2027-01-02 06:00:00`.
+pub fn local(rfc_3339: &str) -> String {
+    rfc_3339.get(..19).unwrap_or(rfc_3339).replace('T', " ")
+}

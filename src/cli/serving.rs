@@ -1,0 +1,76 @@
+//! The commands that keep running.
+
+use std::net::SocketAddr;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use headgate_hal::Hal;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use super::print;
+use crate::daemon::{Daemon, demo};
+use crate::serve::pipe;
+use crate::store::Folder;
+
+const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
+
+fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
+    // A blocked standard error must not hold up the engine, so lines are dropped rather than waited for.
+    let (writer, _flush) = tracing_appender::non_blocking::NonBlockingBuilder::default()
+        .buffered_lines_limit(1024)
+        .finish(std::io::stderr());
+    let ours = Targets::new().with_target("headgate", LevelFilter::INFO).with_default(LevelFilter::ERROR);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_target(false).with_writer(writer))
+        .with(ours)
+        .init();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(daemon);
+    runtime.shutdown_background();
+    outcome
+}
+
+pub fn run(folder: &Folder, listen: SocketAddr) -> Result<()> {
+    serve(async { Daemon::start(folder.clone(), listen, Hal::new).await?.run_until_signal().await })
+}
+
+pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {
+    let scratch = tempfile::Builder::new().prefix("headgate-demo-").tempdir()?;
+    let path = std::path::absolute(data.unwrap_or(scratch.path()))?;
+    serve(async {
+        let (daemon, secret) = demo::start(&path, listen).await?;
+        let (url, key) = (daemon.url(), secret.expose());
+        let program = shell_word(&std::env::current_exe()?);
+        let data = shell_word(&path);
+        print::line(format!(
+            "The simulated nursery is running at {url}\n\n\
+             Connect an assistant over HTTP:\n  \
+             claude mcp add --transport http headgate {url}/mcp --header \"Authorization: Bearer {key}\"\n\
+             or over stdio:\n  \
+             {KEY_VARIABLE}={key} {program} --data {data} mcp\n\n\
+             Ask it to water Bench A for two minutes. You are the person, in another terminal:\n  \
+             export HEADGATE_DATA={data}\n  \
+             {program} approvals\n  \
+             {program} approve ID\n  \
+             {program} status\n\n\
+             Ctrl-C ends the demo."
+        ))
+        .ok();
+        daemon.run_until_signal().await
+    })
+}
+
+fn shell_word(path: &Path) -> String {
+    let text = path.display().to_string();
+    shlex::try_quote(&text).map_or_else(|_| text.clone(), Into::into)
+}
+
+pub fn mcp(folder: &Folder, url: Option<String>, fingerprint: Option<String>) -> Result<()> {
+    let key = std::env::var(KEY_VARIABLE)
+        .with_context(|| format!("put a key from `headgate key create` in {KEY_VARIABLE}"))?;
+    match url {
+        Some(url) => pipe::remote(&url, &key, fingerprint.as_deref()),
+        None => pipe::local(folder, &key),
+    }
+}

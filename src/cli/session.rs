@@ -1,0 +1,130 @@
+//! A person's way to the gate: the daemon's socket or, with no daemon, a gate in this process.
+
+use std::io::ErrorKind;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, anyhow};
+use headgate_hal::Hal;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::runtime::Runtime;
+
+use super::{Exit, print};
+use crate::access::Identity;
+use crate::serve::admin::Client;
+use crate::store::audit::Door;
+use crate::store::{Folder, FolderLock, StoreError};
+use crate::tools::{Caller, Context, Gate, Object, Settings, Tool};
+
+/// Longer than any call takes, even one that waits out a pump's lag on a failing disk.
+const ANSWER_WITHIN: Duration = Duration::from_secs(120);
+/// The folder's lock may be with a daemon that is starting, or with another command.
+const LOCK_WITHIN: Duration = Duration::from_secs(10);
+
+pub enum Session {
+    Daemon(Client),
+    Local { gate: Gate, runtime: Runtime, _lock: FolderLock },
+}
+
+pub enum Holder {
+    Daemon(Client),
+    Us(FolderLock),
+}
+
+impl Holder {
+    pub fn of(folder: &Folder) -> Result<Self> {
+        let started = Instant::now();
+        loop {
+            match Client::connect(folder) {
+                Ok(client) => {
+                    client.set_timeout(ANSWER_WITHIN)?;
+                    return Ok(Self::Daemon(client));
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {}
+                Err(error) => {
+                    return Err(error).context(format!("cannot reach {}", folder.admin_socket().display()));
+                }
+            }
+            match folder.lock() {
+                Err(StoreError::Locked(_)) if started.elapsed() < LOCK_WITHIN => {
+                    std::thread::sleep(Duration::from_millis(20))
+                }
+                lock => return Ok(Self::Us(lock?)),
+            }
+        }
+    }
+}
+
+impl Session {
+    pub fn open(folder: &Folder) -> Result<Self> {
+        match Holder::of(folder)? {
+            Holder::Daemon(client) => Ok(Self::Daemon(client)),
+            Holder::Us(lock) => Self::local(Context::offline(folder.clone(), local_settings())?, lock),
+        }
+    }
+
+    /// With an engine of its own, which closes everything. End it with [`Self::shut_down`].
+    pub fn with_engine(folder: &Folder, lock: FolderLock) -> Result<Self> {
+        Self::local(Context::running(folder.clone(), local_settings(), Hal::new)?, lock)
+    }
+
+    fn local(context: Context, _lock: FolderLock) -> Result<Self> {
+        Ok(Self::Local { gate: Gate::new(context), runtime: super::runtime()?, _lock })
+    }
+
+    pub fn shut_down(self) -> Result<()> {
+        if let Self::Local { gate, runtime, .. } = &self {
+            runtime.block_on(gate.context().engine.shut_down())?;
+        }
+        Ok(())
+    }
+
+    /// The reply as it is, whatever its state.
+    pub fn call_raw(&mut self, tool: &str, arguments: Object) -> Result<Object> {
+        match self {
+            Self::Daemon(client) => client.call(tool, arguments).map_err(|error| {
+                Exit::Unconfirmed(format!("the daemon gave no answer ({error}), so the outcome is not known"))
+                    .into()
+            }),
+            Self::Local { gate, runtime, .. } => {
+                let caller = Caller { identity: Identity::admin(), door: Door::Cli };
+                Ok(runtime.block_on(gate.call(caller, tool, arguments)).body)
+            }
+        }
+    }
+
+    pub fn call<T: Tool<Output: DeserializeOwned> + Serialize>(&mut self, tool: &T) -> Result<T::Output> {
+        self.call_with(tool, Object::new())
+    }
+
+    /// `R` may be another type than the tool's own, as for a dry run.
+    pub fn call_with<T: Tool + Serialize, R: DeserializeOwned>(
+        &mut self,
+        tool: &T,
+        mut extra: Object,
+    ) -> Result<R> {
+        extra.extend(serde_json::from_value::<Object>(serde_json::to_value(tool)?)?);
+        let reply = self.call_raw(T::SPEC.name, extra)?;
+        succeeded(&reply)?;
+        serde_json::from_value(reply.into())
+            .context("the daemon's answer is not understood; is it another version?")
+    }
+}
+
+pub fn succeeded(reply: &Object) -> Result<()> {
+    let text = |key| reply.get(key).and_then(Value::as_str);
+    print::warnings(text("audit_warning"));
+    let message = || text("message").unwrap_or("the call failed").to_owned();
+    match text("call_state") {
+        _ if text("performed") == Some("unknown") => Err(Exit::Unconfirmed(message()).into()),
+        Some("executed") => Ok(()),
+        Some("already_executed") if !reply.contains_key("performed") => Ok(()),
+        _ => Err(anyhow!(message())),
+    }
+}
+
+/// With no daemon there is no address, and no request is made.
+fn local_settings() -> Settings {
+    Settings { listening_url: String::new(), time_to_decide: Settings::DEFAULT_TIME_TO_DECIDE }
+}

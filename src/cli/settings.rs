@@ -1,0 +1,76 @@
+//! The data folder and the site file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+use serde::Deserialize;
+
+use super::print;
+use super::session::Session;
+use crate::daemon;
+use crate::site::Site;
+use crate::site::file::{self, LARGEST_FILE};
+use crate::store::Folder;
+use crate::tools::people::{ApplySite, ExportSite};
+use crate::tools::{Object, Preview};
+
+fn read(path: &Path) -> Result<String> {
+    let cannot = || format!("cannot read {}", path.display());
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(File::open(path).with_context(cannot)?)
+    };
+    let mut bytes = Vec::new();
+    source.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes).with_context(cannot)?;
+    ensure!(bytes.len() <= LARGEST_FILE, "{} is larger than {} MiB", path.display(), LARGEST_FILE >> 20);
+    String::from_utf8(bytes)
+        .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+}
+
+/// A site from its file alone.
+pub fn load(path: &Path) -> Result<Site> {
+    let imported =
+        file::import(&read(path)?, &Site::default()).with_context(|| path.display().to_string())?;
+    print::warnings(imported.warnings);
+    Ok(imported.site)
+}
+
+pub fn init(folder: &Folder, file: Option<&Path>) -> Result<()> {
+    let site = file.map(load).transpose()?.unwrap_or_default();
+    daemon::initialise(folder.path(), &site)?;
+    let next = if file.is_some() { "`headgate run`" } else { "`headgate apply FILE`, then `headgate run`" };
+    print::line(format!("Created {} with the user admin. Next: {next}.", folder.path().display()))
+}
+
+pub fn apply(folder: &Folder, path: &Path, dry_run: bool) -> Result<()> {
+    #[derive(Deserialize)]
+    struct DryRun {
+        preview: Preview,
+    }
+
+    let tool = ApplySite { text: read(path)? };
+    let mut session = Session::open(folder)?;
+    let unchanged = || format!("{} was not applied", path.display());
+    let (differences, warnings) = if dry_run {
+        let flag = Object::from_iter([("dry_run".to_owned(), true.into())]);
+        let DryRun { preview } = session.call_with(&tool, flag).with_context(unchanged)?;
+        (preview.effects, preview.conflicts)
+    } else {
+        let applied = session.call(&tool).with_context(unchanged)?;
+        (applied.differences.iter().map(ToString::to_string).collect(), applied.warnings)
+    };
+    print::warnings(warnings);
+    differences.iter().try_for_each(print::line)?;
+    print::line(match (differences.is_empty(), dry_run) {
+        (true, _) => "No changes.",
+        (false, true) => "This was a dry run; nothing was applied.",
+        (false, false) => "Applied.",
+    })
+}
+
+pub fn export(folder: &Folder) -> Result<()> {
+    print::verbatim(&Session::open(folder)?.call(&ExportSite {})?.text)
+}

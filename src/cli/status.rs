@@ -1,0 +1,139 @@
+//! What the site is doing, and what it has done.
+
+use anyhow::Result;
+use headgate_hal::Reported;
+
+use super::arguments::{Format, Listing};
+use super::print::seconds;
+use super::session::Session;
+use super::{control, print};
+use crate::control::{ClockTrust, Commanded, Voucher};
+use crate::engine::Quality;
+use crate::store::Folder;
+use crate::tools::device::OutputState;
+use crate::tools::measurement::{MeasurementState, SensorState};
+use crate::tools::people::{GetRunLog, GetStatus, Status, TrustClock};
+use crate::tools::system::SequenceState;
+
+pub fn status(folder: &Folder, format: Format) -> Result<()> {
+    let status = Session::open(folder)?.call(&GetStatus {})?;
+    if format.json {
+        return print::json(&status);
+    }
+    headlines(&status).iter().try_for_each(print::line)?;
+    section(
+        ["output", "place", "commanded", "reported", "ends in", "why"],
+        status.outputs.iter().map(output_row),
+    )?;
+    section(["input", "place", "measurement", "value", "age"], status.sensors.iter().flat_map(sensor_rows))?;
+    section(["sequence", "state", "next start"], status.sequences.iter().map(sequence_row))
+}
+
+fn section<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result<()> {
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() { Ok(()) } else { print::line("").and_then(|()| print::table(heading, rows)) }
+}
+
+fn headlines(status: &Status) -> Vec<String> {
+    let mut lines = vec![format!("{}, {}", status.site, print::local(&status.local_time))];
+    lines.extend(status.stop.iter().map(|stop| {
+        let (what, since) = (stop.scope.subject(), print::local(&stop.since));
+        format!("STOPPED  {what} was stopped by {} at {since}. `headgate resume` releases it.", stop.by)
+    }));
+    lines.extend(status.alarms.iter().map(|alarm| {
+        let clearing = if alarm.needs_acknowledging { "; `headgate ack` clears it" } else { "" };
+        format!("ALARM    {} (since {}{clearing})", alarm.message, print::local(&alarm.since))
+    }));
+    if status.clock == ClockTrust::Waiting {
+        lines.push(format!("CLOCK    {}", describe_clock(status.clock)));
+    }
+    let waiting = status.waiting_requests.filter(|count| *count > 0);
+    lines.extend(waiting.map(|count| format!("WAITING  {count} to decide; see `headgate approvals`.")));
+    lines
+}
+
+fn output_row(output: &OutputState) -> [String; 6] {
+    let commanded = match output.commanded {
+        Some(Commanded::On) => "on",
+        Some(Commanded::Off) => "off",
+        None => "not yet",
+    };
+    let reported = match output.reported {
+        Reported::On => "on",
+        Reported::Off => "off",
+        Reported::Unknown => "unknown",
+    };
+    let why = [
+        output.reason.clone(),
+        output.stopped.then(|| "stopped".to_owned()),
+        output.held_back_sec.map(|left| format!("sequences held back for {}", seconds(left))),
+        output.fault.clone(),
+    ];
+    [
+        output.name.to_string(),
+        output.place.clone().unwrap_or_default(),
+        commanded.to_owned(),
+        reported.to_owned(),
+        output.ends_in_sec.map(seconds).unwrap_or_default(),
+        why.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ]
+}
+
+fn sensor_rows(sensor: &SensorState) -> impl Iterator<Item = [String; 5]> {
+    sensor.measurements.iter().map(|reading: &MeasurementState| {
+        let value = match (reading.value, &reading.fault) {
+            (Some(value), _) => format!("{value} {}", reading.unit),
+            (None, Some(fault)) => format!("none: {fault}"),
+            (None, None) if reading.quality == Quality::Stale => "none: stale".to_owned(),
+            (None, None) => "none yet".to_owned(),
+        };
+        let (place, age) =
+            (sensor.place.clone().unwrap_or_default(), reading.age_sec.map(seconds).unwrap_or_default());
+        [sensor.name.to_string(), place, reading.measurement.to_string(), value, age]
+    })
+}
+
+fn sequence_row(sequence: &SequenceState) -> [String; 3] {
+    let state = match &sequence.running {
+        Some(pass) => format!("running, ends in {}", seconds(pass.ends_in_sec)),
+        None if sequence.active => "active".to_owned(),
+        None => "inactive".to_owned(),
+    };
+    [sequence.name.to_string(), state, sequence.next_start.as_deref().map(print::local).unwrap_or_default()]
+}
+
+pub fn log(folder: &Folder, device_id: Option<String>, listing: &Listing) -> Result<()> {
+    let entries = Session::open(folder)?.call(&GetRunLog { device_id, limit: Some(listing.limit) })?.entries;
+    if listing.format.json {
+        return print::json(&entries);
+    }
+    print::table(
+        ["time", "what happened"],
+        entries.into_iter().rev().map(|entry| [print::local(&entry.at), entry.sentence]),
+    )
+}
+
+pub fn clock(folder: &Folder, trust: bool) -> Result<()> {
+    let mut session = Session::open(folder)?;
+    let status = session.call(&GetStatus {})?;
+    print::line(format!("It is {} at {}.", status.local_time, status.site))?;
+    if trust {
+        control::report(session.call(&TrustClock {})?)
+    } else {
+        print::line(describe_clock(status.clock))
+    }
+}
+
+fn describe_clock(trust: ClockTrust) -> &'static str {
+    match trust {
+        ClockTrust::Waiting => {
+            "Scheduled starts wait for NTP. If the time is right, run `headgate clock --trust`."
+        }
+        ClockTrust::Assumed => {
+            "Nothing has vouched for this time. If it is right, run `headgate clock --trust`."
+        }
+        ClockTrust::Vouched(Voucher::Ntp) => "NTP vouches for it.",
+        ClockTrust::Vouched(Voucher::Rtc) => "The real-time clock vouches for it.",
+        ClockTrust::Vouched(Voucher::Person) => "A person has vouched for it.",
+    }
+}

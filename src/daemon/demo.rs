@@ -1,0 +1,94 @@
+//! A simulated nursery. Its past is made by running its own schedules against the simulator.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use headgate_hal::{Hal, Simulator, Switch};
+use jiff::{SignedDuration, Timestamp, ToSpan};
+
+use super::{Daemon, initialise};
+use crate::access::{NewKey, Secret, ToolProfile};
+use crate::control::Commanded;
+use crate::control::forecast::Forecast;
+use crate::site::{LONGEST_RUN, Name, Site, file};
+use crate::store::{self, Folder, History, Store};
+
+const SITE: &str = include_str!("demo.toml");
+const HISTORY: SignedDuration = SignedDuration::from_hours(14 * 24);
+/// Tells a demo's folder from a real site's, which a demo must never run or add to.
+const MARKER: &str = "demo";
+
+/// Makes the nursery in `path`, or goes on with one that an earlier demo left there. Returns a new key too.
+pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> {
+    let folder = Folder::new(path);
+    let simulator = if folder.database().exists() {
+        ensure!(
+            path.join(MARKER).exists(),
+            "{} holds a real site; give the demo an empty folder, or none",
+            path.display()
+        );
+        Simulator::new(std::time::SystemTime::now())
+    } else {
+        let site = Arc::new(file::import(SITE, &Site::default())?.site);
+        initialise(path, &site)?;
+        let _lock = folder.lock()?;
+        folder.write_durably(&path.join(MARKER), b"")?;
+        make_history(&Store::open(&folder)?, site).await?
+    };
+    let daemon = Daemon::start(folder, listen, |reports| Hal::with_simulator(reports, simulator)).await?;
+    let context = daemon.gate().context();
+    // The history was just made by this clock, so it is right for this site.
+    context.engine.vouch_for_clock().await?;
+    let (user, name) = (Name::literal("admin"), Name::literal("demo"));
+    // Fails when there is no earlier demo's key to replace.
+    context.access.revoke_key(name.as_str(), Some(user.as_str())).await.ok();
+    let key = NewKey { user, name, readonly: false, profile: ToolProfile::CONFIGURATION };
+    let (_, secret) = context.access.create_key(key).await?;
+    Ok((daemon, secret))
+}
+
+/// Returns the simulator as that history leaves it.
+async fn make_history(store: &Store, site: Arc<Site>) -> Result<Simulator> {
+    let now = Timestamp::now();
+    let start = now - HISTORY;
+    let mut past = Forecast::of_site(site.clone(), start);
+    past.run_until(now);
+
+    let mut simulator = Simulator::new(start.try_into()?);
+    simulator.configure(&site.wiring(now));
+    let mut switchings = past.switchings.iter().peekable();
+    let mut samples = vec![Vec::new(); site.inputs.len()];
+    for at in start.series(5.minutes()).take_while(|at| *at <= now) {
+        while let Some(switching) = switchings.next_if(|switching| switching.at <= at) {
+            simulator.advance_to(switching.at.try_into()?);
+            let switch = if switching.state == Commanded::On {
+                Switch::On { limit: LONGEST_RUN }
+            } else {
+                Switch::Off
+            };
+            simulator.switch(switching.output.into(), switch);
+        }
+        simulator.advance_to(at.try_into()?);
+        for (input, samples) in site.inputs.iter().zip(&mut samples) {
+            samples.push((at, simulator.sample(input.id.into())));
+        }
+    }
+
+    let (history, mut writes) = (History::new(store), Vec::new());
+    for (input, samples) in site.inputs.iter().zip(&samples) {
+        for (index, measurement) in site.measurements(input).iter().enumerate() {
+            let values =
+                samples.iter().filter_map(|(at, values)| Some((*at, *values.get(index)?.as_ref().ok()?)));
+            writes.push(history.import(input.id, measurement, values));
+        }
+    }
+    writes.push(
+        store.write(move |db| past.entries.iter().try_for_each(|entry| store::journal::append(db, entry))),
+    );
+    for write in writes {
+        write.await?;
+    }
+    Ok(simulator)
+}

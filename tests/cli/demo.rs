@@ -1,0 +1,30 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::harness::{Process, SITE, Site};
+
+#[test]
+fn the_demo_has_two_weeks_of_history_and_its_printed_key_works() {
+    let site = Site::empty();
+    let mut command = site.command(&["demo", "--listen", "127.0.0.1:0"]);
+    let mut demo = Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut printed = BufReader::new(demo.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let key = printed
+        .find_map(|line| Some(line.split_once("HEADGATE_MCP_API_KEY=")?.1.split(' ').next()?.to_owned()))
+        .unwrap();
+
+    let arguments = json!({ "loc_id": "Bench A soil", "sensor_type": "moisture", "time_range": "15d" });
+    let stats = &site.ask(&key, "get_sensor_detail", arguments)["series"][0]["stats"];
+    let number = |name: &str| stats[name].as_f64().unwrap();
+    assert!(number("count") >= 14.0 * 288.0 && number("max") > number("min") + 3.0, "{stats}");
+    assert_eq!(site.json(&["log", "Bench A valve", "--json", "-n", "13"]).as_array().unwrap().len(), 13);
+    assert_eq!(site.json(&["status", "--json"])["alarms"], json!([]));
+}
+
+#[test]
+fn the_demo_leaves_a_real_site_alone() {
+    let ran = Site::with(SITE).run(&["demo", "--listen", "127.0.0.1:0"]);
+    assert!(ran.code == 1 && ran.err.contains("real site"), "{ran:?}");
+}

@@ -17,7 +17,7 @@ use crate::site::{Sequence, SequenceId, Site, Weekday, Window};
 /// A start that is noticed later than this is missed.
 const GRACE: Duration = Duration::from_secs(60);
 /// How early a pass may follow one that has just ended, so that no output blinks between them.
-const BACK_TO_BACK: Duration = Duration::from_millis(50);
+pub(super) const BACK_TO_BACK: Duration = Duration::from_millis(50);
 /// For each sequence.
 pub const STARTS_REMEMBERED: usize = 4096;
 
@@ -117,11 +117,20 @@ impl Calendar {
         active.filter_map(|(sequence, watch)| Some((sequence.id, until(watch)?))).collect()
     }
 
+    /// The start that is being waited for.
+    pub fn next(&self, position: usize) -> Option<Start> {
+        match self.watches[position].cursor {
+            Cursor::Unset { .. } => None,
+            Cursor::Set { next, .. } => next,
+        }
+    }
+
+    /// `just_ended` is given as a pass of this sequence ends: how long a start may have waited for that.
     pub fn take_due(
         &mut self,
         site: &Site,
         position: usize,
-        just_ended: bool,
+        just_ended: Option<Duration>,
         now: Now,
         timer: &mut Timer,
     ) -> Option<Due> {
@@ -137,16 +146,19 @@ impl Calendar {
             Cursor::Set { read_at, .. } if now.wall < read_at => (after(self, now.wall), GRACE),
             Cursor::Set { next, grace, .. } => (next, grace),
         };
-        let early = if just_ended { BACK_TO_BACK } else { Duration::ZERO };
+        let early = just_ended.map_or(Duration::ZERO, |_| BACK_TO_BACK);
+        let grace = grace.max(just_ended.unwrap_or_default());
         let (due, next, grace) = match next.filter(|start| timer.reached(now.mono_at(start.at) - early)) {
             None => (None, next, GRACE),
             Some(start) if start.at <= ago(grace) => {
                 (Some(Due::Missed(start)), after(self, ago(grace)), grace)
             }
-            Some(start) => {
+            Some(first) => {
+                // Of several that are due, only the last is made: a late pass must not become a burst.
+                let later = |start: &Start| after(self, start.at).filter(|next| next.at <= now.wall);
+                let start = std::iter::successors(Some(first), later).last().unwrap_or(first);
                 self.remember(Occurrence { sequence: site.sequences[position].id, local: start.local });
-                // Other starts that are due as well are dropped: a late pass must not become a burst.
-                (Some(Due::Now(start)), after(self, start.at.max(now.wall)), GRACE)
+                (Some(Due::Now(start)), after(self, start.at), GRACE)
             }
         };
         self.watches[position].cursor = Cursor::Set { next, read_at: now.wall, grace };

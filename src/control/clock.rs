@@ -100,8 +100,9 @@ impl Controller {
     }
 
     pub(super) fn vouch(&mut self, voucher: Voucher) {
+        let before = self.clock.trust;
         self.clock.vouch(voucher, self.now);
-        self.memory_changed = true;
+        self.memory_changed |= self.clock.trust != before;
     }
 
     pub(super) fn review_clock(&mut self) {

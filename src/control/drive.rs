@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use headgate_hal::{Command, CommandId, Reported, Switch};
 
-use super::pump::HANDOVER;
-use super::relay::{Agreement, CONFIRM_WITHIN, Target};
+use super::pump::LONGEST_WAIT;
+use super::relay::{CONFIRM_WITHIN, Target};
 use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Run};
 use crate::site::OutputKind;
 
@@ -41,10 +41,10 @@ impl Controller {
         }
     }
 
-    /// When the device's own timer is to end this output's leases. A valve outlasts its pump.
+    /// When the device's own timer is to end this output's leases. A valve's allows for its wait for the pump.
     pub(super) fn timer_limit(&self, index: usize) -> Mono {
-        let for_pump = self.plumbing.supply(index).map(|pump| HANDOVER + self.plumbing.timing(pump).lag);
-        self.deadline(index, self.now.mono) + for_pump.unwrap_or_default() + TIMER_MARGIN
+        let for_pump = self.plumbing.supply(index).map(|pump| LONGEST_WAIT + self.plumbing.timing(pump).lag);
+        self.deadline(index, self.now.mono) + for_pump.unwrap_or(TIMER_MARGIN)
     }
 
     fn hold_on(&mut self, index: usize, limit: Mono) {
@@ -61,7 +61,7 @@ impl Controller {
         let output = &mut self.outputs[index];
         if let Some(run) = output.run_until(self.now.mono) {
             let ending = std::mem::take(&mut output.ending);
-            let ending = if output.relay.has_obeyed || ending != Ending::Completed {
+            let ending = if output.relay.obeyed_at.is_some() || ending != Ending::Completed {
                 ending
             } else {
                 Ending::Unconfirmed
@@ -123,13 +123,7 @@ impl Controller {
     fn watch_obedience(&mut self, index: usize) {
         let state = &mut self.outputs[index];
         let relay = &state.relay;
-        let overdue = match relay.agreement {
-            // Only a confirmation ends the alarm; a new command does not.
-            Agreement::Unconfirmed(since) => {
-                relay.target.is_some() && (self.timer.reached(since + CONFIRM_WITHIN) || state.alarmed)
-            }
-            Agreement::Confirmed(_) => false,
-        };
+        let overdue = relay.doubted_since.is_some_and(|since| self.timer.reached(since + CONFIRM_WITHIN));
         if std::mem::replace(&mut state.alarmed, overdue) == overdue {
             return;
         }
@@ -137,9 +131,9 @@ impl Controller {
         let told = if relay.is_told_on() { "on" } else { "off" };
         let found = match (&relay.fault, relay.reported) {
             (Some(fault), _) => fault.to_string(),
-            (None, Reported::On) => "reports on".to_owned(),
-            (None, Reported::Off) => "reports off".to_owned(),
-            (None, Reported::Unknown) => "does not answer".to_owned(),
+            (None, Reported::On) if !relay.is_told_on() => "reports on".to_owned(),
+            (None, Reported::Off) if relay.is_told_on() => "reports off".to_owned(),
+            (None, _) => "does not answer".to_owned(),
         };
         let message = overdue.then(|| format!("{} should be {told}, but its device {found}.", output.name));
         self.set_condition(AlarmKind::NotObeying(output.id), message);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use headgate_hal::{Reported, Switch};
 use jiff::Timestamp;
 
+use super::relay::Relay;
 use super::{Boot, Commanded, Controller, Effect, Entry, Event, Mono, Now, Refusal, Voucher};
 use crate::site::{DAY, OutputId, Site};
 
@@ -29,7 +30,9 @@ pub struct Forecast {
 impl Forecast {
     pub fn from(controller: &Controller, now: Now) -> Self {
         let outputs = controller.site.outputs.iter().zip(&controller.outputs);
-        let on = outputs.filter(|(_, state)| state.relay.is_told_on()).map(|(output, _)| output.id).collect();
+        let is_on =
+            |relay: &Relay| relay.is_told_on() || (relay.target.is_none() && relay.reported == Reported::On);
+        let on = outputs.filter(|(_, state)| is_on(&state.relay)).map(|(output, _)| output.id).collect();
         let now = Now { mono: now.mono.max(controller.now.mono), ..now };
         Self { controller: controller.clone(), now, on, switchings: Vec::new(), entries: Vec::new() }
     }

@@ -45,6 +45,11 @@ impl OutputState {
         }
     }
 
+    /// A person's hold stays with the output, whatever it is wired to.
+    pub fn rewired(&self, now: Mono) -> Self {
+        Self { held_back_until: self.held_back_until, ..Self::new(now) }
+    }
+
     pub fn is_leased(&self, now: Mono) -> bool {
         self.leases.iter().any(|lease| lease.from <= now)
     }
@@ -68,11 +73,16 @@ impl Controller {
         Some(self.outputs[index].relay.on_since? + self.site.outputs[index].max_on.limit()?)
     }
 
+    /// No later than its `max_on` allows, also if it is only now to be switched on.
+    pub(super) fn capped(&self, index: usize, end: Mono) -> Mono {
+        let since = self.outputs[index].relay.on_since.unwrap_or(self.now.mono);
+        self.site.outputs[index].max_on.limit().map_or(end, |limit| end.min(since + limit))
+    }
+
     /// When this output's own leases run out.
     pub(super) fn deadline(&self, index: usize, now: Mono) -> Mono {
         let periods = self.outputs[index].leases.iter().map(|lease| (lease.from, lease.until));
-        let end = unbroken_until(now, periods.collect());
-        self.cap(index).map_or(end, |cap| cap.min(end))
+        self.capped(index, unbroken_until(now, periods.collect()))
     }
 
     pub(super) fn expire_leases(&mut self) {
@@ -88,10 +98,13 @@ impl Controller {
                     self.memory_changed = true;
                 }
             }
+            if output.held_back_until.take_if(|until| self.timer.reached(*until)).is_some() {
+                self.memory_changed = true;
+            }
             // A person has been told of the failure by now, so their run must not begin later.
             let relay = &output.relay;
             if relay.is_told_on()
-                && !relay.has_obeyed
+                && relay.obeyed_at.is_none()
                 && self.timer.reached(relay.switched_at + CONFIRM_WITHIN)
             {
                 self.end_leases(index, &Ending::Unconfirmed, |lease| lease.step.is_none());

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::pass::RecordedPass;
-use super::{Alarm, Controller, Ending, Happening, Occurrence, Run, Stop, Voucher};
+use super::{Alarm, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher};
 use crate::site::{OutputId, SequenceId};
 
 /// Stored as JSON: a changed field needs a migration.
@@ -18,6 +18,7 @@ pub struct Memory {
     pub(super) passes: Vec<RecordedPass>,
     pub(super) runs: Vec<Run>,
     pub(super) incidents: Vec<Alarm>,
+    pub(super) held_back: BTreeMap<OutputId, Timestamp>,
     pub(super) watched: BTreeMap<SequenceId, Timestamp>,
     pub(super) latest_time: Option<Timestamp>,
     pub(super) boot_id: Option<String>,
@@ -46,11 +47,18 @@ impl Memory {
 impl Controller {
     /// As of the last event.
     pub fn memory(&self) -> Memory {
+        let held_back = self
+            .site
+            .outputs
+            .iter()
+            .zip(&self.outputs)
+            .filter_map(|(output, state)| Some((output.id, self.now.wall_at(state.held_back_until?))));
         Memory {
             stop: self.stop.clone(),
             passes: if self.shutting_down { self.interrupted.clone() } else { self.record_passes() },
             runs: self.outputs.iter().filter_map(|output| output.run_until(self.now.mono)).collect(),
             incidents: self.alarms.iter().filter(|alarm| alarm.kind.is_incident()).cloned().collect(),
+            held_back: held_back.collect(),
             watched: self.calendar.watched(&self.site),
             latest_time: self.clock.latest_time(self.now),
             boot_id: self.clock.boot_id.clone(),
@@ -60,6 +68,13 @@ impl Controller {
 
     pub(super) fn recall(&mut self, memory: Memory) {
         (self.stop, self.interrupted, self.alarms) = (memory.stop, memory.passes, memory.incidents);
+        for (output, until) in memory.held_back {
+            if let Some(index) = self.plumbing.index(output) {
+                // The clock may have booted in the past.
+                self.outputs[index].held_back_until =
+                    Some(self.now.mono_at(until).min(self.now.mono + OFF_HOLD));
+            }
+        }
         for run in memory.runs {
             self.log(Happening::Ran { run, ending: Ending::Interrupted });
         }

@@ -102,15 +102,16 @@ impl Controller {
     }
 
     pub fn handle(&mut self, event: Event, now: Now) -> Response {
+        // What is saved is dated by the wall clock.
+        self.memory_changed |= now.was_set_since(self.now);
         self.now = now;
         self.timer = Timer::new(now.mono);
         self.advance();
         let outcome = self.apply(event);
-        if outcome == Ok(Reach::Schedule) {
+        if outcome == Ok(Reach::Schedule) || self.has_finished_pass() {
             self.advance();
         }
         self.drive();
-        self.retire_passes();
         self.report_drained();
         self.remind_of_stop();
         if std::mem::take(&mut self.memory_changed) {
@@ -132,8 +133,15 @@ impl Controller {
     fn advance(&mut self) {
         self.review_clock();
         self.rejoin_passes();
-        self.start_due_passes();
-        self.expire_leases();
+        // A start may have been waiting for the end of a pass.
+        loop {
+            self.start_due_passes();
+            self.retire_passes();
+            self.expire_leases();
+            if !self.has_finished_pass() {
+                break;
+            }
+        }
     }
 
     fn apply(&mut self, event: Event) -> Result<Reach, Refusal> {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::lease::{Lease, unbroken_until};
+use super::reconfigure::Drain;
 use super::{
     AlarmKind, Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope,
 };
@@ -46,7 +47,7 @@ impl Controller {
         let state = &mut self.outputs[index];
         state.leases.retain(|lease| lease.step.is_some());
         state.leases.push(booking.1);
-        state.held_back_until = None;
+        self.memory_changed |= state.held_back_until.take().is_some();
         Ok(())
     }
 
@@ -89,7 +90,9 @@ impl Controller {
         if let Some(stop) = self.stop.as_ref().filter(|stop| stop.scope.covers(output.kind)) {
             return Some(Refusal::Stopped(stop.clone()));
         }
-        let draining = self.shutting_down || self.drain.as_ref().is_some_and(|drain| drain.holds(output.id));
+        let holds =
+            |drain: &Drain| drain.holds(output.id) || output.supply.is_some_and(|pump| drain.holds(pump));
+        let draining = self.shutting_down || self.drain.as_ref().is_some_and(holds);
         draining.then(|| Refusal::Draining(output.name.clone()))
     }
 
@@ -160,7 +163,7 @@ impl Controller {
     }
 
     fn check_rest(&self, index: usize, lease: &Lease) -> Result<(), Refusal> {
-        let pump = self.plumbing.supply(index).unwrap_or(index);
+        let pump = self.plumbing.pump_of(index);
         let rested_at = self.rested_at(pump);
         let needed_at =
             lease.from + if pump == index { Duration::ZERO } else { self.plumbing.timing(pump).lead };

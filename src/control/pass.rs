@@ -9,7 +9,7 @@ use super::calendar::Due;
 use super::lease::Lease;
 use super::orders::Booking;
 use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Occurrence, Refusal, Start};
-use crate::site::{Layout, Name, OutputId, Sequence, SequenceId, StepId, Weekday};
+use crate::site::{DAY, Layout, Name, OutputId, Sequence, SequenceId, StepId, Weekday};
 
 /// The least time between going safe after a restart and rejoining a pass.
 const SETTLE: Duration = Duration::from_secs(5);
@@ -22,6 +22,18 @@ pub(super) struct Pass {
     pub day: Weekday,
     pub started: Mono,
     pub origin: Origin,
+    /// Its length, if that is also the time from one start to the next.
+    seamless: Option<Duration>,
+    /// Steps that had finished or been cancelled when it was last edited.
+    spent: Vec<StepId>,
+}
+
+impl Pass {
+    fn new(sequence: &Sequence, day: Weekday, started: Mono, origin: Origin) -> Self {
+        let period = sequence.day(day).window.every.unwrap_or(DAY);
+        let seamless = Some(period).filter(|&period| period == sequence.layout(day).length);
+        Self { sequence: sequence.id, day, started, origin, seamless, spent: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +51,7 @@ pub(super) struct RecordedPass {
     day: Weekday,
     started: Timestamp,
     /// The steps that have neither finished nor been cancelled.
-    remaining: Vec<(StepId, OutputId)>,
+    pub remaining: Vec<(StepId, OutputId)>,
 }
 
 impl Controller {
@@ -50,13 +62,24 @@ impl Controller {
         let site = self.site.clone();
         for (position, sequence) in site.sequences.iter().enumerate().filter(|(_, sequence)| sequence.active)
         {
-            let just_ended =
-                self.is_running(sequence.id) && self.pass_end(sequence.id) <= Some(self.now.mono);
+            let last = self.passes.iter().find(|pass| pass.sequence == sequence.id);
+            let has_ended = last.is_some() && self.pass_end(sequence.id) <= Some(self.now.mono);
+            // Where passes run back to back, the next waits for a late one and then takes up its
+            // place on the grid. Skipping it would cost a whole period for a second's lateness.
+            let seamless = last.and_then(|pass| pass.seamless);
+            if seamless.is_some() && !has_ended {
+                continue;
+            }
+            let mut just_ended = has_ended.then(|| seamless.unwrap_or_default());
             while let Some(due) =
                 self.calendar.take_due(&site, position, just_ended, self.now, &mut self.timer)
             {
                 match due {
-                    Due::Now(start) => self.start_scheduled(sequence, start),
+                    Due::Now(start) => {
+                        let on_the_grid = seamless.map(|_| self.now.mono_at(start.at).min(self.now.mono));
+                        self.start_scheduled(sequence, start, on_the_grid.unwrap_or(self.now.mono));
+                        just_ended = None;
+                    }
                     Due::Missed(start) => {
                         let missed =
                             Happening::StartMissed { sequence: sequence.name.clone(), due: start.local };
@@ -69,14 +92,13 @@ impl Controller {
         }
     }
 
-    fn start_scheduled(&mut self, sequence: &Sequence, start: Start) {
+    fn start_scheduled(&mut self, sequence: &Sequence, start: Start, started: Mono) {
         self.effects.push(Effect::Started(Occurrence { sequence: sequence.id, local: start.local }));
         if self.pass_end(sequence.id) > Some(self.now.mono + NEARLY_OVER) {
             self.log(Happening::StartOverlapped { sequence: sequence.name.clone(), due: start.local });
             return;
         }
-        let pass =
-            Pass { sequence: sequence.id, day: start.day, started: self.now.mono, origin: Origin::Calendar };
+        let pass = Pass::new(sequence, start.day, started, Origin::Calendar);
         self.interrupted.retain(|recorded| recorded.sequence != sequence.id);
         self.end_pass(sequence.id, &Ending::Completed);
         self.book_where_allowed(self.bookings(sequence, &pass));
@@ -93,7 +115,7 @@ impl Controller {
         if self.pass_end(id).is_some() {
             return Err(Refusal::AlreadyRunning(sequence.name.clone()));
         }
-        let pass = Pass { sequence: id, day, started: self.now.mono, origin: Origin::Hand(by) };
+        let pass = Pass::new(sequence, day, self.now.mono, Origin::Hand(by));
         let bookings = self.bookings(sequence, &pass);
         if bookings.is_empty() {
             return Err(Refusal::NothingToRun { sequence: sequence.name.clone(), day });
@@ -103,6 +125,7 @@ impl Controller {
             self.outputs[index].held_back_until = None;
             self.outputs[index].leases.push(lease);
         }
+        self.memory_changed = true;
         self.interrupted.retain(|recorded| recorded.sequence != id);
         self.passes.retain(|pass| pass.sequence != id);
         self.passes.push(pass);
@@ -127,23 +150,34 @@ impl Controller {
         bookings.collect()
     }
 
-    /// Automation gets what it may have, and the rest is logged.
-    fn book_where_allowed(&mut self, bookings: Vec<Booking>) {
-        for (index, lease) in bookings {
-            let held_back = self.outputs[index].held_back_until > Some(lease.from.max(self.now.mono));
-            match self.barred(index) {
-                Some(Refusal::Stopped(stop)) => {
-                    self.log_skipped(index, &lease.cause, &Ending::Stopped { scope: stop.scope })
-                }
-                Some(_) => self.log_skipped(index, &lease.cause, &Ending::Reconfigured),
-                None if held_back => self.log_skipped(index, &lease.cause, &Ending::HeldBack),
-                None => self.outputs[index].leases.push(lease),
-            }
+    /// What the passes that are due to start by then are expected to book.
+    pub(super) fn coming_bookings(&self, by: Mono) -> Vec<Booking> {
+        let passes = self.site.sequences.iter().enumerate().filter_map(|(position, sequence)| {
+            let start = self.calendar.next(position)?;
+            let started = Some(self.now.mono_at(start.at)).filter(|&at| at <= by)?;
+            Some(self.bookings(sequence, &Pass::new(sequence, start.day, started, Origin::Calendar)))
+        });
+        passes.flatten().filter(|booking| self.withheld(booking).is_none()).collect()
+    }
+
+    /// Why automation may not have this lease.
+    fn withheld(&self, (index, lease): &Booking) -> Option<Ending> {
+        let held_back = self.outputs[*index].held_back_until > Some(lease.from.max(self.now.mono));
+        match self.barred(*index) {
+            Some(Refusal::Stopped(stop)) => Some(Ending::Stopped { scope: stop.scope }),
+            Some(_) => Some(Ending::Reconfigured),
+            None => held_back.then_some(Ending::HeldBack),
         }
     }
 
-    pub(super) fn is_running(&self, sequence: SequenceId) -> bool {
-        self.passes.iter().any(|pass| pass.sequence == sequence)
+    /// Automation gets what it may have, and the rest is logged.
+    fn book_where_allowed(&mut self, bookings: Vec<Booking>) {
+        for booking in bookings {
+            match (self.withheld(&booking), booking) {
+                (Some(why), (index, lease)) => self.log_skipped(index, &lease.cause, &why),
+                (None, (index, lease)) => self.outputs[index].leases.push(lease),
+            }
+        }
     }
 
     fn pass_leases(&self, sequence: SequenceId) -> impl Iterator<Item = (StepId, OutputId, &Lease)> {
@@ -163,6 +197,10 @@ impl Controller {
             self.end_leases(index, why, |lease| lease.step.is_some_and(|(of, _)| of == sequence));
         }
         self.passes.retain(|pass| pass.sequence != sequence);
+    }
+
+    pub(super) fn has_finished_pass(&self) -> bool {
+        self.passes.iter().any(|pass| self.pass_leases(pass.sequence).next().is_none())
     }
 
     pub(super) fn retire_passes(&mut self) {
@@ -192,10 +230,12 @@ impl Controller {
     /// The pass keeps its start. Steps that have finished or were cancelled do not come back.
     fn rebuild(&mut self, pass: &Pass, sequence: &Sequence, old_layout: &Layout) {
         let live: Vec<_> = self.pass_leases(pass.sequence).map(|(step, _, _)| step).collect();
-        let is_spent =
-            |step| !live.contains(&step) && old_layout.members().any(|(_, member)| member.step == step);
-        let mut bookings = self.bookings(sequence, pass);
-        bookings.retain(|(_, lease)| lease.step.is_some_and(|(_, step)| !is_spent(step)));
+        let planned = old_layout.members().map(|(_, member)| member.step);
+        let over = planned.filter(|step| !live.contains(step) && !pass.spent.contains(step));
+        let spent = over.chain(pass.spent.iter().copied()).collect();
+        let pass = Pass { spent, ..Pass::new(sequence, pass.day, pass.started, pass.origin.clone()) };
+        let mut bookings = self.bookings(sequence, &pass);
+        bookings.retain(|(_, lease)| lease.step.is_some_and(|(_, step)| !pass.spent.contains(&step)));
         for index in 0..self.outputs.len() {
             let stays =
                 |old: &Lease| bookings.iter().any(|(booked, new)| *booked == index && new.step == old.step);
@@ -205,6 +245,8 @@ impl Controller {
             });
         }
         self.book_where_allowed(bookings);
+        self.passes.retain(|old| old.sequence != pass.sequence);
+        self.passes.push(pass);
     }
 
     /// The passes that a restart may rejoin.
@@ -236,21 +278,20 @@ impl Controller {
                 continue;
             };
             let started = self.now.mono_at(recorded.started);
-            let pass = Pass { sequence: sequence.id, day: recorded.day, started, origin: Origin::Rejoined };
+            let pass = Pass::new(sequence, recorded.day, started, Origin::Rejoined);
             let mut bookings = self.bookings(sequence, &pass);
             bookings.retain(|(index, lease)| {
                 lease
                     .step
                     .is_some_and(|(_, step)| recorded.remaining.contains(&(step, site.outputs[*index].id)))
             });
-            let rest = |(index, _): &Booking| {
-                self.plumbing.timing(self.plumbing.supply(*index).unwrap_or(*index)).rest
-            };
             // A start in the future means that the clock was set back, and the position is not known.
-            let Some(rest) = bookings.iter().map(rest).max().filter(|_| started <= self.now.mono) else {
+            if bookings.is_empty() || started > self.now.mono {
                 continue;
-            };
-            if self.timer.reached(self.clock.started_at() + rest.max(SETTLE)) {
+            }
+            let outputs = recorded.remaining.iter().filter_map(|(_, output)| self.plumbing.index(*output));
+            let rests = outputs.map(|index| self.plumbing.timing(self.plumbing.pump_of(index)).rest);
+            if self.timer.reached(self.clock.started_at() + rests.fold(SETTLE, Duration::max)) {
                 self.log(Happening::Rejoined { sequence: sequence.name.clone() });
                 self.book_where_allowed(bookings);
                 self.passes.push(pass);

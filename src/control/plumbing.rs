@@ -51,6 +51,11 @@ impl Plumbing {
         self.fittings[valve].supply
     }
 
+    /// The output whose rest binds this one: its supply, or else itself.
+    pub fn pump_of(&self, index: usize) -> usize {
+        self.supply(index).unwrap_or(index)
+    }
+
     pub fn valves(&self, pump: usize) -> &[usize] {
         &self.fittings[pump].valves
     }

@@ -9,48 +9,60 @@ use std::time::Duration;
 
 use headgate_hal::Reported;
 
+use super::calendar::BACK_TO_BACK;
 use super::drive::TIMER_MARGIN;
 use super::lease::unbroken_until;
+use super::orders::Booking;
 use super::relay::{Agreement, CONFIRM_WITHIN, Target};
 use super::time::Timer;
 use super::{Controller, Ending, Mono};
 
 /// How long a finished valve stays open for the next one to confirm, before the pump is stopped instead.
-pub(super) const HANDOVER: Duration = Duration::from_secs(3);
-/// A pump's own timer ends this much earlier than the lag demands, since two devices never keep quite the same time.
-const TIMER_SKEW: Duration = Duration::from_secs(1);
+const HANDOVER: Duration = Duration::from_secs(3);
+/// The longest that a finished valve stays open for its pump, before the lag.
+pub(super) const LONGEST_WAIT: Duration = HANDOVER.saturating_add(CONFIRM_WITHIN);
+/// A pump's own timer ends this much earlier than the lag demands: its command may take 2 s to
+/// arrive, and two devices never keep quite the same time.
+const TIMER_SKEW: Duration = Duration::from_secs(3);
 
 impl Controller {
     /// The limit for the pump's own timer if it is to run now, or `None` if it is to be off.
     pub(super) fn pump_limit(&mut self, pump: usize) -> Option<Mono> {
         let running = self.outputs[pump].relay.is_told_on();
         let own = self.outputs[pump].is_leased(self.now.mono).then(|| self.timer_limit(pump));
-        let limit = own.max(self.limit_from_valves(pump, running))?;
+        let limit = own.max(self.limit_from_valves(pump, running || own.is_some()))?;
         let rested = running || self.timer.reached(self.rested_at(pump));
-        rested.then(|| self.cap(pump).map_or(limit, |cap| limit.min(cap + TIMER_MARGIN)))
+        rested.then(|| self.capped(pump, limit - TIMER_MARGIN) + TIMER_MARGIN)
     }
 
     pub(super) fn rested_at(&self, pump: usize) -> Mono {
-        self.outputs[pump].relay.switched_at + self.plumbing.timing(pump).rest
+        let relay = &self.outputs[pump].relay;
+        relay.obeyed_at.unwrap_or(relay.switched_at) + self.plumbing.timing(pump).rest
+    }
+
+    /// When the pump must be off, lest this valve's own timer close it first.
+    fn before_its_timer(&self, valve: usize, pump: usize) -> Mono {
+        self.outputs[valve].relay.held_until - self.plumbing.timing(pump).lag - TIMER_SKEW
     }
 
     fn limit_from_valves(&mut self, pump: usize, running: bool) -> Option<Mono> {
         let now = self.now.mono;
         let timing = self.plumbing.timing(pump);
-        let mut limit = None;
+        let (mut limit, mut led) = (None, running);
         for &index in self.plumbing.valves(pump) {
             let valve = &self.outputs[index];
             let Some(opened) = valve.relay.open_since() else { continue };
-            let carries_water = match valve.released_at {
-                None => running || self.timer.reached(opened + timing.lead),
-                Some(released) => running && !self.timer.reached(released + HANDOVER),
-            };
-            let before_its_timer = valve.relay.held_until - timing.lag - TIMER_SKEW;
-            if carries_water && !self.timer.reached(before_its_timer) {
-                limit = limit.max(Some(before_its_timer));
+            let before_its_timer = self.before_its_timer(index, pump);
+            let handed_over = valve.released_at.map(|released| released + HANDOVER);
+            if self.timer.reached(before_its_timer) || handed_over.is_some_and(|at| self.timer.reached(at)) {
+                continue;
             }
+            led = led || (handed_over.is_none() && self.timer.reached(opened + timing.lead));
+            limit = limit.max(Some(
+                handed_over.map_or(before_its_timer, |at| before_its_timer.min(at + TIMER_MARGIN)),
+            ));
         }
-        if limit.is_none() {
+        if limit.is_none() || !led {
             let wanted = self.plumbing.valves(pump).iter().any(|&valve| self.outputs[valve].is_leased(now));
             if running && wanted {
                 self.outputs[pump].ending = Ending::NoOpenValve;
@@ -58,13 +70,18 @@ impl Controller {
             return None;
         }
         let mut timer = self.timer.clone();
-        let stop_at = self.open_path_until(pump, &mut timer) - timing.lag;
+        let mut open_until = self.open_path_until(pump, &[], &mut timer);
+        // A pass that is about to begin may carry on where the leases end.
+        if timer.reached(open_until - timing.lag) {
+            let coming = self.coming_bookings(open_until + BACK_TO_BACK);
+            open_until = self.open_path_until(pump, &coming, &mut timer);
+        }
         self.timer = timer;
-        limit.filter(|_| !self.timer.reached(stop_at))
+        limit.filter(|_| !self.timer.reached(open_until - timing.lag))
     }
 
     /// Until when some valve of this pump is expected to be open, without a gap.
-    pub(super) fn open_path_until(&self, pump: usize, timer: &mut Timer) -> Mono {
+    pub(super) fn open_path_until(&self, pump: usize, coming: &[Booking], timer: &mut Timer) -> Mono {
         let now = self.now.mono;
         let mut periods = Vec::new();
         for &index in self.plumbing.valves(pump) {
@@ -72,12 +89,14 @@ impl Controller {
             let relay = &valve.relay;
             let failing = relay.is_told_on()
                 && relay.open_since().is_none()
-                && (relay.has_obeyed || timer.reached(relay.switched_at + HANDOVER));
+                && (relay.obeyed_at.is_some() || timer.reached(relay.switched_at + HANDOVER));
             if !failing {
                 let capped =
                     |from, until: Mono| cap.filter(|&cap| from <= cap).map_or(until, |cap| until.min(cap));
-                periods
-                    .extend(valve.leases.iter().map(|lease| (lease.from, capped(lease.from, lease.until))));
+                let coming = coming.iter().filter(|(booked, _)| *booked == index);
+                let coming = coming.map(|(_, lease)| (lease.from - BACK_TO_BACK, lease.until));
+                let leased = valve.leases.iter().map(|lease| (lease.from, lease.until));
+                periods.extend(leased.chain(coming).map(|(from, until)| (from, capped(from, until))));
             }
         }
         unbroken_until(now, periods)
@@ -89,9 +108,12 @@ impl Controller {
         let (Some(pump), Some(released)) = (self.plumbing.supply(index), valve.released_at) else {
             return true;
         };
+        // Its own timer must be known to outlast the pump's, as this valve has set it.
         let takes_over = |&other: &usize| {
-            let other = &self.outputs[other];
-            other.released_at.is_none() && other.relay.open_since().is_some()
+            let state = &self.outputs[other];
+            state.released_at.is_none()
+                && state.relay.open_since().is_some()
+                && self.before_its_timer(other, pump) >= released + HANDOVER + TIMER_MARGIN
         };
         let lag = self.plumbing.timing(pump).lag;
         let pump_relay = &self.outputs[pump].relay;
@@ -104,6 +126,6 @@ impl Controller {
         valve.relay.reported == Reported::Off
             || self.plumbing.valves(pump).iter().any(takes_over)
             || clear_at.is_some_and(|at| self.timer.reached(at))
-            || self.timer.reached(released + HANDOVER + CONFIRM_WITHIN + lag)
+            || self.timer.reached(released + LONGEST_WAIT + lag)
     }
 }

@@ -35,7 +35,8 @@ impl Controller {
 
     pub(super) fn shut_down(&mut self) {
         if !std::mem::replace(&mut self.shutting_down, true) {
-            self.interrupted = self.record_passes();
+            let running = self.record_passes();
+            self.interrupted.extend(running);
         }
         self.begin_drain(self.site.outputs.iter().map(|output| output.id).collect(), Ending::Interrupted);
         self.memory_changed = true;
@@ -64,9 +65,10 @@ impl Controller {
         let disturbed = old.disturbed_by(&site);
         let leaving =
             || old.outputs.iter().zip(&self.outputs).filter(|(output, _)| disturbed.contains(&output.id));
-        if let Some((output, _)) =
-            leaving().find(|(_, state)| state.relay.is_told_on() || !state.leases.is_empty())
-        {
+        let drained = |id| self.drain.as_ref().is_some_and(|drain| drain.reported && drain.holds(id));
+        let is_idle =
+            |state: &OutputState| state.leases.is_empty() && !state.relay.is_told_on() && !state.may_be_on();
+        if let Some((output, _)) = leaving().find(|(output, state)| !drained(output.id) && !is_idle(state)) {
             return Err(Refusal::StillOn(output.name.clone()));
         }
         let abandoned: Vec<_> =
@@ -81,9 +83,10 @@ impl Controller {
         self.clear(|kind| matches!(kind, AlarmKind::NotObeying(output) if disturbed.contains(&output)), None);
         self.cancel_interrupted(&disturbed);
 
-        let carried = |id| self.plumbing.index(id).filter(|_| !disturbed.contains(&id));
-        let state = |id| {
-            carried(id).map_or_else(|| OutputState::new(self.now.mono), |index| self.outputs[index].clone())
+        let state = |id| match self.plumbing.index(id).map(|index| &self.outputs[index]) {
+            Some(state) if disturbed.contains(&id) => state.rewired(self.now.mono),
+            Some(state) => state.clone(),
+            None => OutputState::new(self.now.mono),
         };
         self.outputs = site.outputs.iter().map(|output| state(output.id)).collect();
         self.calendar.follow_edits(&old, &site, self.now);
@@ -103,7 +106,7 @@ impl OutputState {
     fn may_be_on(&self) -> bool {
         match self.relay.reported {
             Reported::On => true,
-            _ => !self.relay.has_obeyed && self.relay.on_may_have_arrived(),
+            _ => self.relay.obeyed_at.is_none() && self.relay.on_may_have_arrived(),
         }
     }
 }

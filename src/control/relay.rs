@@ -22,14 +22,17 @@ pub(super) struct Relay {
     pub on_since: Option<Mono>,
     /// While on: the earliest time at which the device's own timer may switch it off.
     pub held_until: Mono,
-    /// Whether it has confirmed its target at any time since `switched_at`.
-    pub has_obeyed: bool,
+    /// When it first confirmed its target after `switched_at`.
+    pub obeyed_at: Option<Mono>,
+    /// Since when it has confirmed nothing, however often its target has changed.
+    pub doubted_since: Option<Mono>,
     pub fault: Option<Fault>,
     /// "On" commands of the latest run that may have arrived.
     ons_in_doubt: u32,
     /// Reports that predate this command speak of an earlier target.
     switched_by: CommandId,
     latest_on: Option<(CommandId, CommandId)>,
+    /// A report after this command, or a later one, shows that the device has its current target.
     unanswered: Option<CommandId>,
     sent_at: Mono,
     attempts: u32,
@@ -57,7 +60,8 @@ impl Relay {
             switched_at: now,
             on_since: None,
             held_until: now,
-            has_obeyed: false,
+            obeyed_at: None,
+            doubted_since: None,
             fault: None,
             ons_in_doubt: 0,
             switched_by: CommandId::default(),
@@ -97,22 +101,27 @@ impl Relay {
 
     pub fn sent(&mut self, id: CommandId, target: Target, now: Mono) {
         let on = target != Target::Off;
+        let was_off = self.target == Some(Target::Off) && matches!(self.agreement, Agreement::Confirmed(_));
         if self.target.is_none() || on != self.is_told_on() {
             self.agreement = Agreement::Unconfirmed(now);
             (self.switched_at, self.switched_by) = (now, id);
-            (self.has_obeyed, self.attempts) = (false, 0);
+            (self.obeyed_at, self.attempts) = (None, 0);
+            self.doubted_since.get_or_insert(now);
         }
         if let Target::On { limit } = target {
             if !self.is_told_on() {
-                (self.held_until, self.ons_in_doubt) = (limit, 0);
+                self.ons_in_doubt = 0;
                 self.on_since.get_or_insert(now);
             }
             // A shorter limit counts as soon as it is sent, a longer one only once it is answered.
-            self.held_until = self.held_until.min(limit);
+            self.held_until = if was_off { limit } else { self.held_until.min(limit) };
             self.ons_in_doubt += 1;
             self.latest_on = Some((self.switched_by, id));
         }
-        (self.target, self.unanswered, self.sent_at) = (Some(target), Some(id), now);
+        if self.target != Some(target) || self.unanswered.is_none() {
+            self.unanswered = Some(id);
+        }
+        (self.target, self.sent_at) = (Some(target), now);
         self.attempts += 1;
         self.note_break();
     }
@@ -130,18 +139,29 @@ impl Relay {
                 (Some(Target::On { .. }), Reported::On) | (Some(Target::Off), Reported::Off)
             );
             match (agrees, self.agreement) {
-                (true, Agreement::Unconfirmed(_)) => self.agreement = Agreement::Confirmed(now),
-                (false, Agreement::Confirmed(_)) => self.agreement = Agreement::Unconfirmed(now),
+                (true, Agreement::Unconfirmed(_)) => {
+                    (self.agreement, self.doubted_since) = (Agreement::Confirmed(now), None)
+                }
+                (false, Agreement::Confirmed(_)) => {
+                    (self.agreement, self.doubted_since) = (Agreement::Unconfirmed(now), Some(now))
+                }
                 _ => {}
             }
             if agrees {
-                (self.has_obeyed, self.fault) = (true, None);
+                self.obeyed_at.get_or_insert(now);
+                self.fault = None;
+            }
+            // A change may have been found by a poll, which does not show that a longer limit arrived.
+            let is_longer = matches!(self.target, Some(Target::On { limit }) if limit > self.held_until);
+            if agrees && !(changed && is_longer) {
                 self.note_answer(after);
+            } else {
+                self.write_off(after);
             }
         }
-        // A device that turns up on when it should be off is told at once.
+        // A device that turns up on when it should be off is told at once, and a pump rests anew.
         if changed && state == Reported::On && self.target == Some(Target::Off) && after >= self.switched_by {
-            self.attempts = 0;
+            (self.attempts, self.obeyed_at) = (0, None);
         }
         self.note_break();
     }
@@ -151,11 +171,13 @@ impl Relay {
         if was_on && delivery == Delivery::NotSent {
             self.ons_in_doubt = self.ons_in_doubt.saturating_sub(1);
         }
-        // A report with this `after` would not show that the command took effect.
-        if self.unanswered == Some(command) {
-            self.unanswered = Some(CommandId(command.0 + 1));
-        }
+        self.write_off(command);
         self.fault = Some(fault);
+    }
+
+    /// A later report with this `after` would not show that the command took effect.
+    fn write_off(&mut self, command: CommandId) {
+        self.unanswered = self.unanswered.map(|id| id.max(CommandId(command.0 + 1)));
     }
 
     fn note_answer(&mut self, after: CommandId) {

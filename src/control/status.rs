@@ -65,8 +65,9 @@ impl Controller {
         let mut ends_at = (!causes.is_empty()).then(|| self.deadline(index, self.now.mono));
         if causes.is_empty() && relay.is_told_on() && !self.plumbing.valves(index).is_empty() {
             causes.push(Cause::Valves);
-            ends_at =
-                Some(self.open_path_until(index, &mut self.timer.clone()) - self.plumbing.timing(index).lag);
+            ends_at = Some(
+                self.open_path_until(index, &[], &mut self.timer.clone()) - self.plumbing.timing(index).lag,
+            );
         }
         Some(OutputStatus {
             commanded: relay

@@ -55,6 +55,11 @@ impl Now {
         if ahead.is_negative() { self.mono - ahead.unsigned_abs() } else { self.mono + ahead.unsigned_abs() }
     }
 
+    /// Whether the wall clock has been stepped, rather than slewed or read a little late.
+    pub(super) fn was_set_since(self, earlier: Now) -> bool {
+        self.wall.duration_since(earlier.wall_at(self.mono)).abs() > SignedDuration::from_secs(1)
+    }
+
     pub fn at(self, mono: Mono) -> Now {
         Now { mono, wall: self.wall_at(mono) }
     }

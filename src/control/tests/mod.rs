@@ -1,0 +1,37 @@
+//! The controller against a model of the physical world. Every test runs under the [`judge`], so
+//! each of them also holds the promises.
+
+mod judge;
+mod permits;
+mod random;
+mod rig;
+mod sites;
+mod world;
+
+mod calendar;
+mod clock;
+mod edits;
+mod orders;
+mod properties;
+mod pumps;
+mod restart;
+mod sequences;
+
+use std::time::Duration;
+
+/// Milliseconds since the test began. No restart or clock step affects them.
+type Ms = i64;
+
+const SECOND: Ms = 1000;
+
+fn ms(duration: Duration) -> Ms {
+    duration.as_millis() as Ms
+}
+
+fn from_ms(ms: Ms) -> Duration {
+    Duration::from_millis(ms.try_into().unwrap())
+}
+
+fn time(text: &str) -> Duration {
+    crate::site::duration::parse(text).unwrap()
+}

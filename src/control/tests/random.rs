@@ -1,0 +1,274 @@
+//! Random sites and random things to do to them. Some of the sites would not pass validation.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use jiff::SignedDuration;
+
+use super::rig::Rig;
+use super::sites::{PLAIN, TIMED, add_output, empty_site, name, person, sequence_id, step};
+use super::world::{Health, SLOWEST};
+use super::{Ms, SECOND, from_ms};
+use crate::control::{Event, Order, StopScope, Voucher};
+use crate::site::*;
+
+/// Shortly before an ordinary midnight, the end of a week, and both changes of daylight saving.
+const BEGINNINGS: [(&str, &str, &str); 6] = [
+    ("Europe/Berlin", "2027-01-04", "23:45"),
+    ("America/Los_Angeles", "2027-06-06", "23:50"),
+    ("Asia/Seoul", "2027-06-09", "05:50"),
+    ("Europe/Berlin", "2027-03-28", "01:45"),
+    ("Europe/Berlin", "2027-10-31", "02:45"),
+    ("America/Santiago", "2027-09-04", "23:45"),
+];
+
+pub struct Dice {
+    pub rng: Rng,
+    begins: TimeOfDay,
+    names_used: usize,
+}
+
+impl Dice {
+    /// The rig's devices are healthy and instant, and its daemon has not started.
+    pub fn with_rig(seed: u64) -> (Self, Rig) {
+        let mut rng = Rng::with_seed(seed);
+        let (zone, date, time) = rng.choice(BEGINNINGS).unwrap();
+        let mut dice = Self { rng, begins: time.parse().unwrap(), names_used: 0 };
+        let site = dice.site().in_zone(zone);
+        (dice, Rig::unstarted(site, &format!("{date} {time}")))
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.rng.u32(..count) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn seconds(&mut self, choices: &[u64]) -> Duration {
+        Duration::from_secs(self.pick(choices))
+    }
+
+    fn fresh_name(&mut self, stem: &str) -> String {
+        self.names_used += 1;
+        format!("{stem}{}", self.names_used)
+    }
+
+    fn any_output(&mut self, site: &Site) -> OutputId {
+        site.outputs[self.rng.usize(..site.outputs.len())].id
+    }
+
+    fn pumped_valve(&mut self, site: &Site) -> OutputId {
+        let valves: Vec<_> = site.outputs.iter().filter(|output| output.supply.is_some()).collect();
+        self.rng.choice(valves).map_or(site.outputs[0].id, |valve| valve.id)
+    }
+
+    fn site(&mut self) -> Site {
+        let mut site = empty_site();
+        for (kind, most) in [(OutputKind::Pump, 3), (OutputKind::Valve, 5), (OutputKind::Light, 1)] {
+            (0..self.rng.u32(1..=most)).for_each(|_| self.add_output(&mut site, kind));
+        }
+        self.rng.shuffle(&mut site.outputs);
+        site.sequences = (0..self.rng.u32(1..=3)).map(|_| self.sequence(&site)).collect();
+        site
+    }
+
+    fn add_output(&mut self, site: &mut Site, kind: OutputKind) {
+        let supply = self.supply(site).filter(|_| kind == OutputKind::Valve);
+        let output = add_output(site, &self.fresh_name(kind.word()), kind);
+        output.supply = supply;
+        self.wire(output);
+        self.tune(output);
+    }
+
+    fn supply(&mut self, site: &Site) -> Option<OutputId> {
+        let pumps: Vec<_> = site.outputs.iter().filter(|output| output.pump.is_some()).collect();
+        let pump = if self.rng.bool() { pumps.first() } else { self.rng.choice(&pumps) };
+        pump.map(|pump| pump.id).filter(|_| !self.one_in(6))
+    }
+
+    fn wire(&mut self, output: &mut Output) {
+        self.names_used += 1;
+        (output.board, output.channel) = (name(self.pick(&[TIMED, TIMED, PLAIN])), self.names_used as u16);
+    }
+
+    fn tune(&mut self, output: &mut Output) {
+        output.max_on = match output.kind {
+            OutputKind::Light if self.rng.bool() => MaxOn::Continuous,
+            _ => MaxOn::Limit(self.seconds(&[20, 90, 300, 7200, 7200, 7200])),
+        };
+        if let Some(timing) = &mut output.pump {
+            let (lead, lag) = (self.seconds(&[0, 2, 2, 7]), self.seconds(&[0, 2, 2, 7]));
+            *timing = PumpTiming { lead, lag, rest: self.seconds(&[0, 0, 0, 10, 45]) };
+        }
+    }
+
+    fn run_time(&mut self) -> Duration {
+        self.seconds(&[0, 1, 4, 15, 30, 30, 60, 60, 120, 400])
+    }
+
+    fn step(&mut self, site: &Site) -> Step {
+        let mut step = step(&self.fresh_name("step"), self.any_output(site), self.run_time());
+        step.enabled = !self.one_in(10);
+        step.group = self.one_in(4).then(|| name(self.pick(&["east", "west"])));
+        if self.one_in(7) {
+            step.mode = StepMode::WholePass { lead: self.seconds(&[0, 5, 90]), lag: self.seconds(&[0, 5]) };
+        }
+        step
+    }
+
+    fn sequence(&mut self, site: &Site) -> Sequence {
+        let text = self.fresh_name("sequence");
+        let mut sequence = Sequence {
+            id: sequence_id(&text),
+            name: name(&text),
+            active: !self.one_in(8),
+            overlap: self.seconds(&[0, 0, 1, 5, 40]),
+            steps: (0..self.rng.u32(..=5)).map(|_| self.step(site)).collect(),
+            days: Default::default(),
+        };
+        self.schedule(&mut sequence);
+        sequence
+    }
+
+    fn schedule(&mut self, sequence: &mut Sequence) {
+        let start = self.begins.plus(DAY - Duration::from_mins(5) + Duration::from_mins(self.rng.u64(..25)));
+        let back_to_back = sequence.layout(Weekday::ALL[0]).length.max(Duration::from_secs(20));
+        let period = self.seconds(&[60, 180, 300, 600]);
+        let every = self.pick(&[None, Some(back_to_back), Some(period), Some(period)]);
+        let end = (!self.one_in(4)).then(|| start.plus(self.seconds(&[300, 1800, 7200, 7200])));
+        for day in &mut sequence.days {
+            *day = Day { enabled: !self.one_in(10), window: Window { start, end, every }, ..Day::default() };
+            if let Some(step) = self.rng.choice(&sequence.steps).filter(|_| self.one_in(4)) {
+                let run = Some(self.run_time());
+                let differs =
+                    StepOverride { run, position: self.rng.bool().then_some(0), ..StepOverride::default() };
+                day.overrides.insert(step.id, differs);
+            }
+        }
+    }
+
+    pub fn slow_down(&mut self, rig: &mut Rig) {
+        for device in &mut rig.devices {
+            device.latency = self.pick(&[0, 20, 20, 300, 1200, SLOWEST]);
+        }
+    }
+
+    /// Often no time at all, or about as long as a command, a lead or a lag takes.
+    pub fn pause(&mut self) -> Ms {
+        let longest = self.pick(&[0, 100, 3 * SECOND, 10 * SECOND, 60 * SECOND, 150 * SECOND]);
+        let pause = self.rng.i64(0..=longest);
+        if self.rng.bool() { pause } else { pause / SECOND * SECOND }
+    }
+
+    pub fn order(&mut self, rig: &mut Rig) {
+        let (output, by) = (self.any_output(&rig.site), person());
+        let sequence =
+            self.rng.choice(&rig.site.sequences).map_or(sequence_id("gone"), |sequence| sequence.id);
+        let order = match self.rng.u32(..20) {
+            _ if rig.controller().stop().is_some() && self.one_in(3) => Order::Resume { by },
+            0..3 => Order::Run { output, duration: self.run_time(), by },
+            3..9 => {
+                Order::Run { output: self.pumped_valve(&rig.site), duration: self.seconds(&[18, 60, 85]), by }
+            }
+            9..11 => Order::Jog { pump: output, duration: from_ms(self.rng.i64(0..6 * SECOND)), by },
+            11..14 => Order::Off { output, by },
+            14..17 => Order::RunSequence { sequence, day: self.pick(&Weekday::ALL), by },
+            17 => Order::Stop { scope: self.pick(&[StopScope::Water, StopScope::All]), by },
+            18 => Order::Acknowledge { by },
+            _ => Order::Resume { by },
+        };
+        if rig.order(order).is_err() {
+            rig.judge.note("refusal");
+        }
+    }
+
+    pub fn clock_step(&mut self) -> SignedDuration {
+        let size = self.pick(&[30, 2 * SECOND, 45 * SECOND, 600 * SECOND, 7 * 3600 * SECOND]);
+        SignedDuration::from_millis(if self.rng.bool() { size } else { -size })
+    }
+
+    pub fn fault(&mut self, rig: &mut Rig) {
+        use Health::*;
+        let on = self
+            .rng
+            .choice(rig.devices.iter().filter(|device| device.on).collect::<Vec<_>>())
+            .map(|device| device.id);
+        let output = on.unwrap_or_else(|| self.pumped_valve(&rig.site));
+        let output = if self.one_in(3) { self.any_output(&rig.site) } else { output };
+        let broken = rig.devices.iter().find(|device| device.health != Good).map(|device| device.id);
+        match broken {
+            Some(broken) if self.rng.bool() => rig.set_health(broken, Good),
+            _ if self.one_in(3) => rig.tamper(output, self.one_in(3)),
+            _ => rig.set_health(output, self.pick(&[Deaf, Mute, TimesOut, Stuck, Dead, Dead])),
+        }
+    }
+
+    pub fn restart(&mut self, rig: &mut Rig) {
+        if self.one_in(3) {
+            rig.shut_down()
+        } else {
+            rig.crash()
+        }
+        rig.pass(self.pause() + self.pick(&[0, 0, 100 * SECOND]));
+        if self.one_in(3) {
+            rig.reboot();
+            if self.rng.bool() {
+                rig.step_clock(self.clock_step());
+            }
+        }
+        rig.start(self.pick(&[None, Some(Voucher::Rtc), Some(Voucher::Ntp), Some(Voucher::Ntp)]));
+    }
+
+    pub fn vouch(&mut self, rig: &mut Rig) {
+        rig.tell(Event::ClockVouched(self.pick(&[Voucher::Ntp, Voucher::Rtc, Voucher::Person])));
+    }
+
+    pub fn edit(&mut self, rig: &mut Rig) {
+        let mut site = Site::clone(&rig.site);
+        let at = self.rng.usize(..site.outputs.len());
+        match self.rng.u32(..14) {
+            0 => self.wire(&mut site.outputs[at]),
+            1 | 2 => self.tune(&mut site.outputs[at]),
+            3 if site.outputs[at].kind == OutputKind::Valve => site.outputs[at].supply = self.supply(&site),
+            4 => self.add_output(&mut site, OutputKind::Valve),
+            5 if site.outputs.len() > 2 => {
+                let gone = site.outputs.remove(at).id;
+                site.outputs
+                    .iter_mut()
+                    .for_each(|output| output.supply = output.supply.filter(|&pump| pump != gone));
+                site.sequences
+                    .iter_mut()
+                    .for_each(|sequence| sequence.steps.retain(|step| step.output != gone));
+            }
+            6 => {
+                let sequence = self.sequence(&site);
+                site.sequences.push(sequence);
+                site.sequences.swap_remove(0);
+            }
+            _ => self.edit_sequence(&mut site),
+        }
+        // Without a drain it must either be refused or be harmless.
+        if !self.one_in(4) || rig.send(Event::Install(site.clone().into())).is_err() {
+            rig.edit(site);
+        }
+    }
+
+    fn edit_sequence(&mut self, site: &mut Site) {
+        let (new_step, output) = (self.step(site), self.any_output(site));
+        let at = self.rng.usize(..site.sequences.len());
+        let sequence = &mut site.sequences[at];
+        let at = self.rng.usize(..=sequence.steps.len());
+        match (self.rng.u32(..10), sequence.steps.get_mut(at)) {
+            (0, _) => sequence.active = !sequence.active,
+            (1, _) => self.schedule(sequence),
+            (2, _) => self.rng.shuffle(&mut sequence.steps),
+            (3 | 4, Some(step)) => step.run = self.run_time(),
+            (5 | 6, Some(step)) => step.enabled = !step.enabled,
+            (7, Some(step)) => step.output = output,
+            (8, Some(_)) => drop(sequence.steps.remove(at)),
+            _ => sequence.steps.insert(at, new_step),
+        }
+    }
+}

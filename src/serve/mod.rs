@@ -5,7 +5,7 @@ pub mod admin;
 mod mcp;
 pub mod pipe;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod tls;
 mod unix;
 mod web;

@@ -16,7 +16,7 @@ mod resolve;
 mod schema;
 pub mod system;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tool;
 
 pub use change::{Change, Preview, Target};

@@ -89,7 +89,7 @@ fn no_answer(id: &Value, error: &anyhow::Error) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": ErrorCode::INTERNAL_ERROR, "message": message } })
 }
 
-struct Remote {
+pub struct Remote {
     client: Client,
     url: Url,
     key: String,
@@ -98,7 +98,7 @@ struct Remote {
 }
 
 impl Remote {
-    fn new(url: &str, key: &str, fingerprint: Option<Fingerprint>) -> anyhow::Result<Self> {
+    pub fn new(url: &str, key: &str, fingerprint: Option<Fingerprint>) -> anyhow::Result<Self> {
         let is_web = |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
         let Some(mut url) = Url::parse(url).ok().filter(is_web) else {
             bail!("write the address like https://greenhouse.local:5700/mcp");
@@ -141,8 +141,10 @@ impl Remote {
         }
         let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
         if answer.get("jsonrpc").is_none() {
-            let reason = serde_json::from_value(answer).map(|refusal: Refusal| refusal.message);
-            bail!("{status}: {}", reason.as_deref().unwrap_or("the answer is not MCP").escape_debug());
+            let start_of_body = |_| String::from_utf8_lossy(&body).chars().take(100).collect();
+            let reason =
+                serde_json::from_value(answer).map_or_else(start_of_body, |Refusal { message, .. }| message);
+            bail!("the answer is not MCP but {status}: {}", reason.escape_debug());
         }
         if let Some(version) = answer["result"]["protocolVersion"].as_str() {
             self.version.get_or_init(|| version.to_owned());

@@ -1,6 +1,6 @@
 //! The tools, through the gate, against a running engine with simulated relays.
 
 mod approvals;
-mod fixture;
+pub mod fixture;
 mod people;
 mod registry;

@@ -1,0 +1,93 @@
+use super::*;
+use crate::serve::web::MOST_CONNECTIONS;
+use crate::tools::tests::fixture::SITE;
+
+#[tokio::test]
+async fn health_needs_no_key_and_says_nothing_of_the_site() {
+    let served = Served::new().await;
+    let health = served.request("GET /api/health", &[], "").await;
+    assert_eq!(health.status, 200);
+    assert_eq!(health.json(), json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }));
+}
+
+#[tokio::test]
+async fn the_approval_page_is_the_same_for_a_real_request_and_shows_only_an_id() {
+    let served = Served::new().await;
+    let assistant = served.site.assistant().await;
+    let pending = served.site.call(&assistant, "operate_device", write_call()["arguments"].clone()).await;
+    let (real, made_up) = (pending["confirmation_id"].as_str().unwrap(), uuid::Uuid::nil().to_string());
+    assert!(pending["approval_url"].as_str().unwrap().ends_with(&format!("/approvals/{real}")));
+
+    let get = async |path: &str| served.request(&format!("GET {path}"), &[], "").await;
+    let page = get(&format!("/approvals/{real}")).await;
+    assert!(page.body.contains(&format!("sudo headgate approve {real}")));
+    assert!(page.head.contains("content-security-policy: default-src 'none'"));
+    assert_eq!(page.body.replace(real, &made_up), get(&format!("/approvals/{made_up}")).await.body);
+
+    let home = get("/").await;
+    assert_eq!((page.status, home.status), (200, 200));
+    for id in ["%3Cscript%3E", "1;reboot", "%ff"] {
+        let page = get(&format!("/approvals/{id}")).await;
+        assert_eq!((page.status, &page.body), (404, &home.body));
+    }
+}
+
+#[tokio::test]
+async fn every_route_checks_host_and_origin_and_follows_the_public_url() {
+    let served = Served::new().await;
+    let public = ["Host: farm.example.org", "Origin: https://farm.example.org"];
+    for path in ["/", "/mcp", "/api/health", "/approvals/1", "/nothing"] {
+        for header in public {
+            let refused = served.request(&format!("GET {path}"), &[header, &served.bearer()], "").await;
+            assert_eq!(refused.status, 403, "{path} {header}");
+        }
+    }
+    served.site.apply(&format!("public_url = \"https://farm.example.org\"\n{SITE}")).await;
+    let ping = legacy(1, "ping", json!({})).to_string();
+    assert_eq!(served.post(&[public[0], public[1], &served.bearer()], &ping).await.status, 200);
+    served.site.apply(SITE).await;
+    assert_eq!(served.request("GET /", &public, "").await.status, 403);
+}
+
+#[tokio::test]
+async fn a_connection_past_the_limit_is_turned_away_until_one_closes() {
+    let served = Served::new().await;
+    // Both ends are in this process, whose limit on files may be as low as 1,024.
+    let mut files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+    files.current = files.maximum;
+    rustix::process::setrlimit(rustix::process::Resource::Nofile, files).unwrap();
+    let mut open = Vec::new();
+    for _ in 0..MOST_CONNECTIONS {
+        open.push(served.send("").await);
+    }
+    let refused = Answer::of(&read_to_end(&mut served.send("").await).await);
+    assert_eq!((refused.status, &refused.json()["error"]), (503, &json!("busy")));
+
+    open[0].shutdown().await.unwrap();
+    read_to_end(&mut open[0]).await;
+    assert_eq!(served.request("GET /api/health", &[], "").await.status, 200);
+}
+
+#[tokio::test]
+async fn oversized_headers_are_refused() {
+    let served = Served::new().await;
+    let header = format!("Cookie: {}", "a".repeat(65 << 10));
+    assert_eq!(served.request("GET /", &[&header], "").await.status, 431);
+}
+
+#[tokio::test]
+async fn a_client_that_stalls_is_dropped_at_every_stage() {
+    let served = Served::new().await;
+    assert_eq!(outwait(served.send("").await).await, "");
+    assert_eq!(outwait(served.send("GET / HTTP/1.1\r\nHo").await).await, "");
+    let idle = served.send("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n").await;
+    assert_eq!(Answer::of(&outwait(idle).await).status, 200);
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\n{}\r\nContent-Length: 9\r\n\r\n{{",
+        served.bearer()
+    );
+    assert_eq!(Answer::of(&outwait(served.send(&head).await).await).status, 408);
+
+    let secure = Served::over(Scheme::HTTPS).await;
+    assert_eq!(outwait(secure.send("").await).await, "");
+}

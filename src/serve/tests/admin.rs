@@ -54,7 +54,7 @@ async fn the_largest_site_file_fits_and_a_longer_or_broken_line_is_refused() {
         BufReader::new(stream).lines().map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
     let states: Vec<_> = replies.iter().map(|reply| &reply["call_state"]).collect();
     assert_eq!(states, ["refused", "executed", "refused"]);
-    assert_eq!(replies[2]["message"], "A call may be 32 MiB at most.");
+    assert_eq!(replies[2]["message"], "A call may be 16 MiB at most.");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

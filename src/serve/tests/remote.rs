@@ -47,7 +47,7 @@ async fn a_lost_daemon_is_an_error_for_the_request_and_for_the_pipe() {
         while !served.site.run("list_pending_confirmations", json!({})).await.to_string().contains("Valve B")
         {
         }
-        served.doors = None;
+        drop(served.doors.take());
         while TcpStream::connect(served.address).await.is_ok() {}
         writeln!(client, "{}", modern(2, "tools/call", read_call())).unwrap();
     };

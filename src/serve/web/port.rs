@@ -75,7 +75,7 @@ async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -
 
 async fn answer_requests(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> io::Result<()> {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_buf_size(LARGEST_HEADERS);
+    http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_header_size(LARGEST_HEADERS);
     http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
         .await
         .map_err(io::Error::other)

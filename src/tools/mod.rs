@@ -9,14 +9,18 @@ mod failure;
 mod gate;
 pub mod measurement;
 mod order;
+mod page;
 pub mod people;
 mod preview;
 mod registry;
 mod resolve;
 mod schema;
+mod several;
+pub mod space;
 pub mod system;
 #[cfg(test)]
 pub(crate) mod tests;
+mod thing;
 mod tool;
 
 pub use change::{Change, Preview, Target};
@@ -24,7 +28,10 @@ pub use context::{Caller, Context, Settings};
 pub use failure::{Failure, ReasonCode};
 pub use gate::{Gate, Reply};
 pub use order::Ordered;
+pub use page::{Excerpt, Page};
 pub use registry::{Entry, all, find};
+pub use several::Answers;
+pub use thing::{Label, ThingType};
 pub use tool::{Class, Drawer, ReadTool, Spec, Tool, WriteTool};
 
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -9,12 +9,24 @@ use super::arguments::parse;
 use super::change::{Answer, AnyChange};
 use super::failure::to_object;
 use super::{
-    Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, people, schema, system,
+    Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, measurement, people, schema,
+    space, system,
 };
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::write::<device::OperateDevice>(),
+        Entry::read::<device::GetOutputState>(),
+        Entry::read::<device::SearchDevices>(),
+        Entry::read::<device::GetDeviceList>(),
+        Entry::read::<device::GetDeviceMeasurements>(),
+        Entry::read::<device::GetDeviceDetail>(),
+        Entry::read::<measurement::GetSensorReading>(),
+        Entry::read::<measurement::GetSensorDetail>(),
+        Entry::read::<space::GetSpatialTree>(),
+        Entry::read::<system::GetSystemBrief>(),
+        Entry::read::<system::ResolveTarget>(),
+        Entry::read::<system::GetLocalTime>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
         Entry::read::<people::GetStatus>(),

@@ -65,3 +65,7 @@ pub(super) fn not_found(what: &str, typed: &str, among: &[impl Named]) -> Failur
 pub(super) fn output<'a>(site: &'a Site, typed: &str) -> Result<&'a Output, Failure> {
     one("output", typed, site.outputs.iter())
 }
+
+pub(super) fn input<'a>(site: &'a Site, typed: &str) -> Result<&'a Input, Failure> {
+    one("sensor", typed, site.inputs.iter())
+}

@@ -1,9 +1,17 @@
 //! The `device` drawer.
 
+mod detail;
+mod listing;
+mod measurements;
 mod operate;
+mod output;
 mod run_log;
 mod state;
 
+pub use detail::*;
+pub use listing::*;
+pub use measurements::*;
 pub use operate::*;
+pub use output::*;
 pub use run_log::*;
 pub use state::*;

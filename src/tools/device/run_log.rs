@@ -7,6 +7,8 @@ use crate::site::OutputId;
 use crate::store::{StoreError, journal};
 use crate::tools::Context;
 
+const RECENT_RUNS: u32 = 5;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogEntry {
     /// For a run, when it ended.
@@ -29,4 +31,27 @@ pub(in crate::tools) async fn read_log(
         what: entry.what,
     });
     Ok(worded.collect())
+}
+
+/// A run of one output, or a step of it that was skipped.
+#[derive(Debug, Serialize)]
+pub struct RecentRun {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
+    pub ended_at: String,
+    pub sentence: String,
+}
+
+/// Newest first. `None` if the database cannot be read, which must not hide the live state.
+pub(super) async fn recent_runs(context: &Context, output: OutputId) -> Option<Vec<RecentRun>> {
+    let (entries, site) = (read_log(context, Some(output), RECENT_RUNS).await.ok()?, context.engine.site());
+    let runs = entries.into_iter().map(|entry| RecentRun {
+        started_at: match entry.what {
+            Happening::Ran { run, .. } => Some(site.local_time(run.started)),
+            _ => None,
+        },
+        ended_at: entry.at,
+        sentence: entry.sentence,
+    });
+    Some(runs.collect())
 }

@@ -1,10 +1,12 @@
 //! What a sensor last said, as every tool tells it.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Engine, Quality, Reading};
+use crate::site::duration::format;
 use crate::site::{Input, InputId, Name, Site};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +47,7 @@ impl From<&Reading> for MeasurementState {
 }
 
 impl SensorState {
-    pub(super) fn new(site: &Site, input: &Input, readings: &[Reading]) -> Self {
+    pub(in crate::tools) fn new(site: &Site, input: &Input, readings: &[Reading]) -> Self {
         Self {
             device_id: input.id,
             name: input.name.clone(),
@@ -56,5 +58,42 @@ impl SensorState {
 
     pub(in crate::tools) fn all(engine: &Engine, site: &Site) -> impl Iterator<Item = Self> {
         site.inputs.iter().map(move |input| Self::new(site, input, &engine.readings(site, input)))
+    }
+
+    /// What is wrong with its first measurement that is not good, to follow its name in a sentence.
+    pub(in crate::tools) fn trouble(&self) -> Option<String> {
+        self.measurements.iter().find_map(|state| match state.quality {
+            Quality::Good => None,
+            Quality::Fault => state.fault.clone(),
+            Quality::Stale => {
+                Some(format!("was last read {} ago", format(Duration::from_secs(state.age_sec?))))
+            }
+            Quality::Unknown => Some("has not been read yet".to_owned()),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stale_measurement_is_trouble_even_beside_a_good_one() {
+        let measured = |value, quality| MeasurementState {
+            measurement: "flow".into(),
+            value,
+            unit: "L/min".into(),
+            quality,
+            age_sec: Some(150),
+            fault: None,
+        };
+        let measurements = vec![measured(Some(1.0), Quality::Good), measured(None, Quality::Stale)];
+        let sensor = SensorState {
+            device_id: InputId::random(),
+            name: Name::literal("Meter"),
+            place: None,
+            measurements,
+        };
+        assert_eq!(sensor.trouble().unwrap(), "was last read 2m 30s ago");
     }
 }

@@ -55,7 +55,7 @@ impl StopState {
 
 impl AlarmState {
     /// Oldest first.
-    pub(in crate::tools) fn all(controller: &Controller) -> impl Iterator<Item = Self> {
+    pub(in crate::tools) fn all(controller: &Controller) -> impl DoubleEndedIterator<Item = Self> {
         controller.alarms().iter().map(|alarm| Self {
             message: alarm.message.clone(),
             since: controller.site().local_time(alarm.since),

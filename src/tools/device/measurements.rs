@@ -1,0 +1,77 @@
+//! What a device measures.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::site::Name;
+use crate::tools::resolve::Named;
+use crate::tools::thing::Thing;
+use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetDeviceMeasurements {
+    /// Name or id.
+    pub device_id: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DeviceMeasurements {
+    pub device_id: Uuid,
+    pub name: Name,
+    pub measurements: Vec<Measured>,
+    /// Each measurement's `select_value`.
+    pub select_by_type: BTreeMap<&'static str, String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Measured {
+    /// Within a device, a measurement's name is its id.
+    pub measurement_id: &'static str,
+    pub channel: usize,
+    pub measurement: &'static str,
+    pub unit: &'static str,
+    pub name: String,
+    /// `<device id>,<measurement id>`
+    pub select_value: String,
+}
+
+impl Tool for GetDeviceMeasurements {
+    const SPEC: Spec = Spec::new(
+        "get_device_measurements",
+        "What a device measures",
+        Drawer::Device,
+        Class::Read,
+        "The measurements that a sensor has and their units, without values.",
+    )
+    .working_offline();
+    type Output = DeviceMeasurements;
+}
+
+impl ReadTool for GetDeviceMeasurements {
+    async fn read(self, context: &Context, _: &Caller) -> Result<DeviceMeasurements, Failure> {
+        let site = context.engine.site();
+        let device = Thing::find(&site, "device", &self.device_id, Thing::devices(&site))?;
+        let all = if let Thing::Input(input) = device { site.measurements(input) } else { &[] };
+        let measurements = all.iter().enumerate().map(|(channel, measurement)| Measured {
+            measurement_id: &measurement.name,
+            channel,
+            measurement: &measurement.name,
+            unit: &measurement.unit,
+            name: measurement.name.replace('_', " "),
+            select_value: format!("{},{}", device.uuid(), measurement.name),
+        });
+        let measurements: Vec<_> = measurements.collect();
+        Ok(DeviceMeasurements {
+            device_id: device.uuid(),
+            name: device.name().clone(),
+            select_by_type: measurements
+                .iter()
+                .map(|row| (row.measurement, row.select_value.clone()))
+                .collect(),
+            measurements,
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! From the word that someone uses for a quantity to measurements.
+
+use headgate_hal::Measurement;
+
+use crate::site::{LONGEST_NAME, NameKey};
+use crate::tools::Failure;
+use crate::tools::several::given;
+
+const SOIL_MOISTURE: &str = "volumetric_water_content";
+const TEMPERATURE: &str = "temperature";
+const WEATHER: &[&str] = &[
+    TEMPERATURE,
+    "humidity",
+    "pressure",
+    "precipitation",
+    "speed",
+    "direction",
+    "light",
+    "dewpoint",
+    "vapor_pressure_deficit",
+];
+
+/// Everyday words as [`squeezed`] leaves them, and the measurements that they mean.
+const WORDS: &[(&[&str], Medium, &[&str])] = &[
+    (&["온도"], Medium::Any, &[TEMPERATURE]),
+    (&["airtemperature", "airtemp", "기온"], Medium::Air, &[TEMPERATURE]),
+    (&["soiltemperature", "soiltemp", "지온", "토양온도"], Medium::Soil, &[TEMPERATURE]),
+    (&["rh", "relativehumidity", "습도", "상대습도"], Medium::Any, &["humidity"]),
+    (&["온습도"], Medium::Air, &[TEMPERATURE, "humidity"]),
+    (
+        &["moisture", "soilmoisture", "vwc", "수분", "토양수분", "토양습도", "함수율"],
+        Medium::Any,
+        &[SOIL_MOISTURE],
+    ),
+    (&["soil", "토양"], Medium::Soil, &[SOIL_MOISTURE, TEMPERATURE]),
+    (&["lux", "조도", "광량"], Medium::Any, &["light"]),
+    (&["battery", "vbat", "배터리", "전압"], Medium::Any, &["electrical_potential", "battery_voltage"]),
+    (&["carbondioxide", "이산화탄소"], Medium::Any, &["co2"]),
+    (&["rain", "rainfall", "비", "강수", "강수량", "강우", "강우량"], Medium::Any, &["precipitation"]),
+    (&["wind", "바람"], Medium::Any, &["speed", "direction"]),
+    (&["windspeed", "풍속"], Medium::Any, &["speed"]),
+    (&["winddirection", "풍향"], Medium::Any, &["direction"]),
+    (&["vpd", "포차", "수증기압차"], Medium::Any, &["vapor_pressure_deficit"]),
+    (&["기압"], Medium::Any, &["pressure"]),
+    (&["flowrate", "유량"], Medium::Any, &["flow"]),
+    (&["weather", "날씨", "기상"], Medium::Air, WEATHER),
+];
+
+/// A soil probe's temperature is no part of the weather.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::tools) enum Medium {
+    Any,
+    Air,
+    Soil,
+}
+
+pub(in crate::tools) enum MeasurementFilter {
+    Meaning(Medium, &'static [&'static str]),
+    PartOfName(String),
+}
+
+fn squeezed(text: &str) -> String {
+    NameKey::new(text).as_str().replace(['_', '-'], "")
+}
+
+impl MeasurementFilter {
+    pub fn given(typed: Option<String>) -> Result<Option<Self>, Failure> {
+        let Some(typed) = given(typed) else { return Ok(None) };
+        if typed.chars().count() > LONGEST_NAME {
+            return Err(Failure::invalid(format!(
+                "A measurement type has {LONGEST_NAME} characters at most."
+            )));
+        }
+        let word = squeezed(&typed);
+        let known = WORDS.iter().find(|(words, ..)| words.contains(&word.as_str()));
+        Ok(Some(known.map_or(Self::PartOfName(word), |&(_, medium, names)| Self::Meaning(medium, names))))
+    }
+
+    /// Among the measurements of one sensor.
+    pub fn pick(&self, all: &'static [Measurement]) -> impl Iterator<Item = &'static Measurement> {
+        let is_in_soil = all.iter().any(|measurement| measurement.name == SOIL_MOISTURE);
+        let found_in = if is_in_soil { Medium::Soil } else { Medium::Air };
+        all.iter().filter(move |measurement| match self {
+            Self::Meaning(medium, names) => {
+                [Medium::Any, found_in].contains(medium) && names.contains(&measurement.name.as_str())
+            }
+            Self::PartOfName(part) => squeezed(&measurement.name).contains(part),
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Lists that stay small on a large site, and say when they are cut.
+
+use serde::Serialize;
+
+const USUAL_ROWS: usize = 100;
+const MOST_ROWS: usize = 500;
+
+/// Which rows of a listing an answer has.
+#[derive(Debug, Serialize)]
+pub struct Page {
+    pub count: usize,
+    pub total: usize,
+    pub offset: usize,
+    pub limit: usize,
+    /// More rows follow.
+    pub truncated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+impl Page {
+    /// Leaves only the page in `rows`. A limit of zero is a client's filler for none.
+    pub(super) fn cut<T>(rows: &mut Vec<T>, offset: Option<usize>, limit: Option<usize>) -> Self {
+        let limit = limit.filter(|&limit| limit > 0).unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+        let (total, offset) = (rows.len(), offset.unwrap_or(0));
+        rows.drain(..offset.min(total));
+        let next_offset = (rows.len() > limit).then(|| offset + limit);
+        rows.truncate(limit);
+        Self { count: rows.len(), total, offset, limit, truncated: next_offset.is_some(), next_offset }
+    }
+}
+
+/// The start of a list inside a larger answer.
+#[derive(Debug, Serialize)]
+pub struct Excerpt<T> {
+    pub total: usize,
+    pub items: Vec<T>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+impl<T> Excerpt<T> {
+    pub(super) fn of(all: impl IntoIterator<Item = T>, most: usize) -> Self {
+        let mut all = all.into_iter().fuse();
+        let items: Vec<_> = all.by_ref().take(most).collect();
+        let rest = all.count();
+        Self { total: items.len() + rest, items, truncated: rest > 0 }
+    }
+}

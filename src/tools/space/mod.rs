@@ -1,0 +1,5 @@
+//! The `space` drawer.
+
+mod tree;
+
+pub use tree::*;

@@ -1,0 +1,249 @@
+//! The one call with which an assistant starts. Its size does not grow with the site's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use headgate_hal::Reported;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{AlarmState, SequenceState, StopState, count_waiting};
+use crate::access::{Identity, Permission, ToolProfile};
+use crate::control::{ClockTrust, Commanded};
+use crate::site::{Name, OutputKind, Site};
+use crate::tools::device::OutputState;
+use crate::tools::measurement::SensorState;
+use crate::tools::page::Excerpt;
+use crate::tools::thing::Thing;
+use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, all};
+
+const MOST_PLACES: usize = 30;
+const MOST_ROWS: usize = 10;
+const MOST_STARTS: usize = 5;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetSystemBrief {}
+
+#[derive(Debug, Serialize)]
+pub struct Brief {
+    pub site: Name,
+    pub spatial: Spatial,
+    pub devices: Devices,
+    pub sequences: Sequences,
+    pub stop: Option<StopState>,
+    /// Newest first.
+    pub alarms: Excerpt<AlarmState>,
+    pub running: Running,
+    /// Soonest first.
+    pub next_starts: Excerpt<NextStart>,
+    pub anomalies: Anomalies,
+    /// `None` if the database cannot be read.
+    pub waiting_requests: Option<usize>,
+    pub tool_profile: Offer,
+    pub how_to_proceed: Vec<&'static str>,
+}
+
+type Counts = BTreeMap<&'static str, usize>;
+
+#[derive(Debug, Serialize)]
+pub struct Spatial {
+    pub counts: Counts,
+    /// Outermost first.
+    pub names: Vec<Name>,
+    pub truncated: bool,
+    pub see: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Devices {
+    pub device_count: usize,
+    pub count_by_type: Counts,
+    pub outputs_by_kind: Counts,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Sequences {
+    pub count: usize,
+    pub active: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Running {
+    /// Told to be on, or reported on.
+    pub outputs: Excerpt<RunningOutput>,
+    pub sequences: Excerpt<RunningSequence>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunningOutput {
+    pub name: Name,
+    pub kind: OutputKind,
+    pub reported: Reported,
+    pub ends_at: Option<String>,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunningSequence {
+    pub name: Name,
+    pub ends_at: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NextStart {
+    pub name: Name,
+    pub at: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Anomalies {
+    pub sensors: Excerpt<Anomaly>,
+    pub outputs: Excerpt<Anomaly>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Anomaly {
+    pub name: Name,
+    pub problem: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Offer {
+    pub name: ToolProfile,
+    pub note: String,
+}
+
+impl Tool for GetSystemBrief {
+    const SPEC: Spec = Spec::new(
+        "get_system_brief",
+        "Site brief",
+        Drawer::System,
+        Class::Read,
+        "Start here: the places and devices, any stop or alarm, what runs now and next, failing devices, and \
+         waiting requests.",
+    );
+    type Output = Brief;
+}
+
+impl ReadTool for GetSystemBrief {
+    async fn read(self, context: &Context, caller: &Caller) -> Result<Brief, Failure> {
+        let waiting_requests = count_waiting(context, caller).await;
+        let (controller, now) = (context.engine.controller(), context.engine.now());
+        let site = controller.site();
+        let outputs: Vec<_> = OutputState::all(&controller, now).collect();
+        let mut sequences: Vec<_> = SequenceState::all(&controller, now).collect();
+        sequences.sort_by_key(|(_, next)| *next);
+        let sequences: Vec<_> = sequences.into_iter().map(|(sequence, _)| sequence).collect();
+        let starts = sequences.iter().filter_map(|sequence| {
+            Some(NextStart { at: sequence.next_start.clone()?, name: sequence.name.clone() })
+        });
+        let stop = StopState::of(&controller);
+        Ok(Brief {
+            site: site.name.clone(),
+            spatial: Spatial::of(site),
+            devices: Devices {
+                device_count: site.outputs.len() + site.inputs.len(),
+                count_by_type: tally(Thing::devices(site).map(|device| device.r#type().as_str())),
+                outputs_by_kind: tally(site.outputs.iter().map(|output| output.kind.word())),
+            },
+            sequences: Sequences {
+                count: sequences.len(),
+                active: sequences.iter().filter(|sequence| sequence.active).count(),
+            },
+            alarms: Excerpt::of(AlarmState::all(&controller).rev(), MOST_ROWS),
+            running: Running::of(&outputs, &sequences),
+            next_starts: Excerpt::of(starts, MOST_STARTS),
+            anomalies: Anomalies::of(SensorState::all(&context.engine, site), outputs),
+            waiting_requests,
+            tool_profile: Offer::to(&caller.identity),
+            how_to_proceed: advice(&caller.identity, stop.is_some(), controller.clock_trust()),
+            stop,
+        })
+    }
+}
+
+fn tally(words: impl Iterator<Item = &'static str>) -> Counts {
+    let mut counts = Counts::new();
+    words.for_each(|word| *counts.entry(word).or_default() += 1);
+    counts
+}
+
+impl Spatial {
+    fn of(site: &Site) -> Self {
+        let mut places: Vec<_> = site.places.iter().collect();
+        places.sort_by_cached_key(|place| site.ancestry(place.parent).count());
+        Self {
+            counts: tally(Thing::places(site).map(|place| place.r#type().as_str())),
+            names: places.iter().take(MOST_PLACES).map(|place| place.name.clone()).collect(),
+            truncated: places.len() > MOST_PLACES,
+            see: "get_spatial_tree",
+        }
+    }
+}
+
+impl Running {
+    fn of(outputs: &[OutputState], sequences: &[SequenceState]) -> Self {
+        let on = outputs
+            .iter()
+            .filter(|output| output.commanded == Some(Commanded::On) || output.reported == Reported::On);
+        let on = on.map(|output| RunningOutput {
+            name: output.name.clone(),
+            kind: output.kind,
+            reported: output.reported,
+            ends_at: output.ends_at.clone(),
+            reason: output.reason.clone(),
+        });
+        let passes = sequences.iter().filter_map(|sequence| {
+            Some(RunningSequence {
+                ends_at: sequence.running.as_ref()?.ends_at.clone(),
+                name: sequence.name.clone(),
+            })
+        });
+        Self { outputs: Excerpt::of(on, MOST_ROWS), sequences: Excerpt::of(passes, MOST_ROWS) }
+    }
+}
+
+impl Anomalies {
+    fn of(sensors: impl Iterator<Item = SensorState>, outputs: Vec<OutputState>) -> Self {
+        let sensors =
+            sensors.filter_map(|sensor| Some(Anomaly { problem: sensor.trouble()?, name: sensor.name }));
+        let outputs = outputs
+            .into_iter()
+            .filter_map(|output| Some(Anomaly { problem: output.fault?, name: output.name }));
+        Self { sensors: Excerpt::of(sensors, MOST_ROWS), outputs: Excerpt::of(outputs, MOST_ROWS) }
+    }
+}
+
+impl Offer {
+    fn to(identity: &Identity) -> Self {
+        let name = identity.profile();
+        let modules = all().iter().filter(|tool| !tool.spec.people_only).map(|tool| tool.spec.module);
+        let lacking: BTreeSet<_> =
+            modules.filter(|module| !name.includes(*module)).map(|module| module.as_str()).collect();
+        let note = if lacking.is_empty() {
+            "No module is missing.".to_owned()
+        } else {
+            format!("An administrator can issue a key that also has: {}.", Vec::from_iter(lacking).join(", "))
+        };
+        Self { name, note }
+    }
+}
+
+fn advice(identity: &Identity, is_stopped: bool, clock: ClockTrust) -> Vec<&'static str> {
+    let may_switch = identity.can(Permission::EditControllers);
+    let lines = [
+        (
+            is_stopped,
+            "A stop is held: what it covers will not run, even on schedule, until a person resumes.",
+        ),
+        (clock == ClockTrust::Waiting, "The clock is not trusted yet, so scheduled starts wait."),
+        (true, "Tools take names, and search_devices finds them. Tell the user names, not ids."),
+        (
+            true,
+            "For the present use get_sensor_reading and get_output_state; for the past, get_sensor_detail.",
+        ),
+        (true, "A null value or state is unknown. Never report it as zero or off."),
+        (may_switch, "Whatever moves equipment waits for a person: give them the approval_url."),
+        (!may_switch, "You can only read. Changes need a person, or another key."),
+    ];
+    lines.into_iter().filter_map(|(applies, line)| applies.then_some(line)).collect()
+}

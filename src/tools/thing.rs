@@ -1,4 +1,4 @@
-//! Anything on the site that has a name. Names are unique within a kind, but not across kinds.
+//! Anything on the site that has a name. A place, a device and a sequence may share one.
 
 use serde::Serialize;
 use uuid::Uuid;

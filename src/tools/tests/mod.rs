@@ -3,4 +3,5 @@
 mod approvals;
 pub mod fixture;
 mod people;
+mod reads;
 mod registry;

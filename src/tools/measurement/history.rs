@@ -146,7 +146,7 @@ impl Question {
     async fn answer(&self, context: &Context, typed: String) -> Result<SensorDetail, Failure> {
         let site = context.engine.site();
         let target =
-            Thing::find(&site, "sensor or place", &typed, Thing::inputs(&site).chain(Thing::places(&site)))?;
+            Thing::find(&site, "sensor or place", &typed, Thing::places(&site).chain(Thing::inputs(&site)))?;
         let mut sensors = self.pick(&site, target)?;
         let sensors_total = sensors.len();
         sensors.truncate(MOST_SENSORS / self.targets);

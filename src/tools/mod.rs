@@ -6,6 +6,7 @@ mod change;
 mod context;
 pub mod device;
 mod failure;
+pub mod function;
 mod gate;
 pub mod measurement;
 mod order;

@@ -1,4 +1,4 @@
-//! Words an order by running it on a copy of the live controller, so that it cannot differ from the run.
+//! Words a change by running it on a copy of the live controller, so that it cannot differ from the run.
 
 use std::time::Duration;
 
@@ -21,6 +21,53 @@ pub(super) fn placed(site: &Site, output: &Output) -> String {
         .map_or_else(|| output.name.to_string(), |path| format!("{} ({path})", output.name))
 }
 
+/// The live controller, run ahead with an event and without it.
+pub(super) struct Trial {
+    with: Forecast,
+    without: Forecast,
+    from: Timestamp,
+}
+
+impl Trial {
+    pub fn of(controller: &Controller, now: Now, event: Event) -> Result<Self, Failure> {
+        let mut with = Forecast::from(controller, now);
+        with.apply(event)?;
+        Ok(Self { with, without: Forecast::from(controller, now), from: now.wall })
+    }
+
+    /// The copy that had the event.
+    pub fn controller(&self) -> &Controller {
+        self.with.controller()
+    }
+
+    /// And then until what ran has wound down.
+    pub fn run_for(&mut self, length: Duration) {
+        self.with.run_for(length + WIND_DOWN);
+        self.without.run_for(length + WIND_DOWN);
+    }
+
+    /// The switchings that happen only with the event.
+    pub fn caused(&self) -> Vec<String> {
+        let caused =
+            self.with.switchings.iter().filter(|switching| !self.without.switchings.contains(switching));
+        caused.map(|switching| describe(self.controller().site(), switching, self.from)).collect()
+    }
+
+    /// The outputs that come on only without the event.
+    pub fn prevented(&self) -> Vec<String> {
+        let comes_on = |forecast: &Forecast, output| {
+            forecast
+                .switchings
+                .iter()
+                .any(|switching| switching.output == output && switching.state == Commanded::On)
+        };
+        let outputs = self.controller().site().outputs.iter();
+        let prevented =
+            outputs.filter(|output| comes_on(&self.without, output.id) && !comes_on(&self.with, output.id));
+        prevented.map(|output| format!("{} does not come on", output.name)).collect()
+    }
+}
+
 /// What `order` switches within `length`, and what it meets on `outputs`, their pumps and those pumps' valves.
 pub(super) fn of_order(
     context: &Context,
@@ -33,14 +80,9 @@ pub(super) fn of_order(
     let site = controller.site();
     let sharing = sharing_a_pump(site, outputs);
     let is_off = matches!(order, Order::Off { .. } | Order::Stop { .. });
-    let mut with = Forecast::from(&controller, now);
-    with.apply(Event::Order(order))?;
-    let mut without = Forecast::from(&controller, now);
-    with.run_for(length + WIND_DOWN);
-    without.run_for(length + WIND_DOWN);
-
-    let caused = with.switchings.iter().filter(|switching| !without.switchings.contains(switching));
-    let effects = caused.map(|switching| describe(site, switching, now.wall)).collect();
+    let mut trial = Trial::of(&controller, now, Event::Order(order))?;
+    trial.run_for(length);
+    let (effects, Trial { with, without, .. }) = (trial.caused(), trial);
     let mut conflicts = present_state(&controller, now, outputs, &sharing, is_off);
     if !is_off {
         conflicts.extend(coming_passes(&controller, now, &sharing, length));
@@ -122,7 +164,7 @@ fn rounded(duration: Duration) -> Duration {
     Duration::from_millis((duration.as_secs_f64() * 10.0).round() as u64 * 100)
 }
 
-fn capped(mut lines: Vec<String>) -> Vec<String> {
+pub(super) fn capped(mut lines: Vec<String>) -> Vec<String> {
     if lines.len() > MOST_LINES {
         let more = lines.drain(MOST_LINES..).count();
         lines.push(format!("and {more} more"));

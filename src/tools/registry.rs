@@ -9,8 +9,8 @@ use super::arguments::parse;
 use super::change::{Answer, AnyChange};
 use super::failure::to_object;
 use super::{
-    Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, measurement, people, schema,
-    space, system,
+    Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, function, measurement, people,
+    schema, space, system,
 };
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -27,6 +27,19 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::read::<system::GetSystemBrief>(),
         Entry::read::<system::ResolveTarget>(),
         Entry::read::<system::GetLocalTime>(),
+        Entry::read::<function::GetFunctionList>(),
+        Entry::read::<function::GetActiveFunctionsSummary>(),
+        Entry::read::<function::GetFunctionDetail>(),
+        Entry::write::<function::RunSequence>(),
+        Entry::write::<function::ActivateFunction>(),
+        Entry::write::<function::DeactivateFunction>(),
+        Entry::write::<function::ModifyFunctionOptions>(),
+        Entry::write::<function::ModifySequenceSchedule>(),
+        Entry::write::<function::ModifySequenceStep>(),
+        Entry::write::<function::ConfigureSequenceDay>(),
+        Entry::write::<function::CreateSequenceFunction>(),
+        Entry::write::<function::CreateFunction>(),
+        Entry::write::<function::DeleteFunction>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
         Entry::read::<people::GetStatus>(),

@@ -2,6 +2,7 @@
 
 mod approvals;
 pub mod fixture;
+mod functions;
 mod people;
 mod reads;
 mod registry;

@@ -1,0 +1,115 @@
+//! Activating, deactivating and deleting.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::edit::Versions;
+use super::wording::quoted;
+use super::{EditStatus, Edited, SequenceEdit, spec, values};
+use crate::access::Module;
+use crate::site::Sequence;
+use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ActivateFunction {
+    pub function_id: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct DeactivateFunction {
+    pub function_id: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct DeleteFunction {
+    pub function_id: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ActivitySet {
+    pub function_type: String,
+    pub message: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FunctionDeleted {
+    pub status: EditStatus,
+}
+
+impl Tool for ActivateFunction {
+    const SPEC: Spec = spec(
+        "activate_function",
+        "Activate a function",
+        Class::Approval,
+        "Let a function (id or name) run on its schedule, from its next start. A person must approve.",
+    );
+    type Output = Edited<ActivitySet>;
+}
+
+impl WriteTool for ActivateFunction {
+    type Change = SequenceEdit<ActivitySet>;
+
+    fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
+        set_active(context, &self.function_id, true)
+    }
+}
+
+impl Tool for DeactivateFunction {
+    const SPEC: Spec = spec(
+        "deactivate_function",
+        "Deactivate a function",
+        Class::Approval,
+        "Take an active function (id or name) off its schedule, ending a running pass. A person must approve.",
+    );
+    type Output = Edited<ActivitySet>;
+}
+
+impl WriteTool for DeactivateFunction {
+    type Change = SequenceEdit<ActivitySet>;
+
+    fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
+        set_active(context, &self.function_id, false)
+    }
+}
+
+fn set_active(context: &Context, typed: &str, active: bool) -> Result<SequenceEdit<ActivitySet>, Failure> {
+    let controller = context.engine.controller();
+    let before = values::sequence(controller.site(), typed)?;
+    let name = quoted(&before.name);
+    let message = match (before.active, active) {
+        (false, true) => format!("{name} is active, and waits for its next start."),
+        (true, true) => format!("{name} was already active."),
+        (true, false) => format!("{name} is inactive."),
+        // Success here would be taken to mean that the water has stopped.
+        (false, false) if controller.pass_status(before.id, context.engine.now().mono).is_some() => {
+            return Err(Failure::invalid(format!(
+                "{name} is already inactive, but is in a pass that was started by hand. To end that, switch its \
+                 outputs off with operate_device; a person can use `headgate stop`."
+            )));
+        }
+        (false, false) => format!("{name} was already inactive."),
+    };
+    let report = ActivitySet { function_type: "Trigger".to_owned(), message };
+    SequenceEdit::replacing(controller.site(), before, Sequence { active, ..before.clone() }, report)
+}
+
+impl Tool for DeleteFunction {
+    const SPEC: Spec = spec(
+        "delete_function",
+        "Delete a function",
+        Class::Approval,
+        "Delete a function for good, ending a running pass. A person must approve.",
+    )
+    .in_module(Module::Automation);
+    type Output = Edited<FunctionDeleted>;
+}
+
+impl WriteTool for DeleteFunction {
+    type Change = SequenceEdit<FunctionDeleted>;
+
+    fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
+        let site = context.engine.site();
+        let sequence = Box::new(values::sequence(&site, &self.function_id)?.clone());
+        SequenceEdit::new(&site, Versions::Delete(sequence), FunctionDeleted { status: EditStatus::Deleted })
+    }
+}

@@ -1,0 +1,166 @@
+//! Which functions there are, and what they are doing.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::plan::first_window;
+use super::{SEQUENCE_TYPE, Times, spec};
+use crate::control::{ClockTrust, Controller, Now};
+use crate::site::{Name, Sequence, SequenceId};
+use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FunctionType {
+    Conditional,
+    #[serde(alias = "sequence", alias = "trigger_sequence")]
+    Trigger,
+    Pid,
+    Custom,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FunctionRow {
+    pub function_id: SequenceId,
+    pub name: Name,
+    pub function_type: FunctionType,
+    pub trigger_type: String,
+    pub is_activated: bool,
+    /// Seconds between starts on its first enabled day; null for one pass.
+    pub period: Option<f64>,
+}
+
+/// With what the controller is doing now.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LiveFunction {
+    #[serde(flatten)]
+    pub function: FunctionRow,
+    pub running: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass_ends_at: Option<String>,
+    /// Set for a pass that was started by hand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<Name>,
+    pub next_start: Option<String>,
+}
+
+impl FunctionRow {
+    fn of(sequence: &Sequence) -> Self {
+        Self {
+            function_id: sequence.id,
+            name: sequence.name.clone(),
+            function_type: FunctionType::Trigger,
+            trigger_type: SEQUENCE_TYPE.to_owned(),
+            is_activated: sequence.active,
+            period: Times::from(first_window(sequence)).period,
+        }
+    }
+}
+
+impl LiveFunction {
+    pub(super) fn of(controller: &Controller, now: Now, sequence: &Sequence) -> Self {
+        let (site, pass) = (controller.site(), controller.pass_status(sequence.id, now.mono));
+        Self {
+            function: FunctionRow::of(sequence),
+            running: pass.is_some(),
+            pass_ends_at: pass.as_ref().map(|pass| site.local_time(now.wall_at(now.mono + pass.ends_in))),
+            started_by: pass.and_then(|pass| pass.started_by),
+            next_start: controller.next_start(sequence.id, now.wall).map(|start| site.local_time(start.at)),
+        }
+    }
+}
+
+/// Why a next start may come to nothing.
+pub(super) fn holds(controller: &Controller) -> Vec<String> {
+    let stop =
+        controller.stop().map(|stop| format!("{} is stopped until a person resumes.", stop.scope.subject()));
+    let clock = (controller.clock_trust() == ClockTrust::Waiting)
+        .then(|| "Scheduled starts wait until the clock can be trusted.".to_owned());
+    stop.into_iter().chain(clock).collect()
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetFunctionList {
+    pub function_type: Option<FunctionType>,
+    pub active_only: Option<bool>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FunctionList {
+    pub count: usize,
+    pub functions: FunctionsByType,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct FunctionsByType {
+    pub conditional: Vec<FunctionRow>,
+    pub trigger: Vec<FunctionRow>,
+    pub pid: Vec<FunctionRow>,
+    pub custom: Vec<FunctionRow>,
+}
+
+impl Tool for GetFunctionList {
+    const SPEC: Spec = spec(
+        "get_function_list",
+        "List functions",
+        Class::Read,
+        "List the automations, with ids. Sequences (timed watering, lighting) are under trigger.",
+    );
+    type Output = FunctionList;
+}
+
+impl ReadTool for GetFunctionList {
+    async fn read(self, context: &Context, _: &Caller) -> Result<FunctionList, Failure> {
+        let site = context.engine.site();
+        let wanted = |row: &FunctionRow| {
+            self.function_type.is_none_or(|wanted| wanted == row.function_type)
+                && (row.is_activated || self.active_only != Some(true))
+        };
+        let trigger: Vec<_> = site.sequences.iter().map(FunctionRow::of).filter(wanted).collect();
+        Ok(FunctionList {
+            count: trigger.len(),
+            functions: FunctionsByType { trigger, ..Default::default() },
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct GetActiveFunctionsSummary {}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ActiveFunctions {
+    pub count: usize,
+    pub active_functions: Vec<LiveFunction>,
+    /// Inactive, but in a pass that was started by hand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_running: Vec<LiveFunction>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<String>,
+}
+
+impl Tool for GetActiveFunctionsSummary {
+    const SPEC: Spec = spec(
+        "get_active_functions_summary",
+        "Show active functions",
+        Class::Read,
+        "The active automations: whether each is running now, and its next start.",
+    );
+    type Output = ActiveFunctions;
+}
+
+impl ReadTool for GetActiveFunctionsSummary {
+    async fn read(self, context: &Context, _: &Caller) -> Result<ActiveFunctions, Failure> {
+        let (controller, now) = (context.engine.controller(), context.engine.now());
+        let all =
+            controller.site().sequences.iter().map(|sequence| LiveFunction::of(&controller, now, sequence));
+        let (active_functions, also_running): (Vec<_>, _) = all
+            .filter(|live| live.function.is_activated || live.running)
+            .partition(|live| live.function.is_activated);
+        Ok(ActiveFunctions {
+            count: active_functions.len(),
+            active_functions,
+            also_running,
+            holds: holds(&controller),
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! The `function` drawer. Every tool that writes a sequence does so through [`SequenceEdit`].
+
+mod activity;
+mod clashes;
+mod create;
+mod day;
+mod detail;
+mod edit;
+mod list;
+mod options;
+mod plan;
+mod run;
+mod schedule;
+mod step;
+mod values;
+mod wording;
+
+pub use activity::*;
+pub use create::*;
+pub use day::*;
+pub use detail::*;
+pub use edit::*;
+pub use list::*;
+pub use options::*;
+pub use plan::*;
+pub use run::*;
+pub use schedule::*;
+pub use step::*;
+
+use super::{Class, Drawer, Spec};
+
+/// The contract's word for a sequence.
+const SEQUENCE_TYPE: &str = "trigger_sequence";
+
+const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
+    Spec::new(name, title, Drawer::Function, class, description)
+}

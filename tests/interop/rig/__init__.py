@@ -1,0 +1,1 @@
+"""Headgate's real binary, and the peers on either side of it."""

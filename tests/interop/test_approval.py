@@ -22,7 +22,7 @@ def retry(assistant: Assistant, request: str) -> str:
 
 
 def waiting(headgate: Headgate) -> list[str]:
-    return [request["confirmation_id"] for request in headgate.json("approvals")["pending"]]
+    return [request["confirmation_id"] for request in headgate.json("approvals")]
 
 
 def test_nothing_moves_until_a_person_approves(nursery: Nursery, assistant: Assistant) -> None:

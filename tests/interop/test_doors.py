@@ -52,10 +52,10 @@ def test_http_refuses_a_foreign_page_a_foreign_host_and_a_missing_key(nursery: N
     assert ask_over_http(headgate, signed | {"Origin": "https://elsewhere.example"}) == 403
     assert ask_over_http(headgate, signed | {"Origin": "null"}) == 403
     assert ask_over_http(headgate, signed | {"Host": f"elsewhere.example:{headgate.port}"}) == 403
-    assert headgate.json("approvals")["pending"] == []
+    assert headgate.json("approvals") == []
 
     assert ask_over_http(headgate, signed | {"Origin": headgate.url}) == 200
-    assert len(headgate.json("approvals")["pending"]) == 1
+    assert len(headgate.json("approvals")) == 1
 
 
 def test_stdio_gives_nothing_without_a_good_key(nursery: Nursery) -> None:

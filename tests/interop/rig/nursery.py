@@ -106,5 +106,5 @@ class Nursery:
 
     def endings(self, output: str) -> list[object]:
         """How the run log says that each of an output's runs ended."""
-        runs = [entry["what"].get("ran") for entry in self.headgate.json("log")["entries"]]
+        runs = [entry["what"].get("ran") for entry in self.headgate.json("log")]
         return [ran["ending"] for ran in runs if ran and ran["run"]["name"] == output]

@@ -1,0 +1,125 @@
+//! The binary under test, and the site that it runs.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+use headgate::serve::admin;
+use headgate::store::Folder;
+use serde_json::Value;
+
+use crate::client::Server;
+use crate::peers::TOPIC;
+use crate::process::{PATIENCE, Process, free_address};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_headgate");
+pub const VALVES: u16 = 32;
+pub const SENSORS: u16 = 64;
+pub const MODBUS_VALVE: &str = "Modbus valve";
+
+pub struct Headgate {
+    data: PathBuf,
+    site: String,
+    address: SocketAddr,
+    key: String,
+}
+
+impl Headgate {
+    pub fn init(folder: &Path, broker: SocketAddr) -> Result<Self> {
+        let (data, site, address) = (folder.join("data"), site(broker), free_address()?);
+        let mut headgate = Self { data, site, address, key: String::new() };
+        let file = folder.join("site.toml");
+        std::fs::write(&file, &headgate.site)?;
+        output(headgate.command().args(["init", "--site"]).arg(file))?;
+        headgate.key =
+            output(headgate.command().args(["key", "create", "--user", "admin", "--name", "benchmark"]))?;
+        Ok(headgate)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(BINARY);
+        command.env_clear().env("HEADGATE_DATA", &self.data).stdin(Stdio::null());
+        command
+    }
+
+    pub fn start(&self) -> Result<Process> {
+        Process::listening(self.command().args(["run", "--listen", &self.address.to_string()]), self.address)
+    }
+
+    pub fn person(&self) -> Result<Person> {
+        let client = admin::Client::connect(&Folder::new(&self.data))?;
+        client.set_timeout(PATIENCE)?;
+        Ok(Person(client))
+    }
+
+    pub fn site_with_modbus_valve(&self, board: SocketAddr) -> String {
+        format!(
+            "{}[bus.cabinet]\nkind = 'modbus-tcp'\naddress = '{board}'\n\
+             [board.coils]\nprofile = 'modbus-coils'\nbus = 'cabinet'\nunit = 1\n\
+             [[output]]\nname = '{MODBUS_VALVE}'\nkind = 'valve'\nboard = 'coils'\nchannel = 1\n",
+            self.site
+        )
+    }
+}
+
+impl Server for Headgate {
+    fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn stdio(&self) -> Command {
+        let mut command = self.command();
+        command.arg("mcp").env("HEADGATE_MCP_API_KEY", &self.key);
+        command
+    }
+}
+
+/// An open connection to the administrator's socket.
+pub struct Person(admin::Client);
+
+impl Person {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<()> {
+        let reply = self.0.call(tool, serde_json::from_value(arguments)?)?;
+        ensure!(reply.get("call_state").is_some_and(|state| state == "executed"), "{tool}: {reply:?}");
+        Ok(())
+    }
+}
+
+pub fn valve(channel: u16) -> String {
+    format!("Valve {channel}")
+}
+
+pub fn sensor(number: u16) -> String {
+    format!("Sensor {number}")
+}
+
+fn site(broker: SocketAddr) -> String {
+    let head = format!(
+        "name = 'Benchmark'\ntimezone = 'Europe/Berlin'\n\
+         [bus.broker]\nkind = 'mqtt'\nurl = 'mqtt://{broker}'\n\
+         [board.relays]\nprofile = 'tasmota-relay'\nbus = 'broker'\ntopic = '{TOPIC}'\n"
+    );
+    let valves = (1..=VALVES).map(|channel| {
+        let name = valve(channel);
+        format!("[[output]]\nname = '{name}'\nkind = 'valve'\nboard = 'relays'\nchannel = {channel}\n")
+    });
+    let sensors = (1..=SENSORS).map(|number| {
+        format!(
+            "[board.air{number}]\nprofile = 'sim-air'\n\
+             [[input]]\nname = '{}'\nboard = 'air{number}'\nevery = '10s'\n",
+            sensor(number)
+        )
+    });
+    [head].into_iter().chain(valves).chain(sensors).collect()
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}

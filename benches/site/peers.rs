@@ -1,0 +1,156 @@
+//! The far end of each bus, which notes when a relay is switched.
+
+use std::collections::HashSet;
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::path::Path;
+use std::process::Command;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use bytes::BytesMut;
+use rumqttc::{Connect, Packet, Publish, QoS, Subscribe};
+
+use crate::process::{PATIENCE, Process, connect, free_address, free_listener};
+
+pub const TOPIC: &str = "relays";
+const MAX_PACKET_BYTES: usize = 1 << 16;
+
+pub struct Broker {
+    pub address: SocketAddr,
+    _process: Process,
+}
+
+impl Broker {
+    pub fn start(folder: &Path) -> Result<Self> {
+        let (address, file) = (free_address()?, folder.join("mosquitto.conf"));
+        let listener = format!("listener {} {}", address.port(), address.ip());
+        std::fs::write(&file, listener + "\nallow_anonymous true\nset_tcp_nodelay true\nlog_type error\n")?;
+        let _process = Process::listening(Command::new("mosquitto").arg("-c").arg(file), address)
+            .context("the benchmark needs mosquitto on PATH; Debian's package puts it in /usr/sbin")?;
+        Ok(Self { address, _process })
+    }
+}
+
+#[derive(Debug)]
+pub struct Switch {
+    pub channel: u16,
+    pub on: bool,
+    /// When its command was read from the socket.
+    pub at: Instant,
+}
+
+/// The changes of one board's relays, in order.
+pub struct Wire(Receiver<Result<Switch>>);
+
+struct Relays {
+    on: HashSet<u16>,
+    changes: Sender<Result<Switch>>,
+}
+
+impl Relays {
+    fn obey(&mut self, switch: Switch) {
+        let moved = if switch.on { self.on.insert(switch.channel) } else { self.on.remove(&switch.channel) };
+        if moved {
+            self.changes.send(Ok(switch)).ok();
+        }
+    }
+}
+
+impl Wire {
+    fn watch(board: impl FnOnce(&mut Relays) -> Result<()> + Send + 'static) -> Self {
+        let (changes, receiver) = channel();
+        std::thread::spawn(move || {
+            let mut relays = Relays { on: HashSet::new(), changes };
+            if let Err(error) = board(&mut relays) {
+                relays.changes.send(Err(error)).ok();
+            }
+        });
+        Self(receiver)
+    }
+
+    pub fn tasmota(broker: SocketAddr) -> Result<Self> {
+        let mut mqtt = Mqtt { stream: connect(broker)?, input: BytesMut::new() };
+        mqtt.send(Packet::Connect(Connect { keep_alive: 0, ..Connect::new("relays") }))?;
+        ensure!(matches!(mqtt.receive()?, Packet::ConnAck(_)), "the broker did not accept us");
+        let commands = Subscribe::new(format!("cmnd/{TOPIC}/#"), QoS::AtMostOnce);
+        mqtt.send(Packet::Subscribe(Subscribe { pkid: 1, ..commands }))?;
+        ensure!(matches!(mqtt.receive()?, Packet::SubAck(_)), "the broker did not take the subscription");
+        Ok(Self::watch(|relays| mqtt.serve(relays)))
+    }
+
+    pub fn modbus_tcp() -> Result<(Self, SocketAddr)> {
+        let listener = free_listener()?;
+        let address = listener.local_addr()?;
+        Ok((Self::watch(move |relays| serve_modbus(listener.accept()?.0, relays)), address))
+    }
+
+    pub fn next(&self) -> Result<Switch> {
+        self.0.recv_timeout(PATIENCE).context("no command came")?
+    }
+}
+
+struct Mqtt {
+    stream: TcpStream,
+    input: BytesMut,
+}
+
+impl Mqtt {
+    fn send(&mut self, packet: Packet) -> Result<()> {
+        let mut output = BytesMut::new();
+        packet.write(&mut output, MAX_PACKET_BYTES)?;
+        Ok(self.stream.write_all(&output)?)
+    }
+
+    fn receive(&mut self) -> Result<Packet> {
+        loop {
+            match Packet::read(&mut self.input, MAX_PACKET_BYTES) {
+                Err(rumqttc::Error::InsufficientBytes(_)) => {}
+                packet => return Ok(packet?),
+            }
+            let mut chunk = [0; 4096];
+            let count = self.stream.read(&mut chunk)?;
+            ensure!(count > 0, "the broker hung up");
+            self.input.extend_from_slice(&chunk[..count]);
+        }
+    }
+
+    /// It keeps no timers, so that every "off" that is seen is Headgate's.
+    fn serve(mut self, relays: &mut Relays) -> Result<()> {
+        loop {
+            let Packet::Publish(command) = self.receive()? else { continue };
+            let at = Instant::now();
+            let name = command.topic.trim_end_matches(char::is_numeric);
+            let channel = command.topic[name.len()..].parse()?;
+            if !command.payload.is_empty() {
+                relays.obey(Switch { channel, on: name.ends_with("TimedPower"), at });
+            }
+            let state = if relays.on.contains(&channel) { "ON" } else { "OFF" };
+            let topic = format!("stat/{TOPIC}/POWER{channel}");
+            self.send(Packet::Publish(Publish::new(topic, QoS::AtMostOnce, state)))?;
+        }
+    }
+}
+
+/// A board with one coil. Both requests that it knows are twelve bytes long.
+fn serve_modbus(mut stream: TcpStream, relays: &mut Relays) -> Result<()> {
+    const READ_COILS: u8 = 1;
+    const WRITE_COIL: u8 = 5;
+    stream.set_nodelay(true)?;
+    let mut frame = [0; 12];
+    loop {
+        stream.read_exact(&mut frame)?;
+        match frame {
+            [.., WRITE_COIL, 0, 0, value, 0] => {
+                relays.obey(Switch { channel: 1, on: value == 0xFF, at: Instant::now() });
+                stream.write_all(&frame)?;
+            }
+            [high, low, .., unit, READ_COILS, 0, 0, 0, 1] => {
+                let coil = u8::from(relays.on.contains(&1));
+                stream.write_all(&[high, low, 0, 0, 0, 4, unit, READ_COILS, 1, coil])?;
+            }
+            _ => bail!("unexpected Modbus request {frame:02x?}"),
+        }
+    }
+}

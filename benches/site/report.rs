@@ -1,0 +1,66 @@
+//! Percentiles and Markdown.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::process::proc_field;
+
+pub struct Table(String);
+
+impl Table {
+    pub fn new(headings: &[&str]) -> Self {
+        Self(format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(headings.len())))
+    }
+
+    /// Shown at once too, so that a run that fails keeps what it had measured.
+    pub fn row(&mut self, cells: &[&str]) {
+        let row = format!("| {} |\n", cells.join(" | "));
+        eprint!("{row}");
+        self.0 += &row;
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Sorted, and never empty.
+pub struct Times(Vec<Duration>);
+
+impl Times {
+    pub fn new(mut times: Vec<Duration>) -> Result<Self> {
+        ensure!(!times.is_empty(), "nothing was measured");
+        times.sort_unstable();
+        Ok(Self(times))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// By nearest rank, in milliseconds.
+    pub fn percentile(&self, percent: usize) -> String {
+        let time = self.0[(self.0.len() * percent).div_ceil(100) - 1];
+        format!("{:.3}", time.as_secs_f64() * 1e3)
+    }
+}
+
+pub fn machine() -> Result<String> {
+    let processor =
+        proc_field("/proc/cpuinfo", "model name").or_else(|_| proc_field("/proc/cpuinfo", "Model"));
+    let load = std::fs::read_to_string("/proc/loadavg")?;
+    Ok(format!(
+        "Headgate {}, {} build with {}, on {} cores of {} ({}); load average {} at the start.",
+        env!("CARGO_PKG_VERSION"),
+        if cfg!(debug_assertions) { "DEBUG" } else { "release" },
+        if cfg!(target_env = "musl") { "musl" } else { "glibc" },
+        std::thread::available_parallelism()?,
+        processor.as_deref().unwrap_or("an unnamed processor"),
+        std::env::consts::ARCH,
+        load.split(' ').next().unwrap_or_default(),
+    ))
+}

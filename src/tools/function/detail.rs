@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::list::holds;
 use super::plan::{first_window, label};
 use super::{DayPlan, LiveFunction, Mode, ScheduleMode, Times, Warnings, spec, values, wording};
+use crate::control::Refusal;
 use crate::site::{
     Day, Grouping, Layout, Name, OutputId, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday,
 };
@@ -114,6 +115,7 @@ impl ReadTool for GetFunctionDetail {
         let (controller, now) = (context.engine.controller(), context.engine.now());
         let site = controller.site();
         let sequence = values::sequence(site, &self.function_id)?;
+        let live = LiveFunction::all(&controller, now).find(|live| live.function.function_id == sequence.id);
         let today = sequence.layout(Weekday::of(site.timezone.to_datetime(now.wall).date()));
         let (findings, shared) = (site.check_sequence(sequence), Times::from(first_window(sequence)));
         let Times { start, end, period } = shared.clone();
@@ -121,7 +123,7 @@ impl ReadTool for GetFunctionDetail {
         let days = sequence.days.iter().enumerate().map(|(index, day)| (index.to_string(), day.into()));
         let pumps = wording::following_pumps(site, sequence.steps.iter().map(|step| step.output));
         Ok(FunctionDetail {
-            live: LiveFunction::of(&controller, now, sequence),
+            live: live.ok_or(Refusal::Gone)?,
             holds: holds(&controller),
             summary: wording::week(site, sequence),
             window_start: start,

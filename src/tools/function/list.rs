@@ -7,6 +7,7 @@ use super::plan::first_window;
 use super::{SEQUENCE_TYPE, Times, spec};
 use crate::control::{ClockTrust, Controller, Now};
 use crate::site::{Name, Sequence, SequenceId};
+use crate::tools::system::{PassState, SequenceState};
 use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,10 +38,7 @@ pub struct LiveFunction {
     pub function: FunctionRow,
     pub running: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pass_ends_at: Option<String>,
-    /// Set for a pass that was started by hand.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub started_by: Option<Name>,
+    pub pass: Option<PassState>,
     pub next_start: Option<String>,
 }
 
@@ -58,15 +56,14 @@ impl FunctionRow {
 }
 
 impl LiveFunction {
-    pub(super) fn of(controller: &Controller, now: Now, sequence: &Sequence) -> Self {
-        let (site, pass) = (controller.site(), controller.pass_status(sequence.id, now.mono));
-        Self {
+    pub(super) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = Self> {
+        let states = controller.site().sequences.iter().zip(SequenceState::all(controller, now));
+        states.map(|(sequence, (state, _))| Self {
             function: FunctionRow::of(sequence),
-            running: pass.is_some(),
-            pass_ends_at: pass.as_ref().map(|pass| site.local_time(now.wall_at(now.mono + pass.ends_in))),
-            started_by: pass.and_then(|pass| pass.started_by),
-            next_start: controller.next_start(sequence.id, now.wall).map(|start| site.local_time(start.at)),
-        }
+            running: state.running.is_some(),
+            pass: state.running,
+            next_start: state.next_start,
+        })
     }
 }
 
@@ -151,9 +148,7 @@ impl Tool for GetActiveFunctionsSummary {
 impl ReadTool for GetActiveFunctionsSummary {
     async fn read(self, context: &Context, _: &Caller) -> Result<ActiveFunctions, Failure> {
         let (controller, now) = (context.engine.controller(), context.engine.now());
-        let all =
-            controller.site().sequences.iter().map(|sequence| LiveFunction::of(&controller, now, sequence));
-        let (active_functions, also_running): (Vec<_>, _) = all
+        let (active_functions, also_running): (Vec<_>, _) = LiveFunction::all(&controller, now)
             .filter(|live| live.function.is_activated || live.running)
             .partition(|live| live.function.is_activated);
         Ok(ActiveFunctions {

@@ -200,10 +200,8 @@ async fn a_pass_by_hand_runs_as_approved_whatever_is_edited_meanwhile() {
     assert_eq!(pass.running_for + pass.ends_in, Duration::from_mins(6));
     assert_eq!(site.on(), ["Pump", "Valve A"]);
     let summary = site.run("get_active_functions_summary", json!({})).await;
-    assert_has(
-        &summary["also_running"][0],
-        json!({ "name": "Morning", "running": true, "started_by": "admin" }),
-    );
+    assert_has(&summary["also_running"][0], json!({ "name": "Morning", "running": true }));
+    assert_eq!(summary["also_running"][0]["pass"]["started_by"], "admin");
 
     site.refuses("run_sequence", of_morning(json!({})), "already running").await;
     site.refuses("deactivate_function", of_morning(json!({})), "started by hand").await;

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::{assert_has, column, far_off, morning, of_morning, with_sequences};
 use crate::site::file::{MOST_SEQUENCES, MOST_STEPS};
+use crate::site::{Name, Sequence, SequenceId, Site, Step};
 
 #[tokio::test]
 async fn groups_overlap_and_a_whole_pass_pump_are_laid_out_to_the_second() {
@@ -100,29 +101,29 @@ async fn creating_refuses_what_it_cannot_honour() {
 }
 
 #[tokio::test]
-async fn the_site_files_limits_bind_the_tools() {
-    let new = json!({ "name": "One more", "device_ids": vec!["North"; MOST_STEPS] });
-    let empty = |number| format!("[[sequence]]\nname = 'S{number}'\nactive = false\n");
-    let site = with_sequences(&(0..MOST_SEQUENCES).map(empty).collect::<String>()).await;
-    site.refuses("create_sequence_function", new.clone(), "500 sequences at most").await;
+async fn a_full_site_takes_no_more_but_can_always_be_deactivated() {
+    let site = with_sequences(&morning(true, &far_off().0)).await;
+    let original = site.settings();
+    let fill = async |copies: usize, steps: Vec<Step>| {
+        let mut full = Site::clone(&original);
+        full.sequences.extend((0..copies).map(|number| Sequence {
+            id: SequenceId::random(),
+            name: Name::new(&number.to_string()).unwrap(),
+            active: false,
+            steps: steps.clone(),
+            ..original.sequences[0].clone()
+        }));
+        site.gate.context().replace_site(full).await.unwrap();
+    };
+    let new = |name| json!({ "name": name, "device_ids": ["North"] });
+    fill(MOST_SEQUENCES - 2, Vec::new()).await;
+    site.run("create_sequence_function", new("Last")).await;
+    site.refuses("create_sequence_function", new("One more"), "500 sequences at most").await;
 
-    // Long labels bring the file close to its largest size.
-    let entry = format!(
-        "{{ outputs = ['North', 'South', 'West', 'Lamp'], run = 0, label = '{}' }},",
-        "밭".repeat(100)
-    );
-    let bulky = |number| format!("{}steps = [{}]\n", empty(number), entry.repeat(MOST_STEPS / 4));
-    site.apply(&super::site_file(&(0..21).map(bulky).collect::<String>())).await;
-    for number in 0.. {
-        let mut arguments = new.clone();
-        arguments["name"] = format!("N{number}").into();
-        let reply = site.call(&super::person(), "create_sequence_function", arguments).await;
-        if reply["status"] != "created" {
-            assert!(number > 0 && reply["message"].as_str().unwrap().contains("exceed 2 MiB"), "{reply}");
-            break;
-        }
-    }
-    assert!(crate::site::file::export(&site.settings()).len() <= crate::site::file::LARGEST_FILE);
+    let label = Name::new(&"🌱".repeat(100)).ok();
+    fill(5, vec![Step { label, ..original.sequences[0].steps[0].clone() }; MOST_STEPS]).await;
+    site.refuses("create_sequence_function", new("One more"), "exceed 2 MiB").await;
+    site.run("deactivate_function", of_morning(json!({}))).await;
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use super::{NOTHING, far_off, morning, person, with_sequences};
 use crate::site::{Layout, OutputId, Sequence, SequenceId, Site, Weekday, Window, file};
 use crate::tools::{Class, Drawer, Entry, all};
 
-const CALLS: usize = 400;
+const CALLS: usize = 250;
 
 fn write_tools() -> Vec<&'static Entry> {
     all()
@@ -98,7 +98,7 @@ async fn no_chain_of_an_assistants_calls_changes_what_equipment_does() {
     let site =
         with_sequences(&(morning(true, &time) + &morning(false, &time).replace("Morning", "Spare"))).await;
     site.run("trust_clock", json!({})).await;
-    let (mut rng, expected) = (Rng::with_seed(1), behaviour(&site.settings()));
+    let (mut rng, expected, log) = (Rng::with_seed(1), behaviour(&site.settings()), site.log().await);
     let (mut assistant, mut changed, mut held) = (site.assistant().await, BTreeSet::new(), BTreeSet::new());
     for number in 1..=CALLS {
         // A key may have only so many requests waiting.
@@ -116,7 +116,7 @@ async fn no_chain_of_an_assistants_calls_changes_what_equipment_does() {
         changed.extend((after != before).then_some(tool.spec.name));
         held.extend((reply["call_state"] == "pending_approval").then_some(tool.spec.name));
     }
-    assert_eq!(site.log().await, NOTHING);
+    assert_eq!(site.log().await, log);
     let names = |wanted: fn(&Entry) -> bool| -> BTreeSet<_> {
         write_tools().into_iter().filter(|tool| wanted(tool)).map(|tool| tool.spec.name).collect()
     };

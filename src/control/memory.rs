@@ -76,6 +76,9 @@ impl Controller {
             }
         }
         for run in memory.runs {
+            if let Some(index) = self.plumbing.index(run.output) {
+                self.outputs[index].relay.inherit_run();
+            }
             self.log(Happening::Ran { run, ending: Ending::Interrupted });
         }
     }

@@ -66,8 +66,7 @@ impl Controller {
         let leaving =
             || old.outputs.iter().zip(&self.outputs).filter(|(output, _)| disturbed.contains(&output.id));
         let drained = |id| self.drain.as_ref().is_some_and(|drain| drain.reported && drain.holds(id));
-        let is_idle =
-            |state: &OutputState| state.leases.is_empty() && !state.relay.is_told_on() && !state.may_be_on();
+        let is_idle = |state: &OutputState| state.leases.is_empty() && state.relay.is_known_off();
         if let Some((output, _)) = leaving().find(|(output, state)| !drained(output.id) && !is_idle(state)) {
             return Err(Refusal::StillOn(output.name.clone()));
         }

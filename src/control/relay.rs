@@ -76,6 +76,15 @@ impl Relay {
         matches!(self.target, Some(Target::On { .. }))
     }
 
+    pub fn is_known_off(&self) -> bool {
+        self.target == Some(Target::Off) && matches!(self.agreement, Agreement::Confirmed(_))
+    }
+
+    /// An earlier daemon had it on.
+    pub fn inherit_run(&mut self) {
+        self.ons_in_doubt = 1;
+    }
+
     /// When it confirmed that it is on, as it was told to be.
     pub fn open_since(&self) -> Option<Mono> {
         match self.agreement {
@@ -101,7 +110,7 @@ impl Relay {
 
     pub fn sent(&mut self, id: CommandId, target: Target, now: Mono) {
         let on = target != Target::Off;
-        let was_off = self.target == Some(Target::Off) && matches!(self.agreement, Agreement::Confirmed(_));
+        let was_off = self.is_known_off();
         if self.target.is_none() || on != self.is_told_on() {
             self.agreement = Agreement::Unconfirmed(now);
             (self.switched_at, self.switched_by) = (now, id);

@@ -67,12 +67,17 @@ fn a_drained_pump_is_not_started_by_its_valves_until_the_install() {
 
 #[test]
 fn removing_an_output_that_may_still_be_on_raises_an_alarm() {
-    let mut rig = a_minute_into_a_run();
-    rig.set_health(id("A"), Health::Dead);
-    let mut site = nursery();
-    site.outputs.retain(|output| output.id != id("A"));
-    rig.edit(site);
-    assert_eq!((rig.alarms(), rig.drained), (vec![AlarmKind::Abandoned(id("A"))], Some(vec![id("A")])));
+    for after_a_crash in [false, true] {
+        let mut rig = a_minute_into_a_run();
+        rig.set_health(id("A"), Health::Dead);
+        if after_a_crash {
+            rig.crash_for("1s");
+        }
+        let mut site = nursery();
+        site.outputs.retain(|output| output.id != id("A"));
+        rig.edit(site);
+        assert_eq!((rig.alarms(), rig.drained), (vec![AlarmKind::Abandoned(id("A"))], Some(vec![id("A")])));
+    }
 }
 
 #[test]

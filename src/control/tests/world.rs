@@ -88,7 +88,6 @@ impl Device {
 
     /// The button on the device.
     pub fn tamper(&mut self, on: bool, now: Ms) {
-        self.timer = None;
         self.switch(on, now);
         self.troubled_until = self.troubled_until.max(now + RECOVERY);
         self.tampered_until = now + RECOVERY;

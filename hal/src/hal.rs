@@ -1,6 +1,7 @@
 //! Splits the wiring by bus, and routes each command to the driver of its bus.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::driver::{Handle, Retired};
@@ -10,7 +11,7 @@ use crate::mqtt::Mqtt;
 use crate::simulator::LiveSimulator;
 use crate::{
     Address, Command, Delivery, Fault, Link, PointId, Profile, Relay, Report, ReportSender, Simulator,
-    Transport, Wiring,
+    Switch, Transport, Wiring,
 };
 
 /// The hardware of one site.
@@ -20,7 +21,7 @@ use crate::{
 pub struct Hal {
     reports: ReportSender,
     drivers: HashMap<Bus, Handle>,
-    routes: HashMap<PointId, Result<Bus, Fault>>,
+    routes: HashMap<PointId, Result<(Bus, Arc<Profile>), Fault>>,
     retired: Vec<(Bus, Retired)>,
     /// What the simulator starts from.
     simulator: Option<Simulator>,
@@ -83,7 +84,10 @@ impl Hal {
     /// Never blocks.
     pub fn switch(&self, command: Command) {
         let fault = match self.routes.get(&command.relay) {
-            Some(Ok(bus)) => return self.drivers[bus].switch(command),
+            Some(Ok((bus, profile))) => match fit(command.switch, profile) {
+                Ok(switch) => return self.drivers[bus].switch(Command { switch, ..command }),
+                Err(fault) => fault,
+            },
             Some(Err(fault)) => fault.clone(),
             None => Fault::not_wired(),
         };
@@ -96,17 +100,17 @@ impl Hal {
         let mut buses = HashMap::<Bus, Wiring>::new();
         self.routes.clear();
         for relay in &wiring.relays {
-            let route = check_relay(relay).map(|()| Bus::of(&relay.address));
+            let route = check_relay(relay).map(|()| (Bus::of(&relay.address), relay.profile.clone()));
             match &route {
-                Ok(bus) => buses.entry(bus.clone()).or_default().relays.push(relay.clone()),
-                Err(fault) => tracing::warn!("channel {} of {:?} {fault}", relay.channel, relay.profile),
+                Ok((bus, _)) => buses.entry(bus.clone()).or_default().relays.push(relay.clone()),
+                Err(fault) => tracing::warn!("channel {} of {:?} {fault}", relay.channel, relay.profile.name),
             }
             self.routes.insert(relay.id, route);
         }
         for sensor in &wiring.sensors {
             match check_board(&sensor.profile, &sensor.address) {
-                Ok(_) => buses.entry(Bus::of(&sensor.address)).or_default().sensors.push(sensor.clone()),
-                Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile),
+                Ok(()) => buses.entry(Bus::of(&sensor.address)).or_default().sensors.push(sensor.clone()),
+                Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile.name),
             }
         }
         if let Some(simulated) = buses.get_mut(&Bus::Simulator) {
@@ -140,9 +144,19 @@ impl Hal {
     }
 }
 
-fn check_board(profile: &str, address: &Address) -> Result<&'static Profile, Fault> {
+/// A driver gets `Level` only for levels from 1 to 99, and no limit that its timer cannot hold.
+fn fit(switch: Switch, profile: &Profile) -> Result<Switch, Fault> {
+    let Some(limit) = switch.limit() else { return Ok(Switch::Off) };
+    let limit = profile.longest_timer.map_or(limit, |longest| limit.min(longest));
+    match switch.percent() {
+        100 => Ok(Switch::On { limit }),
+        percent if profile.has_levels => Ok(Switch::Level { percent, limit }),
+        _ => Err(Fault::Refused("the board can only be on or off".to_owned())),
+    }
+}
+
+fn check_board(profile: &Profile, address: &Address) -> Result<(), Fault> {
     let refuse = |reason: &str| Err(Fault::Refused(reason.to_owned()));
-    let Some(profile) = Profile::named(profile) else { return refuse("there is no such profile") };
     match (profile.transport, address) {
         (Transport::Modbus, Address::Modbus { link: Link::ModbusRtu { .. }, unit: 0 }) => {
             refuse("unit 0 addresses every device on a serial bus")
@@ -158,13 +172,14 @@ fn check_board(profile: &str, address: &Address) -> Result<&'static Profile, Fau
         )
         | (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, .. })
         | (Transport::Gpio, Address::Gpio { .. })
-        | (Transport::Simulated, Address::Simulated { .. }) => Ok(profile),
+        | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
         _ => refuse("the profile is for another kind of bus"),
     }
 }
 
 fn check_relay(relay: &Relay) -> Result<(), Fault> {
-    let channels = check_board(&relay.profile, &relay.address)?.channels.as_ref();
+    check_board(&relay.profile, &relay.address)?;
+    let channels = relay.profile.channels.as_ref();
     let exists = channels.is_some_and(|channels| channels.contains(&relay.channel));
     if exists { Ok(()) } else { Err(Fault::Refused("the board has no such channel".to_owned())) }
 }

@@ -13,6 +13,6 @@ pub mod wiring;
 
 pub use hal::Hal;
 pub use message::*;
-pub use profile::{Measurement, Profile, Transport};
+pub use profile::{Measurement, Profile, ProfileError, Transport};
 pub use simulator::Simulator;
 pub use wiring::*;

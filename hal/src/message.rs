@@ -14,7 +14,31 @@ pub enum Switch {
     On {
         limit: Duration,
     },
+    /// For a device that [has levels](crate::Profile::has_levels), on which `On` is 100 and `Off` is 0.
+    /// It is reported on once it is at this level, and unknown while it is at another above zero.
+    Level {
+        percent: u8,
+        limit: Duration,
+    },
     Off,
+}
+
+impl Switch {
+    pub fn percent(self) -> u8 {
+        match self {
+            Self::On { .. } => 100,
+            Self::Level { percent, .. } => percent.min(100),
+            Self::Off => 0,
+        }
+    }
+
+    /// How long it may stay on; `None` if it switches off.
+    pub fn limit(self) -> Option<Duration> {
+        match self {
+            Self::On { limit } | Self::Level { percent: 1.., limit } => Some(limit),
+            Self::Level { .. } | Self::Off => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

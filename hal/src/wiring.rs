@@ -1,9 +1,12 @@
 //! What is connected where.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Profile;
 
 /// The caller's name for a relay or sensor. It comes back in every report about that point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,9 +73,9 @@ pub enum Polarity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Relay {
     pub id: PointId,
-    pub profile: String,
+    pub profile: Arc<Profile>,
     pub address: Address,
-    /// As the user numbers it; see [`crate::Profile::channels`].
+    /// As the user numbers it; see [`Profile::channels`].
     pub channel: u16,
     /// Set for GPIO lines alone.
     pub polarity: Option<Polarity>,
@@ -81,7 +84,7 @@ pub struct Relay {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sensor {
     pub id: PointId,
-    pub profile: String,
+    pub profile: Arc<Profile>,
     pub address: Address,
     pub every: Duration,
 }

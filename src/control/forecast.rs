@@ -90,7 +90,7 @@ impl Forecast {
         };
         let output = command.relay.into();
         let (changed, state, reported) = match command.switch {
-            Switch::On { .. } => (self.on.insert(output), Commanded::On, Reported::On),
+            Switch::On { .. } | Switch::Level { .. } => (self.on.insert(output), Commanded::On, Reported::On),
             Switch::Off => (self.on.remove(&output), Commanded::Off, Reported::Off),
         };
         if changed {

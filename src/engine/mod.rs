@@ -139,7 +139,7 @@ impl Engine {
     }
 
     /// One for each of the input's measurements.
-    pub fn readings(&self, site: &Site, input: &Input) -> Vec<Reading> {
+    pub fn readings<'a>(&self, site: &'a Site, input: &Input) -> Vec<Reading<'a>> {
         self.shared.readings.of(site, input, self.now().mono)
     }
 

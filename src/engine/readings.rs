@@ -24,8 +24,8 @@ pub enum Quality {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
-    pub measurement: &'static Measurement,
+pub struct Reading<'a> {
+    pub measurement: &'a Measurement,
     pub quality: Quality,
     /// Set only while the quality is good: an error never becomes the last value.
     pub value: Option<f64>,
@@ -60,7 +60,7 @@ impl Readings {
         self.0.write().retain(|id, _| !moved.contains(id));
     }
 
-    pub fn of(&self, site: &Site, input: &Input, now: Mono) -> Vec<Reading> {
+    pub fn of<'a>(&self, site: &'a Site, input: &Input, now: Mono) -> Vec<Reading<'a>> {
         let measurements = site.measurements(input);
         let samples = self.0.read();
         let sample = samples.get(&input.id);

@@ -1,5 +1,6 @@
 //! Buses, boards and the outputs and inputs on them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::{Link, Measurement, Polarity, Profile};
@@ -164,11 +165,15 @@ impl Input {
 }
 
 impl super::Site {
-    pub fn profile(&self, board: &Name) -> Option<&'static Profile> {
-        Profile::named(&self.board(board)?.profile)
+    pub fn profile(&self, board: &Name) -> Option<&Arc<Profile>> {
+        self.profile_named(&self.board(board)?.profile)
     }
 
-    pub fn measurements(&self, input: &Input) -> &'static [Measurement] {
+    pub fn profile_named(&self, name: &str) -> Option<&Arc<Profile>> {
+        self.profiles.iter().find(|profile| profile.name == name).or_else(|| Profile::named(name))
+    }
+
+    pub fn measurements(&self, input: &Input) -> &[Measurement] {
         self.profile(&input.board).map_or(&[], |profile| &profile.measurements)
     }
 

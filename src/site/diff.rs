@@ -24,6 +24,7 @@ pub enum Subject {
     Site,
     Place,
     Bus,
+    Profile,
     Board,
     Output,
     Input,
@@ -64,6 +65,16 @@ pub fn diff(old: &Site, new: &Site) -> Vec<Difference> {
         |p| describer.place(p),
     ));
     found.extend(compare(Subject::Bus, &old.buses, &new.buses, |b| (b.name.key(), &b.name), settings::bus));
+    let [old_profiles, new_profiles] = [old, new].map(|site| {
+        site.profiles.iter().filter_map(|own| Some((Name::new(&own.name).ok()?, own))).collect::<Vec<_>>()
+    });
+    found.extend(compare(
+        Subject::Profile,
+        &old_profiles,
+        &new_profiles,
+        |p| (p.0.key(), &p.0),
+        |p| settings::profile(p.1),
+    ));
     found.extend(compare(
         Subject::Board,
         &old.boards,
@@ -129,7 +140,7 @@ fn compare<'a, T: PartialEq, Id: Eq + Hash>(
 
 fn edits((old_name, old): (&Name, Settings), (new_name, new): (&Name, Settings)) -> Vec<Edit> {
     fn value<'a>(settings: &'a Settings, like: &Setting) -> Option<&'a Value> {
-        settings.0.iter().find(|own| (own.day, own.key) == (like.day, like.key)).map(|own| &own.value)
+        settings.0.iter().find(|own| (own.day, &own.key) == (like.day, &like.key)).map(|own| &own.value)
     }
     let dropped = old.0.iter().filter(|setting| value(&new, setting).is_none());
     let changed = new.0.iter().chain(dropped).filter_map(|setting| {
@@ -137,7 +148,7 @@ fn edits((old_name, old): (&Name, Settings), (new_name, new): (&Name, Settings))
         (before != after).then(|| Edit::Changed {
             field: setting
                 .day
-                .map_or(setting.key.to_owned(), |day| format!("on.{}.{}", day_key(day), setting.key)),
+                .map_or(setting.key.to_string(), |day| format!("on.{}.{}", day_key(day), setting.key)),
             before: before.map(|value| show(value, after)),
             after: after.map(|value| show(value, before)),
         })

@@ -12,6 +12,9 @@ mod sequence;
 mod time_of_day;
 mod wiring;
 
+use std::sync::Arc;
+
+use headgate_hal::Profile;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +38,9 @@ pub struct Site {
     pub public_url: Option<String>,
     pub places: Vec<Place>,
     pub buses: Vec<Bus>,
+    /// The site's own, which come before the built-in ones.
+    #[serde(default)]
+    pub profiles: Vec<Arc<Profile>>,
     pub boards: Vec<Board>,
     pub outputs: Vec<Output>,
     pub inputs: Vec<Input>,
@@ -74,6 +80,7 @@ impl Default for Site {
             public_url: None,
             places: Vec::new(),
             buses: Vec::new(),
+            profiles: Vec::new(),
             boards: Vec::new(),
             outputs: Vec::new(),
             inputs: Vec::new(),

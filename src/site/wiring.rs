@@ -1,6 +1,6 @@
 //! The site as the hardware layer sees it.
 
-use headgate_hal::{Address, Outlet, PointId, Profile, Relay, Sensor, Transport, Wiring};
+use headgate_hal::{Address, Outlet, PointId, Relay, Sensor, Transport, Wiring};
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -38,7 +38,7 @@ impl Site {
         let board = self.board(&output.board)?;
         Some(Relay {
             id: output.id.into(),
-            profile: board.profile.clone(),
+            profile: self.profile_named(&board.profile)?.clone(),
             address: self.address(board)?,
             channel: output.channel,
             polarity: output.polarity,
@@ -47,7 +47,7 @@ impl Site {
 
     pub fn address(&self, board: &Board) -> Option<Address> {
         let link = || Some(self.bus(board.bus.as_ref()?)?.link.clone());
-        Some(match Profile::named(&board.profile)?.transport {
+        Some(match self.profile_named(&board.profile)?.transport {
             Transport::Modbus => Address::Modbus { link: link()?, unit: board.unit? },
             Transport::Mqtt => Address::Mqtt { link: link()?, topic: board.topic.clone()? },
             Transport::Gpio => Address::Gpio { chip: board.chip.clone() },
@@ -76,7 +76,12 @@ impl Site {
     pub fn sensor(&self, input: &Input) -> Option<Sensor> {
         let board = self.board(&input.board)?;
         let address = self.address(board)?;
-        Some(Sensor { id: input.id.into(), profile: board.profile.clone(), address, every: input.every })
+        Some(Sensor {
+            id: input.id.into(),
+            profile: self.profile_named(&board.profile)?.clone(),
+            address,
+            every: input.every,
+        })
     }
 
     /// A sensor notices a valve when one's place holds the other, or when the sensor has no place.

@@ -97,7 +97,7 @@ impl Target {
                     let bus = board.and_then(|board| site.bus(board.bus.as_ref()?));
                     let valves: Vec<_> =
                         site.valves_of(output.id).map(|valve| valve.id).filter(|_| output.id == id).collect();
-                    json!([output, site.path(output.place), board, bus, valves])
+                    json!([output, site.path(output.place), board, site.profile(&output.board), bus, valves])
                 });
                 facts.collect()
             }

@@ -15,6 +15,8 @@ struct Entry {
     reported: Option<Reported>,
     after: CommandId,
     owed: Option<CommandId>,
+    /// The percentage that it was last told to be at.
+    aim: u8,
 }
 
 impl Ledger {
@@ -34,7 +36,8 @@ impl Ledger {
     pub fn configure(&mut self, relays: &[Relay]) {
         let mut old = std::mem::take(&mut self.entries);
         for relay in relays {
-            let new = || Entry { relay: relay.clone(), reported: None, after: CommandId(0), owed: None };
+            let new =
+                || Entry { relay: relay.clone(), reported: None, after: CommandId(0), owed: None, aim: 0 };
             let kept = old.remove(&relay.id).filter(|entry| entry.relay == *relay);
             self.entries.insert(relay.id, kept.unwrap_or_else(new));
         }
@@ -65,6 +68,26 @@ impl Ledger {
 
     pub fn observed(&mut self, relay: PointId, on: bool) {
         self.learn(relay, if on { Reported::On } else { Reported::Off });
+    }
+
+    /// Says which level [`Ledger::observed_level`] is to expect from now on.
+    pub fn aim(&mut self, relay: PointId, percent: u8) {
+        if let Some(entry) = self.entries.get_mut(&relay) {
+            entry.aim = percent;
+        }
+    }
+
+    /// `step` is the device's resolution, in percent.
+    pub fn observed_level(&mut self, relay: PointId, percent: f64, step: f64) {
+        let aim = self.entries.get(&relay).map_or(0, |entry| entry.aim);
+        let state = if percent == 0.0 {
+            Reported::Off
+        } else if aim == 0 || (percent - f64::from(aim)).abs() < step {
+            Reported::On
+        } else {
+            Reported::Unknown
+        };
+        self.learn(relay, state);
     }
 
     pub fn lost(&mut self, relay: PointId, fault: &Fault) {

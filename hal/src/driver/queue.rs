@@ -29,7 +29,7 @@ impl Queue {
     pub fn push(&mut self, new: Queued) {
         let (same, opposite) = match new.command.switch {
             Switch::Off => (&mut self.offs, &mut self.ons),
-            Switch::On { .. } => (&mut self.ons, &mut self.offs),
+            Switch::On { .. } | Switch::Level { .. } => (&mut self.ons, &mut self.offs),
         };
         opposite.retain(|old| old.command.relay != new.command.relay);
         match same.iter_mut().find(|old| old.command.relay == new.command.relay) {

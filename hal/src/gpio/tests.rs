@@ -83,7 +83,13 @@ impl Bench {
     fn wire(&mut self, relays: &[(u128, u16, Option<Polarity>)]) {
         let relay = |&(id, channel, polarity)| {
             let address = Address::Gpio { chip: None };
-            Relay { id: PointId(id), profile: "gpio".into(), address, channel, polarity }
+            Relay {
+                id: PointId(id),
+                profile: crate::Profile::named("gpio").unwrap().clone(),
+                address,
+                channel,
+                polarity,
+            }
         };
         self.driver.configure(Wiring { relays: relays.iter().map(relay).collect(), ..Wiring::default() });
     }

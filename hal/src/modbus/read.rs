@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use tokio::time::Instant;
 use tokio_modbus::{Request, Response};
 
 use crate::driver::{Backoff, Ledger, next_sample};
-use crate::profile::{Encoding, Measurement, Source, Table};
-use crate::{Address, Fault, PointId, Profile, Relay, Sensor};
+use crate::profile::Protocol;
+use crate::profile::modbus::{Encoding, Modbus, Register, Table};
+use crate::{Address, Fault, Measurement, PointId, Relay, Sensor};
 
 /// Relays whose coils come in one read.
 pub(super) struct Coils {
@@ -26,9 +28,10 @@ impl Coils {
     pub fn plan(relays: &[Relay], bus: &impl Display) -> Vec<Self> {
         let mut boards = BTreeMap::<_, Vec<_>>::new();
         for relay in relays {
-            let coil = Profile::named(&relay.profile).and_then(|profile| profile.coil(relay.channel));
+            let Protocol::Modbus(modbus) = &relay.profile.protocol else { continue };
+            let coil = modbus.coil(relay.channel);
             if let (Address::Modbus { unit, .. }, Some(coil)) = (&relay.address, coil) {
-                boards.entry((*unit, &relay.profile)).or_default().push((coil, relay.id));
+                boards.entry((*unit, &relay.profile.name)).or_default().push((coil, relay.id));
             }
         }
         boards.into_iter().map(|((unit, _), coils)| Self::new(unit, coils, bus)).collect()
@@ -70,7 +73,7 @@ impl Coils {
 pub(super) struct Probe {
     pub sensor: Sensor,
     pub unit: u8,
-    measurements: &'static [Measurement],
+    modbus: Arc<Modbus>,
     table: Table,
     first: u16,
     count: u16,
@@ -81,17 +84,17 @@ pub(super) struct Probe {
 impl Probe {
     pub fn new(sensor: &Sensor, bus: &impl Display) -> Option<Self> {
         let Address::Modbus { unit, .. } = sensor.address else { return None };
-        let profile = Profile::named(&sensor.profile)?;
-        let (table, span) = profile.register_span()?;
+        let Protocol::Modbus(modbus) = &sensor.profile.protocol else { return None };
+        let (table, span) = modbus.register_span()?;
         Some(Self {
             sensor: sensor.clone(),
             unit,
-            measurements: &profile.measurements,
+            modbus: modbus.clone(),
             table,
             first: *span.start(),
             count: span.end() - span.start() + 1,
             due: Instant::now(),
-            backoff: Backoff::new(format!("the {} at unit {unit} of {bus}", profile.name)),
+            backoff: Backoff::new(format!("the {} at unit {unit} of {bus}", sensor.profile.name)),
         })
     }
 
@@ -103,29 +106,27 @@ impl Probe {
     }
 
     pub fn values(&self, response: &Response) -> Vec<Result<f64, Fault>> {
-        let value = |measurement: &Measurement| {
-            let raw = self.decode(measurement.source, response);
+        let value = |(measurement, register): (&Measurement, &Register)| {
+            let raw = self.decode(*register, response);
             measurement.accept(raw.ok_or_else(|| Fault::Garbled("a register is missing".to_owned()))?)
         };
-        self.measurements.iter().map(value).collect()
+        self.sensor.profile.measurements.iter().zip(&self.modbus.sources).map(value).collect()
     }
 
-    fn decode(&self, source: Source, response: &Response) -> Option<f64> {
-        let Source::Register(register) = source else { return None };
+    fn decode(&self, register: Register, response: &Response) -> Option<f64> {
         let (Response::ReadInputRegisters(words) | Response::ReadHoldingRegisters(words)) = response else {
             return None;
         };
         let word = *words.get(usize::from(register.address - self.first))?;
-        let number = match register.encoding {
+        Some(match register.encoding {
             Encoding::U16 => f64::from(word),
             Encoding::I16 => f64::from(word.cast_signed()),
-        };
-        Some(number * register.scale)
+        })
     }
 
     /// Gives up on the sample that is due.
     pub fn miss(&mut self, fault: &Fault, ledger: &Ledger) {
-        ledger.sampled(self.sensor.id, vec![Err(fault.clone()); self.measurements.len()]);
+        ledger.sampled(self.sensor.id, vec![Err(fault.clone()); self.modbus.sources.len()]);
         self.due = next_sample(self.due, self.sensor.every);
     }
 }

@@ -1,21 +1,21 @@
 //! The conversation with one MQTT relay.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::connection::Connection;
 use crate::driver::{Ledger, ON_EXPIRES};
-use crate::profile::{Message, Protocol, TIMER, Topics};
-use crate::{Address, Command, CommandId, Fault, Profile, Relay, Switch};
+use crate::profile::Protocol;
+use crate::profile::mqtt::{Message, Mqtt, TIMER};
+use crate::{Address, Command, CommandId, Fault, Relay, Switch};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 const ASK_WHILE_ON: Duration = Duration::from_secs(5);
 const ASK_WHILE_LOST: Duration = Duration::from_secs(10);
 const ASK_WHILE_OFF: Duration = Duration::from_secs(25);
-/// Devices keep a timer in a signed 32-bit count of milliseconds.
-const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 
 /// Something published that the device will answer with its state.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ enum Sent {
 pub(super) struct MqttRelay {
     pub relay: Relay,
     device: String,
-    topics: &'static Topics,
+    topics: Arc<Mqtt>,
     state_topics: Vec<String>,
     presence_topic: String,
     awaited: VecDeque<Sent>,
@@ -39,7 +39,7 @@ pub(super) struct MqttRelay {
 
 impl MqttRelay {
     pub fn new(relay: &Relay) -> Option<Self> {
-        let profile = Profile::named(&relay.profile)?;
+        let profile = &relay.profile;
         let (Protocol::Mqtt(topics), Address::Mqtt { topic: device, .. }) =
             (&profile.protocol, &relay.address)
         else {
@@ -51,7 +51,7 @@ impl MqttRelay {
         Some(Self {
             relay: relay.clone(),
             device: device.clone(),
-            topics,
+            topics: topics.clone(),
             state_topics: state_topics.map(|topic| fill(topic, device, relay.channel)).collect(),
             presence_topic: fill(&topics.presence.topic, device, relay.channel),
             awaited: VecDeque::new(),
@@ -71,15 +71,15 @@ impl MqttRelay {
     }
 
     pub fn switch(&mut self, command: Command, connection: &mut Connection) -> Result<(), Fault> {
-        match command.switch {
-            Switch::On { .. } if self.is_offline => return Err(offline()),
-            Switch::On { limit } => {
+        match command.switch.limit() {
+            Some(_) if self.is_offline => return Err(offline()),
+            Some(limit) => {
                 let Message { topic, payload } = &self.topics.on;
-                let milliseconds = limit.min(LONGEST_TIMER).as_millis().max(1).to_string();
+                let milliseconds = limit.as_millis().max(1).to_string();
                 self.publish(topic, &payload.replace(TIMER, &milliseconds), connection);
                 connection.confirm_within(ON_EXPIRES);
             }
-            Switch::Off => self.publish(&self.topics.off.topic, &self.topics.off.payload, connection),
+            None => self.publish(&self.topics.off.topic, &self.topics.off.payload, connection),
         }
         self.expect(Sent::Command { id: command.id, on: command.switch != Switch::Off });
         self.ask_at = self.ask_at.min(Instant::now() + ANSWER_TIMEOUT);
@@ -99,7 +99,7 @@ impl MqttRelay {
 
     pub fn hear(&mut self, message: &rumqttc::Publish, ledger: &mut Ledger) {
         let says = |word: &String| message.payload == word.as_bytes();
-        let Topics { state, presence, .. } = self.topics;
+        let Mqtt { state, presence, .. } = &*self.topics.clone();
         if message.topic == self.presence_topic {
             if says(&presence.offline) {
                 self.is_offline = true;

@@ -27,7 +27,9 @@ impl LiveSimulator {
     }
 
     fn report_relays(&mut self) {
-        self.model.relays.keys().for_each(|&relay| self.ledger.observed(relay, self.model.is_on(relay)));
+        for &relay in self.model.relays.keys() {
+            self.ledger.observed_level(relay, self.model.level(relay).into(), 1.0);
+        }
     }
 }
 
@@ -49,6 +51,7 @@ impl Driver for LiveSimulator {
     async fn switch(&mut self, command: Command) -> Result<(), Failure> {
         self.advance();
         self.model.switch(command.relay, command.switch);
+        self.ledger.aim(command.relay, command.switch.percent());
         self.ledger.sent(command.relay, command.id);
         self.report_relays();
         Ok(())

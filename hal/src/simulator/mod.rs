@@ -4,18 +4,21 @@ mod live;
 mod weather;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use live::LiveSimulator;
 use weather::{Weather, scatter};
 
-use crate::profile::{Measurement, Quantity, Source};
-use crate::{Address, Fault, Outlet, PointId, Profile, Relay, Switch, Wiring};
+use crate::profile::Protocol;
+use crate::profile::simulated::Quantity;
+use crate::{Address, Fault, Measurement, Outlet, PointId, Profile, Relay, Switch, Wiring};
 
 const LONGEST_STEP: Duration = Duration::from_mins(10);
 /// The soil has forgotten anything older, so a leap of years costs no more than this.
 const MEMORY: Duration = Duration::from_hours(60 * 24);
-const LONGEST_TIMER: Duration = Duration::from_hours(365 * 24);
+/// How long a relay without a timer stays on.
+const FOR_EVER: Duration = Duration::from_hours(100 * 365 * 24);
 
 // Water by volume, in percent.
 const DRY: f64 = 8.0;
@@ -36,11 +39,12 @@ const LITRES_PER_MINUTE_PER_VALVE: f64 = 12.0;
 /// # use headgate_hal::*;
 /// let (valve, bed) = (PointId(1), PointId(2));
 /// let address = Address::Simulated { board: "demo".into() };
-/// let relay = Relay { id: valve, profile: "sim-relays".into(), address: address.clone(), channel: 1, polarity: None };
+/// let [relays, soil] = ["sim-relays", "sim-soil"].map(|name| Profile::named(name).unwrap().clone());
+/// let relay = Relay { id: valve, profile: relays, address: address.clone(), channel: 1, polarity: None };
 /// let mut simulator = Simulator::new(SystemTime::UNIX_EPOCH);
 /// simulator.configure(&Wiring {
 ///     relays: vec![relay],
-///     sensors: vec![Sensor { id: bed, profile: "sim-soil".into(), address, every: Duration::from_secs(60) }],
+///     sensors: vec![Sensor { id: bed, profile: soil, address, every: Duration::from_secs(60) }],
 ///     outlets: vec![Outlet { valve, pump: None, sensors: vec![bed] }],
 ///     utc_offset_seconds: 0,
 /// });
@@ -63,11 +67,12 @@ pub struct Simulator {
 struct SimulatedRelay {
     wiring: Relay,
     on_until: Option<SystemTime>,
+    percent: u8,
 }
 
 #[derive(Clone, Debug)]
 struct SimulatedSensor {
-    measurements: &'static [Measurement],
+    profile: Arc<Profile>,
     moisture: f64,
 }
 
@@ -91,15 +96,20 @@ impl Simulator {
         let is_simulated = |address: &Address| matches!(address, Address::Simulated { .. });
         let relays = wiring.relays.iter().filter(|relay| is_simulated(&relay.address)).map(|relay| {
             let kept = self.relays.get(&relay.id).filter(|old| old.wiring == *relay);
-            (relay.id, SimulatedRelay { wiring: relay.clone(), on_until: kept.and_then(|old| old.on_until) })
+            (
+                relay.id,
+                kept.cloned().unwrap_or_else(|| SimulatedRelay {
+                    wiring: relay.clone(),
+                    on_until: None,
+                    percent: 0,
+                }),
+            )
         });
         self.relays = relays.collect();
-        let sensors =
-            wiring.sensors.iter().filter(|sensor| is_simulated(&sensor.address)).filter_map(|sensor| {
-                let measurements = &Profile::named(&sensor.profile)?.measurements;
-                let moisture = self.sensors.get(&sensor.id).map_or(FIRST_MOISTURE, |old| old.moisture);
-                Some((sensor.id, SimulatedSensor { measurements, moisture }))
-            });
+        let sensors = wiring.sensors.iter().filter(|sensor| is_simulated(&sensor.address)).map(|sensor| {
+            let moisture = self.sensors.get(&sensor.id).map_or(FIRST_MOISTURE, |old| old.moisture);
+            (sensor.id, SimulatedSensor { profile: sensor.profile.clone(), moisture })
+        });
         self.sensors = sensors.collect();
         self.outlets.clone_from(&wiring.outlets);
         self.utc_offset_seconds = wiring.utc_offset_seconds;
@@ -108,15 +118,20 @@ impl Simulator {
     /// A relay that is not simulated is ignored.
     pub fn switch(&mut self, relay: PointId, switch: Switch) {
         if let Some(relay) = self.relays.get_mut(&relay) {
-            relay.on_until = match switch {
-                Switch::On { limit } => Some(self.now + limit.min(LONGEST_TIMER)),
-                Switch::Off => None,
-            };
+            let timer =
+                |limit: Duration| relay.wiring.profile.longest_timer.map_or(FOR_EVER, |most| limit.min(most));
+            relay.on_until = switch.limit().map(|limit| self.now + timer(limit));
+            relay.percent = switch.percent();
         }
     }
 
     pub fn is_on(&self, relay: PointId) -> bool {
         self.relays.get(&relay).is_some_and(|relay| relay.on_until > Some(self.now))
+    }
+
+    /// In percent: 0 while it is off.
+    pub fn level(&self, relay: PointId) -> u8 {
+        self.relays.get(&relay).filter(|_| self.is_on(relay)).map_or(0, |relay| relay.percent)
     }
 
     /// Lets time pass. A moment in the past changes nothing.
@@ -144,18 +159,18 @@ impl Simulator {
     /// As in [`crate::Report::Sample`]. Empty for a sensor that is not simulated.
     pub fn sample(&self, id: PointId) -> Vec<Result<f64, Fault>> {
         let Some(sensor) = self.sensors.get(&id) else { return Vec::new() };
+        let Protocol::Simulated(simulated) = &sensor.profile.protocol else { return Vec::new() };
         let weather = self.weather();
-        let value = |measurement: &Measurement| {
-            measurement.accept(match measurement.source {
-                Source::Simulated(Quantity::SoilMoisture) => sensor.moisture,
-                Source::Simulated(Quantity::SoilTemperature) => weather.soil_temperature() + 0.5 * quirk(id),
-                Source::Simulated(Quantity::AirTemperature) => weather.air_temperature() + 0.8 * quirk(id),
-                Source::Simulated(Quantity::AirHumidity) => weather.air_humidity() - 2.0 * quirk(id),
-                Source::Simulated(Quantity::Flow) => self.flow_past(id),
-                Source::Register(_) => return Err(Fault::Refused("the profile is not simulated".to_owned())),
+        let value = |(measurement, quantity): (&Measurement, &Quantity)| {
+            measurement.accept(match quantity {
+                Quantity::SoilMoisture => sensor.moisture,
+                Quantity::SoilTemperature => weather.soil_temperature() + 0.5 * quirk(id),
+                Quantity::AirTemperature => weather.air_temperature() + 0.8 * quirk(id),
+                Quantity::AirHumidity => weather.air_humidity() - 2.0 * quirk(id),
+                Quantity::Flow => self.flow_past(id),
             })
         };
-        sensor.measurements.iter().map(value).collect()
+        sensor.profile.measurements.iter().zip(&simulated.quantities).map(value).collect()
     }
 
     /// When the first relay that is on will go off by itself.

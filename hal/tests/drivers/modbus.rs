@@ -244,10 +244,9 @@ async fn a_relay_that_no_driver_could_work_is_refused() {
         relay(0, "modbus-coils", &bus.unit(1), 0),
         relay(1, "modbus-coils", &bus.unit(0), 1),
         relay(2, "tasmota-relay", &bus.unit(1), 1),
-        relay(3, "no-such-board", &bus.unit(1), 1),
     ];
     let mut rig = Rig::new(&wiring(&relays, &[]));
-    for id in 0..4 {
+    for id in 0..3 {
         assert!(matches!(rig.switch(id, ON).await, Err((Delivery::NotSent, Fault::Refused(_)))), "{id}");
     }
 }

@@ -22,11 +22,22 @@ pub struct Rig {
 
 /// A relay whose id is `id`.
 pub fn relay(id: u128, profile: &str, address: &Address, channel: u16) -> Relay {
-    Relay { id: PointId(id), profile: profile.into(), address: address.clone(), channel, polarity: None }
+    Relay {
+        id: PointId(id),
+        profile: Profile::named(profile).unwrap().clone(),
+        address: address.clone(),
+        channel,
+        polarity: None,
+    }
 }
 
 pub fn sensor(id: u128, profile: &str, address: &Address, every: Duration) -> Sensor {
-    Sensor { id: PointId(id), profile: profile.into(), address: address.clone(), every }
+    Sensor {
+        id: PointId(id),
+        profile: Profile::named(profile).unwrap().clone(),
+        address: address.clone(),
+        every,
+    }
 }
 
 pub fn wiring(relays: &[Relay], sensors: &[Sensor]) -> Wiring {

@@ -137,3 +137,15 @@ async fn the_live_simulator_goes_on_from_the_model_and_samples_in_rhythm() {
         assert_eq!(began.elapsed(), count * EVERY);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn only_a_dimmer_takes_a_level_and_level_zero_is_off() {
+    let board = Address::Simulated { board: "lamps".into() };
+    let mut rig =
+        Rig::new(&wiring(&[relay(1, "sim-dimmers", &board, 1), relay(2, "sim-relays", &board, 2)], &[]));
+    let level = |percent| Switch::Level { percent, limit: HOUR };
+    assert_eq!(rig.switch(1, level(40)).await, Ok(Reported::On));
+    assert_eq!(rig.switch(1, level(0)).await, Ok(Reported::Off));
+    assert!(matches!(rig.switch(2, level(40)).await, Err((Delivery::NotSent, Fault::Refused(_)))));
+    assert_eq!(rig.switch(2, level(100)).await, Ok(Reported::On));
+}

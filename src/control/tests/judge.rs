@@ -219,7 +219,7 @@ impl Judge {
     fn command(&mut self, output: &Output, switch: Switch, scene: &Scene) {
         let (name, now) = (&output.name, scene.now);
         let on_until = match switch {
-            Switch::On { limit } => Some(now + ms(limit)),
+            Switch::On { limit } | Switch::Level { limit, .. } => Some(now + ms(limit)),
             Switch::Off => None,
         };
         let last = self.told.get(&output.id).copied();

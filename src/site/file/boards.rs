@@ -1,19 +1,21 @@
 //! `[board.NAME]`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use headgate_hal::{Address, Link, Profile, Transport};
 
 use super::MOST_OF_A_KIND;
 use super::buses::{MODBUS_RTU, MODBUS_TCP, MQTT, join};
 use super::names::Names;
+use super::profiles::Profiles;
 use super::table::{Field, Table};
 use super::values::name_at;
 use crate::site::{Board, Bus, Name, Site};
 
 pub struct WiredBoard {
     pub board: Board,
-    pub profile: &'static Profile,
+    pub profile: Arc<Profile>,
     pub hardware: Hardware,
 }
 
@@ -58,19 +60,18 @@ impl Hardware {
     }
 }
 
-/// `site` has the buses already.
-pub fn read(file: &Table, buses: &Names<Bus>, site: &Site) -> Names<WiredBoard> {
-    let profiles: Vec<_> =
-        Profile::builtin().iter().map(|profile| (profile.name.as_str(), profile)).collect();
+/// `site` has the buses and profiles already.
+pub fn read(file: &Table, buses: &Names<Bus>, profiles: &Profiles, site: &Site) -> Names<WiredBoard> {
+    let profiles = profiles.choices();
     let mut boards = Names::new("board");
     for field in file.named("board", "[board.relays]", MOST_OF_A_KIND) {
         let name = name_at(field.at, field.key).filter(|name| boards.declare(name, field.at));
         let table = field.table("this board", &["profile", "bus", "unit", "topic", "chip"]);
         let Some((name, table)) = name.zip(table) else { continue };
-        let profile = table.need("profile", "\"modbus-coils\"").and_then(|field| field.one_of(&profiles));
+        let profile = table.need("profile", "\"modbus-coils\"").and_then(|field| field.one_of(&profiles)?);
         let wired = profile.and_then(|profile| {
             let board = board(name.clone(), &table, profile, buses);
-            Some(WiredBoard { hardware: Hardware::of(site, &board)?, board, profile })
+            Some(WiredBoard { hardware: Hardware::of(site, &board)?, board, profile: profile.clone() })
         });
         boards.define(&name, wired);
     }

@@ -20,6 +20,11 @@ pub fn export(site: &Site) -> String {
     let mut text = format!("name = {}\n{}", string(&site.name), lines(settings::general(site)));
     text.extend(site.places.iter().map(|place| listed("place", &place.name, describer.place(place))));
     text.extend(site.buses.iter().map(|bus| headed("bus", &bus.name, settings::bus(bus))));
+    text.extend(
+        site.profiles
+            .iter()
+            .map(|own| format!("\n[profile.{}]\n{}", own.name, lines(settings::profile(own)))),
+    );
     text.extend(site.boards.iter().map(|board| headed("board", &board.name, settings::board(board))));
     text.extend(site.outputs.iter().map(|output| listed("output", &output.name, describer.output(output))));
     text.extend(site.inputs.iter().map(|input| listed("input", &input.name, describer.input(input))));

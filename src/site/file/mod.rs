@@ -8,6 +8,7 @@ mod mistake;
 mod names;
 mod places;
 mod points;
+mod profiles;
 mod schedule;
 mod sequences;
 pub(super) mod settings;
@@ -30,6 +31,7 @@ use table::Table;
 pub const LARGEST_FILE: usize = 2 << 20;
 /// Of places, buses, boards, outputs and inputs, each.
 pub const MOST_OF_A_KIND: usize = 4000;
+pub const MOST_PROFILES: usize = 200;
 pub const MOST_SEQUENCES: usize = 500;
 /// In one sequence. A step that names three outputs counts as three.
 pub const MOST_STEPS: usize = 1000;
@@ -42,6 +44,7 @@ const KEYS: &[&str] = &[
     "public_url",
     "place",
     "bus",
+    "profile",
     "board",
     "output",
     "input",
@@ -77,7 +80,9 @@ fn read(file: &Table, current: &Site) -> Site {
     site.places = places.items().cloned().collect();
     let buses = buses::read(file);
     site.buses = buses.items().cloned().collect();
-    let boards = boards::read(file, &buses, &site);
+    let profiles = profiles::read(file);
+    site.profiles = profiles.own();
+    let boards = boards::read(file, &buses, &profiles, &site);
     site.boards = boards.items().map(|wired| wired.board.clone()).collect();
     let points = points::Reader { file, current, places: &places, boards: &boards };
     let outputs = points.outputs();

@@ -1,11 +1,12 @@
 //! Each thing as the keys and values that the file has for it. Export and diff both build on this.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::time::Duration;
 
-use headgate_hal::{Link, Parity};
+use headgate_hal::{Link, Parity, Profile};
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use super::{buses, places, points, schedule, steps};
@@ -18,7 +19,7 @@ use crate::site::{
 pub struct Setting {
     /// Set for the keys of a `[sequence.on.DAY]`, which come last.
     pub day: Option<Weekday>,
-    pub key: &'static str,
+    pub key: Cow<'static, str>,
     pub value: Value,
     /// The value is the default, which a file leaves out.
     pub implied: bool,
@@ -37,7 +38,7 @@ pub struct Settings(pub Vec<Setting>);
 
 impl Settings {
     fn put(mut self, key: &'static str, value: Option<Value>, implied: bool) -> Self {
-        self.0.extend(value.map(|value| Setting { day: None, key, value, implied }));
+        self.0.extend(value.map(|value| Setting { day: None, key: key.into(), value, implied }));
         self
     }
 
@@ -115,6 +116,27 @@ pub fn bus(bus: &Bus) -> Settings {
                 .put("password", password.map(string).map(Value::Secret), false)
         }
     }
+}
+
+/// One line for each key of the profile and of its `protocol`, and for each measurement.
+pub fn profile(profile: &Profile) -> Settings {
+    let setting = |(key, value): (String, toml::Value)| {
+        let value = match value {
+            toml::Value::Array(items) if matches!(&*key, "measurement" | "setup") => {
+                Value::Steps(items.iter().map(toml::Value::to_string).collect())
+            }
+            value => Value::Plain(value.to_string()),
+        };
+        Setting { day: None, key: key.into(), value, implied: false }
+    };
+    let flattened = |(key, value): (String, toml::Value)| match value {
+        toml::Value::Table(table) => {
+            table.into_iter().map(|(own, value)| (format!("{key}.{own}"), value)).collect()
+        }
+        value => vec![(key, value)],
+    };
+    let table: toml::Table = profile.text().parse().unwrap_or_default();
+    Settings(table.into_iter().flat_map(flattened).map(setting).collect())
 }
 
 pub fn board(board: &Board) -> Settings {

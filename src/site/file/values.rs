@@ -71,7 +71,8 @@ impl<'a> Field<'a> {
 
     pub fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Option<T> {
         let text = self.text()?;
-        let chosen = choices.iter().find(|(word, _)| same_word(word, text));
+        let exact = choices.iter().find(|(word, _)| *word == text);
+        let chosen = exact.or_else(|| choices.iter().find(|(word, _)| same_word(word, text)));
         chosen.map(|(_, choice)| *choice).or_else(|| {
             let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
             let all = format!("Choose from {}.", words.join(", "));

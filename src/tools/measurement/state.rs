@@ -21,10 +21,10 @@ pub struct SensorState {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MeasurementState {
-    pub measurement: Cow<'static, str>,
+    pub measurement: String,
     /// Set only while the quality is good.
     pub value: Option<f64>,
-    pub unit: Cow<'static, str>,
+    pub unit: String,
     pub quality: Quality,
     /// Of the latest attempt.
     pub age_sec: Option<u64>,
@@ -33,12 +33,12 @@ pub struct MeasurementState {
     pub fault: Option<String>,
 }
 
-impl From<&Reading> for MeasurementState {
+impl From<&Reading<'_>> for MeasurementState {
     fn from(reading: &Reading) -> Self {
         Self {
-            measurement: Cow::Borrowed(&reading.measurement.name),
+            measurement: reading.measurement.name.clone(),
             value: reading.value,
-            unit: Cow::Borrowed(&reading.measurement.unit),
+            unit: reading.measurement.unit.clone(),
             quality: reading.quality,
             age_sec: reading.taken.map(|(_, age)| age.as_secs()),
             fault: reading.fault.as_ref().map(ToString::to_string),

@@ -1,4 +1,5 @@
 mod mistakes;
+mod profiles;
 mod reading;
 mod round_trip;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use headgate_hal::{Link, Login, Parity, Polarity};
+use headgate_hal::{Link, Login, Parity, Polarity, Profile};
 use jiff::tz::TimeZone;
 
 use super::load;
@@ -94,6 +94,11 @@ fn buses_and_boards(random: &mut Rng, site: &mut Site) {
     ];
     for (index, link) in links.into_iter().enumerate() {
         site.buses.push(Bus { name: name(random, "bus", 9 - index), link });
+    }
+    for name in ["xy-md02", "my_own-2"].into_iter().take(random.usize(..3)) {
+        let like =
+            if name == "xy-md02" { Profile::named(name).unwrap() } else { &pick(random, Profile::builtin()) };
+        site.profiles.push(Profile::parse(name, like.text()).unwrap().into());
     }
     for (index, profile) in
         ["modbus-coils", "tasmota-relay", "gpio", "sim-relays", "xy-md02"].into_iter().enumerate()

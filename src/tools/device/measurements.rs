@@ -23,16 +23,16 @@ pub struct DeviceMeasurements {
     pub name: Name,
     pub measurements: Vec<Measured>,
     /// Each measurement's `select_value`.
-    pub select_by_type: BTreeMap<&'static str, String>,
+    pub select_by_type: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Measured {
     /// Within a device, a measurement's name is its id.
-    pub measurement_id: &'static str,
+    pub measurement_id: String,
     pub channel: usize,
-    pub measurement: &'static str,
-    pub unit: &'static str,
+    pub measurement: String,
+    pub unit: String,
     pub name: String,
     /// `<device id>,<measurement id>`
     pub select_value: String,
@@ -56,10 +56,10 @@ impl ReadTool for GetDeviceMeasurements {
         let device = Thing::find(&site, "device", &self.device_id, Thing::devices(&site))?;
         let all = if let Thing::Input(input) = device { site.measurements(input) } else { &[] };
         let measurements = all.iter().enumerate().map(|(channel, measurement)| Measured {
-            measurement_id: &measurement.name,
+            measurement_id: measurement.name.clone(),
             channel,
-            measurement: &measurement.name,
-            unit: &measurement.unit,
+            measurement: measurement.name.clone(),
+            unit: measurement.unit.clone(),
             name: measurement.name.replace('_', " "),
             select_value: format!("{},{}", device.uuid(), measurement.name),
         });
@@ -69,7 +69,7 @@ impl ReadTool for GetDeviceMeasurements {
             name: device.name().clone(),
             select_by_type: measurements
                 .iter()
-                .map(|row| (row.measurement, row.select_value.clone()))
+                .map(|row| (row.measurement.clone(), row.select_value.clone()))
                 .collect(),
             measurements,
         })

@@ -77,7 +77,7 @@ impl MeasurementFilter {
     }
 
     /// Among the measurements of one sensor.
-    pub fn pick(&self, all: &'static [Measurement]) -> impl Iterator<Item = &'static Measurement> {
+    pub fn pick<'a>(&self, all: &'a [Measurement]) -> impl Iterator<Item = &'a Measurement> {
         let is_in_soil = all.iter().any(|measurement| measurement.name == SOIL_MOISTURE);
         let found_in = if is_in_soil { Medium::Soil } else { Medium::Air };
         all.iter().filter(move |measurement| match self {

@@ -54,8 +54,8 @@ pub struct SeriesDetail {
     pub device_id: InputId,
     pub device_name: Name,
     pub device_kind: ThingType,
-    pub measurement: &'static str,
-    pub unit: &'static str,
+    pub measurement: String,
+    pub unit: String,
     /// Unless it is good, the last of `readings` is not the present value.
     pub quality_now: Quality,
     /// The latest ones, oldest first.
@@ -69,7 +69,7 @@ pub struct SeriesDetail {
 pub struct PastReading {
     pub t: String,
     pub v: f64,
-    pub u: &'static str,
+    pub u: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -140,7 +140,7 @@ impl ReadTool for GetSensorDetail {
     }
 }
 
-type Picked<'a> = (&'a Input, Vec<&'static Measurement>);
+type Picked<'a> = (&'a Input, Vec<&'a Measurement>);
 
 impl Question {
     async fn answer(&self, context: &Context, typed: String) -> Result<SensorDetail, Failure> {
@@ -181,7 +181,7 @@ impl Question {
         };
         let sensors: Vec<_> =
             site.inputs.iter().filter(covers).map(|input| (input, site.measurements(input))).collect();
-        let wanted = |all: &'static [Measurement]| match &self.filter {
+        let wanted = |all: &'a [Measurement]| match &self.filter {
             Some(filter) => filter.pick(all).collect(),
             None => all.iter().collect(),
         };
@@ -206,7 +206,7 @@ impl Question {
         context: &Context,
         site: &Site,
         input: &Input,
-        measurement: &'static Measurement,
+        measurement: &Measurement,
         points: usize,
     ) -> Result<SeriesDetail, Failure> {
         let series = context.history.query(input.id, &measurement.name, self.from, self.to, points).await?;
@@ -219,14 +219,14 @@ impl Question {
         let readings = series.points.iter().map(|point| PastReading {
             t: site.local_time(point.at),
             v: point.value,
-            u: unit,
+            u: unit.to_owned(),
         });
         Ok(SeriesDetail {
             device_id: input.id,
             device_name: input.name.clone(),
             device_kind: ThingType::Input,
-            measurement: &measurement.name,
-            unit,
+            measurement: measurement.name.clone(),
+            unit: unit.to_owned(),
             quality_now: live.map_or(Quality::Unknown, |reading| reading.quality),
             readings: readings.collect(),
             total_readings: series.count,

@@ -24,9 +24,9 @@ pub struct GetSensorReading {
 pub struct SensorReading {
     #[serde(flatten)]
     pub sensor: SensorState,
-    pub measurement: &'static str,
+    pub measurement: String,
     pub value: f64,
-    pub unit: &'static str,
+    pub unit: String,
     pub timestamp: String,
 }
 
@@ -56,9 +56,9 @@ fn latest(engine: &Engine, typed: &str) -> Result<SensorReading, Failure> {
     match readings.iter().find_map(|reading| Some((reading.measurement, reading.value?, reading.taken?.0))) {
         Some((measurement, value, at)) => Ok(SensorReading {
             sensor,
-            measurement: &measurement.name,
+            measurement: measurement.name.clone(),
             value,
-            unit: &measurement.unit,
+            unit: measurement.unit.clone(),
             timestamp: site.local_time(at),
         }),
         None => {

@@ -1,6 +1,5 @@
 //! What a sensor last said, as every tool tells it.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};

@@ -179,7 +179,8 @@ impl Gate {
             // Proposed again, because the site may have changed while this call waited for its turn.
             change = (writer.propose)(&arguments.values, context)?;
         }
-        let needs_approval = !caller.is_person() && !(tool.spec.class == Class::Config && change.is_inert());
+        let is_harmless = tool.spec.class == Class::Config && change.is_inert();
+        let needs_approval = !caller.is_person() && !is_harmless;
         if arguments.dry_run {
             let preview = change.preview(context)?;
             return to_object(json!({

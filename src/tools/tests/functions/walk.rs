@@ -11,6 +11,8 @@ use crate::tools::{Class, Drawer, Entry, all};
 
 const CALLS: usize = 250;
 
+type Week = Vec<(Weekday, Window, Layout)>;
+
 fn write_tools() -> Vec<&'static Entry> {
     all()
         .iter()
@@ -74,7 +76,7 @@ fn value(rng: &mut Rng, site: &Site, sequence: Option<&Sequence>, name: &str) ->
 }
 
 /// All that decides what the equipment does by itself.
-fn behaviour(site: &Site) -> Vec<(SequenceId, Vec<(Weekday, Window, Layout)>)> {
+fn behaviour(site: &Site) -> Vec<(SequenceId, Week)> {
     let week = |sequence: &Sequence| {
         sequence.enabled_days().map(|day| (day, sequence.day(day).window, sequence.layout(day))).collect()
     };

@@ -1,7 +1,7 @@
 //! GPIO lines through the kernel's character device.
 
 use gpiocdev::chip::{self, Chip};
-use gpiocdev::line::Value;
+use gpiocdev::line::{Bias, Value};
 use gpiocdev::request::Request;
 
 use super::{Chips, Line};
@@ -19,10 +19,17 @@ impl Chips for Kernel {
     fn request(&self, label: Option<&str>, line: u16, polarity: Polarity) -> Result<Request, Fault> {
         let mut builder = Request::builder();
         builder.on_chip(find_chip(label)?.path()).with_consumer("headgate").with_line(line.into());
-        match polarity {
-            Polarity::ActiveHigh => builder.as_active_high(),
-            Polarity::ActiveLow => builder.as_active_low(),
+        let towards_off = match polarity {
+            Polarity::ActiveHigh => Bias::PullDown,
+            Polarity::ActiveLow => Bias::PullUp,
         };
+        if polarity == Polarity::ActiveLow {
+            builder.as_active_low();
+        }
+        // A released line can become an input, and a Pi keeps its pull. Other chips may refuse one.
+        if label.is_none_or(|label| HEADER_LABELS.contains(&label)) {
+            builder.with_bias(towards_off);
+        }
         builder.as_output(Value::Inactive).request().map_err(Fault::unreachable)
     }
 }

@@ -4,6 +4,7 @@ pub mod demo;
 mod environment;
 mod init;
 mod signals;
+mod systemd;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use crate::store::{Folder, FolderLock, Store};
 use crate::tools::{Context, Gate, Settings};
 pub use init::initialise;
 use signals::Signals;
+use systemd::Systemd;
 
 const FLUSH_WITHIN: Duration = Duration::from_secs(5);
 
@@ -77,7 +79,11 @@ impl Daemon {
 
     /// Serves until SIGTERM, SIGINT or SIGHUP, and then shuts down.
     pub async fn run_until_signal(mut self) -> anyhow::Result<()> {
+        let systemd = Systemd::from_environment();
+        systemd.ready();
+        let _feeding = systemd.feed_watchdog(&self.gate.context().engine);
         self.signals.next().await;
+        systemd.stopping();
         self.shut_down().await
     }
 

@@ -8,6 +8,7 @@ mod saver;
 mod worker;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use headgate_hal::{Hal, ReportSender};
@@ -40,6 +41,7 @@ struct Shared {
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
     readings: Readings,
+    turns: AtomicUsize,
 }
 
 /// Where an engine keeps what it must remember.
@@ -100,10 +102,8 @@ impl Engine {
         let clocks = Clocks::start();
         let controller = RwLock::new(Arc::new(Controller::new(Arc::new(site), boot, clocks.now())));
         let (requests, inbox) = mpsc::unbounded_channel();
-        (
-            Self { requests, shared: Arc::new(Shared { clocks, controller, readings: Readings::default() }) },
-            inbox,
-        )
+        let shared = Shared { clocks, controller, readings: Readings::default(), turns: AtomicUsize::new(0) };
+        (Self { requests, shared: Arc::new(shared) }, inbox)
     }
 
     fn spawn(
@@ -123,6 +123,11 @@ impl Engine {
 
     pub fn is_running(&self) -> bool {
         !self.requests.is_closed()
+    }
+
+    /// Changes with each turn of the loop: every second at least, unless the engine is stuck.
+    pub fn turns(&self) -> usize {
+        self.shared.turns.load(Ordering::Relaxed)
     }
 
     pub fn now(&self) -> Now {

@@ -1,6 +1,7 @@
 //! The engine's loop.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use headgate_hal::{Fault, Hal, Report, ReportSender};
@@ -72,6 +73,7 @@ impl Worker {
         let mut next_look = worker.shared.clocks.now().mono + LONGEST_SLEEP;
         loop {
             worker.finish_turn();
+            worker.shared.turns.fetch_add(1, Ordering::Relaxed);
             let wake = worker.controller.wake_at().map_or(next_look, |wake| wake.min(next_look));
             tokio::select! {
                 biased;

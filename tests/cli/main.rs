@@ -5,3 +5,4 @@ mod demo;
 mod harness;
 mod running;
 mod settings;
+mod systemd;

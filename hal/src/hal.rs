@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use crate::driver::{Handle, Retired};
 use crate::gpio::{Gpio, Kernel};
 use crate::modbus::{self, Modbus};
-use crate::mqtt::Mqtt;
+use crate::mqtt::{self, Mqtt};
 use crate::simulator::LiveSimulator;
 use crate::{
     Address, Command, Delivery, Fault, Link, PointId, Profile, Relay, Report, ReportSender, Simulator,
@@ -132,8 +132,9 @@ impl Hal {
                 Modbus::new(modbus::Rtu::new(port, *baud, *parity, *stop_bits), reports),
                 rivals,
             ),
-            Bus::Link(Link::Mqtt { host, port, login }) => {
-                Handle::spawn(Mqtt::new(host, *port, login.as_ref(), reports), rivals)
+            Bus::Link(Link::Mqtt { host, port, login, tls }) => {
+                let broker = mqtt::Broker::new(host, *port, login.as_ref(), tls.as_ref());
+                Handle::spawn(Mqtt::new(broker, reports), rivals)
             }
             Bus::Gpio => Handle::spawn(Gpio::new(Kernel, reports), rivals),
             Bus::Simulator => {
@@ -161,16 +162,11 @@ fn check_board(profile: &Profile, address: &Address) -> Result<(), Fault> {
         (Transport::Modbus, Address::Modbus { link: Link::ModbusRtu { .. }, unit: 0 }) => {
             refuse("unit 0 addresses every device on a serial bus")
         }
-        (Transport::Mqtt, Address::Mqtt { topic, .. })
-            if rumqttc::has_wildcards(topic) || topic.contains(char::is_control) || topic.len() > 1024 =>
-        {
-            refuse("a topic has at most 1024 bytes, and no +, # or control characters")
-        }
+        (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, topic }) => mqtt::check_topic(topic),
         (
             Transport::Modbus,
             Address::Modbus { link: Link::ModbusTcp { .. } | Link::ModbusRtu { .. }, .. },
         )
-        | (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, .. })
         | (Transport::Gpio, Address::Gpio { .. })
         | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
         _ => refuse("the profile is for another kind of bus"),

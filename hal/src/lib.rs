@@ -13,6 +13,7 @@ pub mod wiring;
 
 pub use hal::Hal;
 pub use message::*;
+pub use mqtt::{Publication, Publisher};
 pub use profile::{Measurement, Profile, ProfileError, Transport};
 pub use simulator::Simulator;
 pub use wiring::*;

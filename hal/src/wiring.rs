@@ -18,7 +18,21 @@ pub struct PointId(pub u128);
 pub enum Link {
     ModbusTcp { address: String },
     ModbusRtu { port: PathBuf, baud: u32, parity: Parity, stop_bits: u8 },
-    Mqtt { host: String, port: u16, login: Option<Login> },
+    Mqtt { host: String, port: u16, login: Option<Login>, tls: Option<Tls> },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Tls {
+    /// The only authorities to trust; without it, the system's.
+    pub ca_file: Option<PathBuf>,
+    pub identity: Option<Identity>,
+}
+
+/// A client certificate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    pub cert_file: PathBuf,
+    pub key_file: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,26 +1,85 @@
-//! One connection to a broker, at QoS 0 and with a clean session, so that nothing is ever sent twice.
+//! One connection to a broker, with a clean session, so that nothing is ever sent twice.
 //!
 //! This uses rumqttc's packets but not its event loop, which hides the socket. An "on" that is stuck in
 //! a stalled connection can only be withdrawn by resetting that socket.
 
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use bytes::BytesMut;
 use rumqttc::{Connect, ConnectReturnCode, Packet, Publish, QoS, Subscribe, Unsubscribe};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout};
+use tokio_rustls::client::TlsStream;
 
-use crate::Fault;
+use super::{Publication, tls};
 use crate::driver::{CONNECT_TIMEOUT, ON_EXPIRES, connect, wait_until};
+use crate::{Fault, Link, Login, Tls};
 
-const MAX_PACKET_BYTES: usize = 1 << 20;
+pub(super) const MAX_PACKET_BYTES: usize = 1 << 20;
 const KEEP_ALIVE_SECONDS: u16 = 30;
 const PING_EVERY: Duration = Duration::from_secs(KEEP_ALIVE_SECONDS as u64 / 2);
 pub(super) const PING_TIMEOUT: Duration = Duration::from_secs(5);
+/// A broker that hangs up sooner than this after each connect is still backed off from.
+const STABLE_AFTER: Duration = Duration::from_secs(5);
+
+/// Where to connect, and as whom.
+pub(crate) struct Broker {
+    host: String,
+    port: u16,
+    tls: Option<Tls>,
+    pub hello: Connect,
+}
+
+impl Broker {
+    pub fn new(host: &str, port: u16, login: Option<&Login>, tls: Option<&Tls>) -> Self {
+        // A broker drops the older of two clients with one id, and need not take more than 23 bytes.
+        let mut hello = Connect::new(format!("headgate{:015x}", RandomState::new().hash_one(()) >> 4));
+        hello.login = login.map(|login| rumqttc::Login::new(&login.username, &login.password));
+        hello.keep_alive = KEEP_ALIVE_SECONDS;
+        Self { host: host.to_owned(), port, tls: tls.cloned(), hello }
+    }
+
+    pub fn of(link: &Link) -> Option<Self> {
+        let Link::Mqtt { host, port, login, tls } = link else { return None };
+        Some(Self::new(host, *port, login.as_ref(), tls.as_ref()))
+    }
+
+    async fn connect(&self) -> Result<Box<dyn Stream>, Fault> {
+        let stream = connect((self.host.as_str(), self.port)).await?;
+        Ok(match &self.tls {
+            Some(settings) => Box::new(tls::secure(stream, &self.host, settings).await?),
+            None => Box::new(stream),
+        })
+    }
+}
+
+impl fmt::Display for Broker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "MQTT broker {:?} port {}", self.host, self.port)
+    }
+}
+
+trait Stream: AsyncRead + AsyncWrite + Unpin + Send + Sync {
+    fn socket(&self) -> &TcpStream;
+}
+
+impl Stream for TcpStream {
+    fn socket(&self) -> &TcpStream {
+        self
+    }
+}
+
+impl Stream for TlsStream<TcpStream> {
+    fn socket(&self) -> &TcpStream {
+        self.get_ref().0
+    }
+}
 
 pub(super) struct Connection {
-    stream: TcpStream,
+    stream: Box<dyn Stream>,
     input: BytesMut,
     output: BytesMut,
     /// Once set, the connection is of no more use.
@@ -29,14 +88,14 @@ pub(super) struct Connection {
     pings: Vec<Instant>,
     next_ping: Instant,
     packet_id: u16,
-    pub since: Instant,
+    since: Instant,
 }
 
 impl Connection {
-    pub async fn open(host: &str, port: u16, hello: &Connect) -> Result<Self, Fault> {
+    pub async fn open(broker: &Broker) -> Result<Self, Fault> {
         let handshake = async {
             let mut connection = Self {
-                stream: connect((host, port)).await?,
+                stream: broker.connect().await?,
                 input: BytesMut::new(),
                 output: BytesMut::new(),
                 fault: None,
@@ -45,7 +104,7 @@ impl Connection {
                 packet_id: 0,
                 since: Instant::now(),
             };
-            connection.write(&Packet::Connect(Connect { keep_alive: KEEP_ALIVE_SECONDS, ..hello.clone() }));
+            connection.write(&Packet::Connect(broker.hello.clone()));
             connection.flush().await?;
             loop {
                 match connection.next_packet()? {
@@ -63,6 +122,21 @@ impl Connection {
 
     pub fn publish(&mut self, topic: &str, payload: &str) {
         self.write(&Packet::Publish(Publish::new(topic, QoS::AtMostOnce, payload)));
+    }
+
+    /// Returns the id that the broker's acknowledgement will have.
+    pub fn publish_for_ack(&mut self, Publication { topic, payload, retain }: Publication) -> u16 {
+        let pkid = self.next_packet_id();
+        self.write(&Packet::Publish(Publish {
+            pkid,
+            retain,
+            ..Publish::new(topic, QoS::AtLeastOnce, payload)
+        }));
+        pkid
+    }
+
+    pub fn is_stable(&self) -> bool {
+        self.since.elapsed() > STABLE_AFTER
     }
 
     pub fn subscribe(&mut self, topic: &str) {
@@ -117,8 +191,11 @@ impl Connection {
     }
 
     pub async fn flush(&mut self) -> Result<(), Fault> {
-        let written = timeout(ON_EXPIRES, self.stream.write_all_buf(&mut self.output)).await;
-        written.map_err(|_| Fault::Timeout)?.map_err(Fault::unreachable)
+        let write = async {
+            self.stream.write_all_buf(&mut self.output).await?;
+            self.stream.flush().await
+        };
+        timeout(ON_EXPIRES, write).await.map_err(|_| Fault::Timeout)?.map_err(Fault::unreachable)
     }
 
     pub async fn close(mut self) {
@@ -128,7 +205,7 @@ impl Connection {
 
     /// Unlike an ordinary close, this throws away what the kernel has not yet delivered.
     pub fn reset(self) {
-        let _ = self.stream.set_zero_linger();
+        let _ = self.stream.socket().set_zero_linger();
     }
 
     fn next_packet_id(&mut self) -> u16 {

@@ -1,29 +1,39 @@
 //! The MQTT driver: one broker, and the relays behind it.
 
 mod connection;
+mod publisher;
 mod relay;
+mod tls;
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use rumqttc::{Connect, Packet, SubscribeReasonCode};
+use rumqttc::{Packet, SubscribeReasonCode};
 use tokio::time::Instant;
 
+pub(crate) use connection::Broker;
 use connection::{Connection, PING_TIMEOUT};
+pub use publisher::{Publication, Publisher};
 use relay::MqttRelay;
 
 use crate::driver::{Backoff, Driver, Failure, Ledger, wait_until};
-use crate::{Command, Fault, Login, ReportSender, Wiring};
+use crate::{Command, Fault, ReportSender, Wiring};
 
-/// A broker that hangs up sooner than this after each connect is still backed off from.
-const STABLE_AFTER: Duration = Duration::from_secs(5);
 const LAST_ANSWER_TIMEOUT: Duration = Duration::from_millis(500);
 
+/// A broker hangs up on a client that publishes to any other topic.
+pub(crate) fn check_topic(topic: &str) -> Result<(), Fault> {
+    if rumqttc::has_wildcards(topic) || topic.contains(char::is_control) || !(1..=1024).contains(&topic.len())
+    {
+        return Err(Fault::Refused(
+            "a topic has 1 to 1024 bytes, and no +, # or control characters".to_owned(),
+        ));
+    }
+    Ok(())
+}
+
 pub(crate) struct Mqtt {
-    host: String,
-    port: u16,
-    hello: Connect,
+    broker: Broker,
     connection: Option<Connection>,
     link: Backoff,
     relays: Vec<MqttRelay>,
@@ -31,16 +41,11 @@ pub(crate) struct Mqtt {
 }
 
 impl Mqtt {
-    pub fn new(host: &str, port: u16, login: Option<&Login>, reports: ReportSender) -> Self {
-        // A broker drops the older of two clients with one id, and need not take more than 23 bytes.
-        let mut hello = Connect::new(format!("headgate{:015x}", RandomState::new().hash_one(()) >> 4));
-        hello.login = login.map(|login| rumqttc::Login::new(&login.username, &login.password));
+    pub fn new(broker: Broker, reports: ReportSender) -> Self {
         Self {
-            host: host.to_owned(),
-            port,
-            hello,
             connection: None,
-            link: Backoff::new(format!("MQTT broker {host:?} port {port}")),
+            link: Backoff::new(broker.to_string()),
+            broker,
             relays: Vec::new(),
             ledger: Ledger::new(reports),
         }
@@ -55,7 +60,7 @@ impl Mqtt {
         let connection = match &mut self.connection {
             Some(connection) => connection,
             None => {
-                let mut connection = Connection::open(&self.host, self.port, &self.hello).await?;
+                let mut connection = Connection::open(&self.broker).await?;
                 self.subscriptions().iter().for_each(|topic| connection.subscribe(topic));
                 self.relays.iter_mut().for_each(MqttRelay::start_afresh);
                 self.connection.insert(connection)
@@ -67,15 +72,12 @@ impl Mqtt {
                     self.relays.iter_mut().for_each(|relay| relay.hear(&message, &mut self.ledger));
                 }
                 Packet::SubAck(ack) if ack.return_codes.contains(&SubscribeReasonCode::Failure) => {
-                    tracing::warn!(
-                        "MQTT broker {:?} refused a subscription; check its access rules",
-                        self.host
-                    );
+                    tracing::warn!("{} refused a subscription; check its access rules", self.broker);
                 }
                 _ => {}
             }
         }
-        if connection.since.elapsed() > STABLE_AFTER {
+        if connection.is_stable() {
             self.link.recover();
         }
         for relay in self.relays.iter_mut().filter(|relay| relay.ask_at <= Instant::now()) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::BytesMut;
 use headgate_hal::{Address, Link, Login};
-use rumqttc::{ConnAck, Connect, ConnectReturnCode, Packet, Publish, QoS};
+use rumqttc::{ConnAck, Connect, ConnectReturnCode, Packet, PubAck, Publish, QoS};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -65,6 +65,9 @@ impl State {
                 }
             }
             Packet::Publish(message) => {
+                if message.qos == QoS::AtLeastOnce {
+                    client.send(Packet::PubAck(PubAck::new(message.pkid))).unwrap();
+                }
                 self.run_device(&message);
                 self.published.push(message);
             }
@@ -137,8 +140,11 @@ impl Broker {
     }
 
     pub fn device(&self, topic: &str, password: &str) -> Address {
+        Address::Mqtt { link: self.link(password), topic: topic.into() }
+    }
+
+    pub fn link(&self, password: &str) -> Link {
         let login = Some(Login { username: "grower".into(), password: password.into() });
-        let link = Link::Mqtt { host: "127.0.0.1".into(), port: self.port.number(), login };
-        Address::Mqtt { link, topic: topic.into() }
+        Link::Mqtt { host: "127.0.0.1".into(), port: self.port.number(), login, tls: None }
     }
 }

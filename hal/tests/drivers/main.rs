@@ -5,5 +5,6 @@ mod broker;
 mod modbus;
 mod modbus_device;
 mod mqtt;
+mod publisher;
 mod rig;
 mod simulator;

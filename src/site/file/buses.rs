@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::PathBuf;
 
-use headgate_hal::{Link, Login, Parity};
+use headgate_hal::{Identity, Link, Login, Parity, Tls};
 use http::Uri;
 use http::uri::Authority;
 
@@ -30,7 +30,11 @@ struct Kind {
 const KINDS: [Kind; 3] = [
     Kind { word: MODBUS_TCP, keys: &["address"], read: modbus_tcp },
     Kind { word: MODBUS_RTU, keys: &["port", "baud", "parity", "stop_bits"], read: modbus_rtu },
-    Kind { word: MQTT, keys: &["url", "username", "password"], read: mqtt },
+    Kind {
+        word: MQTT,
+        keys: &["url", "username", "password", "ca_file", "cert_file", "key_file"],
+        read: mqtt,
+    },
 ];
 
 pub fn read(file: &Table) -> Names<Bus> {
@@ -73,10 +77,8 @@ fn modbus_tcp(table: &Table) -> Option<Link> {
 }
 
 fn modbus_rtu(table: &Table) -> Option<Link> {
-    let port = table.need("port", "\"/dev/ttyUSB0\"").and_then(|field| match field.text()? {
-        path if path.starts_with('/') => Some(PathBuf::from(path)),
-        text => field.cannot_be(text, "Write the serial port's whole path, like \"/dev/ttyUSB0\"."),
-    });
+    const EXAMPLE: &str = "\"/dev/ttyUSB0\"";
+    let port = table.need("port", EXAMPLE).and_then(|field| whole_path(field, "serial port", EXAMPLE));
     let baud = table.need("baud", "9600").and_then(|field| field.whole(300..=4_000_000, "Write"));
     let parity = table.get("parity").map_or(Some(Parity::default()), |field| field.one_of(PARITIES));
     let stop_bits =
@@ -91,28 +93,48 @@ fn mqtt(table: &Table) -> Option<Link> {
         username: username.to_owned(),
         password: password.unwrap_or_default().to_owned(),
     });
-    let (host, port) = broker(table.need("url", BROKER_EXAMPLE)?)?;
-    Some(Link::Mqtt { host, port, login })
+    let (host, port, is_secure) = broker(table.need("url", BROKER_EXAMPLE)?)?;
+    if !is_secure {
+        table.only_for("a `url` that starts with mqtts://", &["ca_file", "cert_file", "key_file"]);
+    }
+    Some(Link::Mqtt { host, port, login, tls: is_secure.then(|| tls(table)) })
+}
+
+fn tls(table: &Table) -> Tls {
+    const EXAMPLE: &str = "\"/etc/headgate/broker.pem\"";
+    let needed = |key| whole_path(table.need(key, EXAMPLE)?, "file", EXAMPLE);
+    let identity = table.get("cert_file").or(table.get("key_file")).and_then(|_| {
+        let (cert_file, key_file) = needed("cert_file").zip(needed("key_file"))?;
+        Some(Identity { cert_file, key_file })
+    });
+    Tls { ca_file: table.get("ca_file").and_then(|_| needed("ca_file")), identity }
+}
+
+fn whole_path(field: Field, of: &str, example: &str) -> Option<PathBuf> {
+    match field.text()? {
+        path if path.starts_with('/') => Some(PathBuf::from(path)),
+        text => field.cannot_be(text, format_args!("Write the {of}'s whole path, like {example}.")),
+    }
 }
 
 const BROKER_EXAMPLE: &str = "\"mqtt://192.168.1.10:1883\"";
 
-fn broker(field: Field) -> Option<(String, u16)> {
+/// Its host, its port, and whether it speaks TLS.
+fn broker(field: Field) -> Option<(String, u16, bool)> {
     let text = field.text()?;
     if text.contains('@') {
         return field.at.refuse("`url` cannot hold a login", "Give it as `username` and `password`.");
     }
     let Ok(uri) = text.to_lowercase().parse::<Uri>() else { return not_an_address(field, BROKER_EXAMPLE) };
-    match uri.scheme_str() {
-        Some("mqtts" | "ssl" | "tls" | "wss") => field.at.refuse(
-            "TLS to the broker is not supported yet",
-            "Use mqtt:// to a broker on this machine or on a network that you trust.",
-        ),
-        None | Some("mqtt" | "tcp") if matches!(uri.path(), "" | "/") && !text.contains(['?', '#']) => uri
-            .authority()
-            .and_then(|authority| host_and_port(authority, 1883))
-            .or_else(|| not_an_address(field, BROKER_EXAMPLE)),
-        _ => not_an_address(field, BROKER_EXAMPLE),
+    let (default_port, is_secure) = match uri.scheme_str() {
+        None | Some("mqtt" | "tcp") => (1883, false),
+        Some("mqtts" | "ssl" | "tls") => (8883, true),
+        _ => return not_an_address(field, BROKER_EXAMPLE),
+    };
+    let authority = uri.authority().filter(|_| matches!(uri.path(), "" | "/") && !text.contains(['?', '#']));
+    match authority.and_then(|authority| host_and_port(authority, default_port)) {
+        Some((host, port)) => Some((host, port, is_secure)),
+        None => not_an_address(field, BROKER_EXAMPLE),
     }
 }
 

@@ -108,12 +108,17 @@ pub fn bus(bus: &Bus) -> Settings {
                 Some(Value::Plain(stop_bits.to_string())),
                 *stop_bits == buses::DEFAULT_STOP_BITS,
             ),
-        Link::Mqtt { host, port, login } => {
+        Link::Mqtt { host, port, login, tls } => {
+            let scheme = if tls.is_some() { "mqtts" } else { "mqtt" };
+            let identity = tls.as_ref().and_then(|tls| tls.identity.as_ref());
             let password = login.iter().map(|login| &login.password).find(|password| !password.is_empty());
             kind(buses::MQTT)
-                .text("url", Some(format_args!("mqtt://{}", buses::join(host, *port))))
+                .text("url", Some(format_args!("{scheme}://{}", buses::join(host, *port))))
                 .text("username", login.as_ref().map(|login| &login.username))
                 .put("password", password.map(string).map(Value::Secret), false)
+                .text("ca_file", tls.as_ref().and_then(|tls| Some(tls.ca_file.as_ref()?.display())))
+                .text("cert_file", identity.map(|identity| identity.cert_file.display()))
+                .text("key_file", identity.map(|identity| identity.key_file.display()))
         }
     }
 }

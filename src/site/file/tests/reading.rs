@@ -22,7 +22,10 @@ fn the_example_applies_as_it_stands() {
     let site = example();
     assert_eq!(site.timezone.iana_name(), Some("Europe/Berlin"));
     assert_eq!(site.buses[0].link, Link::ModbusTcp { address: "127.0.0.1:5020".into() });
-    assert_eq!(site.buses[1].link, Link::Mqtt { host: "127.0.0.1".into(), port: 1883, login: None });
+    assert_eq!(
+        site.buses[1].link,
+        Link::Mqtt { host: "127.0.0.1".into(), port: 1883, login: None, tls: None }
+    );
     let [pump, a, b, ..] = &site.outputs[..] else { panic!() };
     assert_eq!(pump.max_on, MaxOn::Limit(Duration::from_hours(3)));
     assert_eq!((a.supply, b.default_run), (Some(pump.id), Duration::from_mins(5)));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use headgate_hal::{Link, Login, Parity, Polarity, Profile};
+use headgate_hal::{Identity, Link, Login, Parity, Polarity, Profile, Tls};
 use jiff::tz::TimeZone;
 
 use super::load;
@@ -90,6 +90,12 @@ fn buses_and_boards(random: &mut Rng, site: &mut Site) {
             host: pick(random, &["broker", "::1", "127.0.0.1"]).into(),
             port: pick(random, &[1883, 1884]),
             login: random.bool().then(|| Login { username: "me".into(), password }),
+            tls: random.bool().then(|| Tls {
+                ca_file: random.bool().then(|| "/etc/ca.pem".into()),
+                identity: random
+                    .bool()
+                    .then(|| Identity { cert_file: "/a.pem".into(), key_file: "/a.key".into() }),
+            }),
         },
     ];
     for (index, link) in links.into_iter().enumerate() {

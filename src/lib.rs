@@ -10,6 +10,8 @@ pub mod store;
 
 pub mod engine;
 
+pub mod outbound;
+
 pub mod access;
 
 pub mod tools;

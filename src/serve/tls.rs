@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
+use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, ServerConfig, SignatureScheme};
 use tokio_rustls::TlsAcceptor;
 
 use crate::store::Folder;
+
+pub use crate::outbound::tls_provider as provider;
 
 const OWN_CERTIFICATE: &str = "tls-cert.pem";
 const OWN_KEY: &str = "tls-key.pem";
@@ -102,11 +104,6 @@ fn generate(names: Vec<String>) -> Result<String, rcgen::Error> {
     parameters.distinguished_name.push(rcgen::DnType::CommonName, "Headgate");
     let key = rcgen::KeyPair::generate()?;
     Ok(parameters.self_signed(&key)?.pem() + &key.serialize_pem())
-}
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone")]
-pub fn provider() -> CryptoProvider {
-    crypto::ring::default_provider()
 }
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Occurrence, Voucher};
+use super::{Entry, Occurrence, Sample, Voucher};
 use crate::site::duration::format;
 use crate::site::{Name, OutputId, OutputKind, SequenceId, Site, Weekday};
 
@@ -26,6 +26,8 @@ pub enum Event {
         delivery: Delivery,
         fault: Fault,
     },
+    /// Those that arrived together.
+    Samples(Vec<Sample>),
     ClockVouched(Voucher),
     /// The result of the latest save.
     Storage {

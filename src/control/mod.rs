@@ -17,6 +17,7 @@ mod orders;
 mod pass;
 mod plumbing;
 mod pump;
+mod readings;
 mod reconfigure;
 mod relay;
 mod status;
@@ -37,6 +38,7 @@ pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
 pub use memory::{Boot, Memory};
 pub use orders::{LONGEST_JOG, OFF_HOLD};
+pub use readings::{Quality, Reading, Sample};
 pub use relay::CONFIRM_WITHIN;
 pub use status::{Commanded, OutputStatus, PassStatus};
 pub use time::{Mono, Now};
@@ -47,6 +49,7 @@ use clock::Clock;
 use lease::OutputState;
 use pass::{Pass, RecordedPass};
 use plumbing::Plumbing;
+use readings::Readings;
 use reconfigure::Drain;
 use time::Timer;
 
@@ -58,6 +61,7 @@ pub struct Controller {
     plumbing: Arc<Plumbing>,
     /// In the order of `site.outputs`.
     outputs: Vec<OutputState>,
+    readings: Readings,
     passes: Vec<Pass>,
     /// Passes that a restart has cut, or is about to.
     interrupted: Vec<RecordedPass>,
@@ -81,6 +85,7 @@ impl Controller {
         let mut controller = Self {
             plumbing: Arc::new(Plumbing::of(&site)),
             outputs: vec![OutputState::new(now.mono); site.outputs.len()],
+            readings: Readings::new(&site),
             passes: Vec::new(),
             interrupted: Vec::new(),
             calendar: Calendar::new(&site, &boot, now),
@@ -111,6 +116,7 @@ impl Controller {
         if outcome == Ok(Reach::Schedule) || self.has_finished_pass() {
             self.advance();
         }
+        self.readings.watch_ages(&mut self.timer);
         self.drive();
         self.report_drained();
         self.remind_of_stop();
@@ -155,6 +161,10 @@ impl Controller {
                 if let Some(index) = self.plumbing.index(output) {
                     self.outputs[index].relay.failed(command, delivery, fault);
                 }
+                return Ok(Reach::Outputs);
+            }
+            Event::Samples(samples) => {
+                samples.into_iter().for_each(|sample| self.readings.take(sample, self.now));
                 return Ok(Reach::Outputs);
             }
             Event::Order(order) => self.obey(order)?,

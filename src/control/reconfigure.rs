@@ -89,6 +89,7 @@ impl Controller {
         };
         self.outputs = site.outputs.iter().map(|output| state(output.id)).collect();
         self.calendar.follow_edits(&old, &site, self.now);
+        self.readings.follow_edits(&old, &site);
         self.plumbing = Arc::new(Plumbing::of(&site));
         self.site = site;
         if !self.shutting_down {

@@ -3,7 +3,6 @@
 
 mod confirmation;
 mod machine;
-mod readings;
 mod saver;
 mod worker;
 
@@ -15,15 +14,14 @@ use headgate_hal::{Hal, ReportSender};
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
+pub use crate::control::{Quality, Reading};
 pub use confirmation::Unconfirmed;
-pub use readings::{Quality, Reading};
 
 use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
 use crate::site::{Input, OutputId, Site};
 use crate::store::history::History;
 use crate::store::{self, Store, StoreError};
 use machine::Clocks;
-use readings::Readings;
 use worker::{Request, Worker};
 
 /// How long an order waits for the disk before it says that it was not saved.
@@ -40,7 +38,6 @@ struct Shared {
     clocks: Clocks,
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
-    readings: Readings,
     turns: AtomicUsize,
 }
 
@@ -102,7 +99,7 @@ impl Engine {
         let clocks = Clocks::start();
         let controller = RwLock::new(Arc::new(Controller::new(Arc::new(site), boot, clocks.now())));
         let (requests, inbox) = mpsc::unbounded_channel();
-        let shared = Shared { clocks, controller, readings: Readings::default(), turns: AtomicUsize::new(0) };
+        let shared = Shared { clocks, controller, turns: AtomicUsize::new(0) };
         (Self { requests, shared: Arc::new(shared) }, inbox)
     }
 
@@ -145,7 +142,7 @@ impl Engine {
 
     /// One for each of the input's measurements.
     pub fn readings<'a>(&self, site: &'a Site, input: &Input) -> Vec<Reading<'a>> {
-        self.shared.readings.of(site, input, self.now().mono)
+        self.controller().readings(input.id, site.measurements(input), self.now().mono).collect()
     }
 
     /// Switches at once, then waits for the devices and the disk.

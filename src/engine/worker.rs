@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use headgate_hal::{Fault, Hal, Report, ReportSender};
+use headgate_hal::{Hal, Report, ReportSender};
 use tokio::sync::{mpsc, oneshot};
 
 use super::confirmation::{Confirmation, Unconfirmed};
 use super::saver::{self, Batch, Saved};
 use super::{Shared, Storage, machine};
-use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Voucher};
-use crate::site::InputId;
+use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Sample, Voucher};
 use crate::store::history::History;
 
 /// Nothing announces a step of the wall clock, so it is looked at this often.
@@ -34,6 +33,7 @@ pub(super) struct Worker {
     shared: Arc<Shared>,
     history: Option<History>,
     saver: mpsc::UnboundedSender<Batch>,
+    samples: Vec<Sample>,
     batch: Batch,
     memory_changed: bool,
     saved_at: Mono,
@@ -62,6 +62,7 @@ impl Worker {
             shared,
             history,
             saver,
+            samples: Vec::new(),
             batch: Batch::default(),
             memory_changed: false,
             saved_at: Mono::default(),
@@ -90,6 +91,7 @@ impl Worker {
                     for _ in 0..reports.len() {
                         reports.try_recv().into_iter().for_each(|report| worker.take_report(report));
                     }
+                    worker.take_samples();
                 }
                 Some(event) = storage_events.recv() => drop(worker.handle(event)),
             }
@@ -123,20 +125,27 @@ impl Worker {
             Report::Failed { relay, command, delivery, fault } => {
                 Event::CommandFailed { output: relay.into(), command, delivery, fault }
             }
-            Report::Sample { sensor, values } => return self.take_sample(sensor.into(), values),
+            Report::Sample { sensor, values } => {
+                return self.samples.push(Sample { input: sensor.into(), values });
+            }
         };
         self.handle(event);
     }
 
-    fn take_sample(&self, id: InputId, values: Vec<Result<f64, Fault>>) {
-        let (site, now) = (self.controller.site(), self.shared.clocks.now());
-        let (Some(input), Some(history)) = (site.input(id), &self.history) else { return };
-        for (measurement, value) in site.measurements(input).iter().zip(&values) {
-            if let Ok(value) = value {
-                history.record(id, measurement, now.wall, *value);
+    /// One event for all, so that a burst of them costs one round of decisions.
+    fn take_samples(&mut self) {
+        if self.samples.is_empty() {
+            return;
+        }
+        let (samples, now) = (std::mem::take(&mut self.samples), self.shared.clocks.now());
+        for Sample { input, values } in &samples {
+            for (measurement, value) in self.controller.measurements(*input).iter().zip(values) {
+                if let (Some(history), Ok(value)) = (&self.history, value) {
+                    history.record(*input, measurement, now.wall, *value);
+                }
             }
         }
-        self.shared.readings.put(id, now, values);
+        self.handle(Event::Samples(samples));
     }
 
     fn handle(&mut self, event: Event) -> Option<Refusal> {
@@ -145,7 +154,6 @@ impl Worker {
         let site = self.controller.site();
         if !Arc::ptr_eq(&old_site, site) {
             self.hal.configure(&site.wiring(now.wall));
-            self.shared.readings.follow_edits(&old_site, site);
         }
         for effect in response.effects {
             match effect {

@@ -87,6 +87,14 @@ pub struct Input {
     pub every: Duration,
 }
 
+/// One measurement of one input. The site file writes it `"Air.temperature"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MeasurementRef {
+    pub input: InputId,
+    /// As the input's profile names it.
+    pub measurement: String,
+}
+
 impl Default for PumpTiming {
     fn default() -> Self {
         Self { lead: Duration::from_secs(2), lag: Duration::from_secs(2), rest: Duration::ZERO }
@@ -158,7 +166,7 @@ impl MaxOn {
 impl Input {
     pub const DEFAULT_EVERY: Duration = Duration::from_secs(30);
 
-    /// A reading older than this is stale.
+    /// A reading of this age is stale.
     pub fn max_age(&self) -> Duration {
         (self.every * 3).max(Duration::from_secs(10))
     }
@@ -175,6 +183,11 @@ impl super::Site {
 
     pub fn measurements(&self, input: &Input) -> &[Measurement] {
         self.profile(&input.board).map_or(&[], |profile| &profile.measurements)
+    }
+
+    pub fn measurement(&self, of: &MeasurementRef) -> Option<(&Input, &Measurement)> {
+        let input = self.input(of.input)?;
+        Some((input, self.measurements(input).iter().find(|own| own.name == of.measurement)?))
     }
 
     /// The timing of the pump that follows this valve.

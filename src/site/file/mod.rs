@@ -4,6 +4,7 @@ mod boards;
 mod buses;
 mod export;
 mod general;
+mod measurements;
 mod mistake;
 mod names;
 mod places;
@@ -87,7 +88,8 @@ fn read(file: &Table, current: &Site) -> Site {
     let points = points::Reader { file, current, places: &places, boards: &boards };
     let outputs = points.outputs();
     site.outputs = outputs.items().cloned().collect();
-    site.inputs = points.inputs(&outputs);
+    let inputs = points.inputs(&outputs);
+    site.inputs = inputs.items().cloned().collect();
     site.sequences = sequences::read(file, &outputs, &site, current);
     site
 }

@@ -67,15 +67,19 @@ impl<T> Names<T> {
 
     /// The thing that `field` names.
     pub fn resolve(&self, field: Field) -> Option<&T> {
-        let (name, noun) = (field.name()?, self.noun);
-        if !self.has(&name) {
+        self.resolve_name(&field.name()?, field.at)
+    }
+
+    pub fn resolve_name(&self, name: &Name, at: At) -> Option<&T> {
+        let noun = self.noun;
+        if !self.has(name) {
             let known = self.entries.iter().map(|entry| entry.name.as_str());
-            field.at.mistake(
+            at.mistake(
                 format_args!("there is no {noun} called \"{name}\""),
                 did_you_mean(name.as_str(), known, format_args!("Add that {noun}, or name another.")),
             );
         }
-        self.get(&name)
+        self.get(name)
     }
 
     pub fn items(&self) -> impl Iterator<Item = &T> {

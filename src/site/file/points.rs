@@ -84,8 +84,8 @@ impl Reader<'_> {
         outputs
     }
 
-    pub fn inputs(&self, outputs: &Names<Output>) -> Vec<Input> {
-        let mut names = Names::<()>::new("input");
+    pub fn inputs(&self, outputs: &Names<Output>) -> Names<Input> {
+        let mut names = Names::new("input");
         let keys = ["name", "place", "board", "every"];
         let tables = names.declare_all(self.file.tables("input", "this input", &keys, MOST_OF_A_KIND));
         let old = || self.current.inputs.iter();
@@ -96,7 +96,7 @@ impl Reader<'_> {
             .filter_map(|old| Some((old_wiring(&old.board)?, old.id)))
             .collect();
 
-        let input = |(name, table): (Name, Table)| {
+        let mut input = |name: Name, table: Table| {
             outputs.is_free(&name, table.at_key("name"));
             let place = self.place(&table);
             let every = table.get("every").and_then(|field| field.duration_in(SECOND..=DAY));
@@ -110,7 +110,10 @@ impl Reader<'_> {
             let (board, every) = (wired.board.name.clone(), every.unwrap_or(Input::DEFAULT_EVERY));
             Some(Input { id, name, place, board, every })
         };
-        tables.into_iter().filter_map(input).collect()
+        for (name, table) in tables {
+            names.define(&name, input(name.clone(), table));
+        }
+        names
     }
 
     /// With a new id, and no supply yet.

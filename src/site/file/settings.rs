@@ -11,8 +11,8 @@ use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use super::{buses, places, points, schedule, steps};
 use crate::site::{
-    Board, Bus, Input, Name, Output, OutputId, Place, PlaceId, PumpTiming, Sequence, Site, Step, StepMode,
-    Weekday, Window, duration,
+    Board, Bus, Input, InputId, MeasurementRef, Name, Output, OutputId, Place, PlaceId, PumpTiming, Sequence,
+    Site, Step, StepMode, Weekday, Window, duration,
 };
 
 #[derive(PartialEq)]
@@ -157,6 +157,7 @@ pub fn board(board: &Board) -> Settings {
 pub struct Describer<'a> {
     places: HashMap<PlaceId, &'a Name>,
     outputs: HashMap<OutputId, &'a Name>,
+    inputs: HashMap<InputId, &'a Name>,
 }
 
 impl<'a> Describer<'a> {
@@ -164,7 +165,8 @@ impl<'a> Describer<'a> {
     pub fn new(sites: &[&'a Site]) -> Self {
         let places = sites.iter().flat_map(|site| &site.places).map(|place| (place.id, &place.name));
         let outputs = sites.iter().flat_map(|site| &site.outputs).map(|output| (output.id, &output.name));
-        Self { places: places.collect(), outputs: outputs.collect() }
+        let inputs = sites.iter().flat_map(|site| &site.inputs).map(|input| (input.id, &input.name));
+        Self { places: places.collect(), outputs: outputs.collect(), inputs: inputs.collect() }
     }
 
     pub fn place(&self, place: &Place) -> Settings {
@@ -267,6 +269,10 @@ impl<'a> Describer<'a> {
         pairs.extend(step.label.as_ref().map(|label| format!("label = {}", string(label))));
         pairs.extend((!step.enabled).then(|| "enabled = false".to_owned()));
         format!("{{ {} }}", pairs.join(", "))
+    }
+
+    pub fn measurement(&self, of: &MeasurementRef) -> String {
+        format!("{}.{}", self.inputs.get(&of.input).map_or("", |name| name.as_str()), of.measurement)
     }
 
     fn place_name(&self, place: Option<PlaceId>) -> Option<&'a Name> {

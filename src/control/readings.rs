@@ -1,0 +1,167 @@
+//! The latest sample of each input, with its age and quality.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use headgate_hal::{Fault, Measurement, Profile};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::time::Timer;
+use super::{Controller, Mono, Now};
+use crate::site::{Input, InputId, MeasurementRef, Site};
+
+/// Copies of a controller share their samples, and a new sample copies only its own page of them.
+const PAGE: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub input: InputId,
+    /// One value or fault for each of the input's measurements, in their order.
+    pub values: Vec<Result<f64, Fault>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Quality {
+    Good,
+    /// It has reached the input's maximum age.
+    Stale,
+    /// The latest attempt failed.
+    Fault,
+    /// There has been no attempt yet.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading<'a> {
+    pub measurement: &'a Measurement,
+    pub quality: Quality,
+    /// Set only while the quality is good: an error never becomes the last value.
+    pub value: Option<f64>,
+    /// The time and age of the latest attempt.
+    pub taken: Option<(Timestamp, Duration)>,
+    pub fault: Option<Fault>,
+}
+
+struct Taken {
+    at: Now,
+    values: Vec<Result<f64, Fault>>,
+}
+
+struct Source {
+    /// In `site.inputs`.
+    index: usize,
+    profile: Arc<Profile>,
+    max_age: Duration,
+}
+
+#[derive(Clone)]
+pub(super) struct Readings {
+    sources: Arc<HashMap<InputId, Source>>,
+    pages: Vec<Arc<[Option<Arc<Taken>>; PAGE]>>,
+    /// No sample turns stale before this.
+    next_stale: Option<Mono>,
+}
+
+impl Readings {
+    pub fn new(site: &Site) -> Self {
+        let source = |(index, input): (usize, &Input)| {
+            let profile = site.profile(&input.board)?.clone();
+            Some((input.id, Source { index, profile, max_age: input.max_age() }))
+        };
+        Self {
+            sources: Arc::new(site.inputs.iter().enumerate().filter_map(source).collect()),
+            pages: vec![Arc::default(); site.inputs.len().div_ceil(PAGE)],
+            next_stale: None,
+        }
+    }
+
+    pub fn take(&mut self, Sample { input, values }: Sample, at: Now) {
+        self.put(input, Arc::new(Taken { at, values }));
+    }
+
+    /// Forgets what came from hardware that an input no longer names.
+    pub fn follow_edits(&mut self, old: &Site, new: &Site) {
+        let hardware = |site: &Site, input| site.sensor(input).map(|sensor| (sensor.profile, sensor.address));
+        let before = std::mem::replace(self, Self::new(new));
+        for input in &new.inputs {
+            if let Some((source, taken)) = before.latest(input.id)
+                && hardware(old, &old.inputs[source.index]) == hardware(new, input)
+            {
+                self.put(input.id, taken.clone());
+            }
+        }
+    }
+
+    /// Asks for a tick at the moment when the next sample turns stale.
+    pub fn watch_ages(&mut self, timer: &mut Timer) {
+        if self.next_stale.is_some_and(|at| timer.reached(at)) {
+            let latest = self.sources.keys().filter_map(|&input| self.latest(input));
+            let stale_at = latest.map(|(source, taken)| taken.at.mono + source.max_age);
+            self.next_stale = stale_at.filter(|&at| !timer.reached(at)).min();
+        }
+    }
+
+    fn put(&mut self, input: InputId, taken: Arc<Taken>) {
+        let Some(source) = self.sources.get(&input) else { return };
+        let stale_at = taken.at.mono + source.max_age;
+        self.next_stale = Some(self.next_stale.map_or(stale_at, |next| next.min(stale_at)));
+        Arc::make_mut(&mut self.pages[source.index / PAGE])[source.index % PAGE] = Some(taken);
+    }
+
+    fn latest(&self, input: InputId) -> Option<(&Source, &Arc<Taken>)> {
+        let source = self.sources.get(&input)?;
+        Some((source, self.pages[source.index / PAGE][source.index % PAGE].as_ref()?))
+    }
+
+    fn read<'a>(
+        &self,
+        input: InputId,
+        position: usize,
+        measurement: &'a Measurement,
+        now: Mono,
+    ) -> Reading<'a> {
+        let latest = self.latest(input);
+        let stale = latest.is_some_and(|(source, taken)| now.since(taken.at.mono) >= source.max_age);
+        let (quality, value, fault) = match latest.and_then(|(_, taken)| taken.values.get(position)) {
+            None => (Quality::Unknown, None, None),
+            Some(Err(fault)) => (Quality::Fault, None, Some(fault.clone())),
+            Some(Ok(_)) if stale => (Quality::Stale, None, None),
+            Some(Ok(value)) => (Quality::Good, Some(*value), None),
+        };
+        let taken = latest.map(|(_, taken)| (taken.at.wall, now.since(taken.at.mono)));
+        Reading { measurement, quality, value, taken, fault }
+    }
+}
+
+impl Controller {
+    /// Empty for an input that the site does not have. Unlike the site, this needs no search.
+    pub fn measurements(&self, input: InputId) -> &[Measurement] {
+        self.readings.sources.get(&input).map_or(&[], |source| &source.profile.measurements)
+    }
+
+    /// One for each of `measurements`, which are the input's own.
+    pub fn readings<'a>(
+        &self,
+        input: InputId,
+        measurements: &'a [Measurement],
+        now: Mono,
+    ) -> impl Iterator<Item = Reading<'a>> {
+        let read = move |(position, measurement)| self.readings.read(input, position, measurement, now);
+        measurements.iter().enumerate().map(read)
+    }
+
+    /// `None` if the site has no such measurement.
+    pub fn reading(&self, of: &MeasurementRef, now: Mono) -> Option<Reading<'_>> {
+        let mut measurements = self.measurements(of.input).iter().enumerate();
+        let (position, measurement) = measurements.find(|(_, own)| own.name == of.measurement)?;
+        Some(self.readings.read(of.input, position, measurement, now))
+    }
+
+    /// As of the latest event, and only while it is good. A tick comes when it turns stale.
+    pub fn value(&self, of: &MeasurementRef) -> Option<f64> {
+        self.reading(of, self.now.mono)?.value
+    }
+}

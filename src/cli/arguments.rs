@@ -127,6 +127,27 @@ pub enum Command {
         /// Vouch that the time shown is right, so that schedules run without NTP or an RTC
         #[arg(long)]
         trust: bool,
+        /// Set the system's clock to the site's local time, like "2027-01-02 14:30", and vouch for it. Needs root
+        #[arg(long, value_name = "TIME")]
+        set: Option<String>,
+    },
+    /// Copy the database to a new file, and verify it. Works while the daemon runs
+    Backup {
+        /// It must not exist. It will hold the site's passwords
+        file: PathBuf,
+        /// Copy a damaged database, leaving out the history and logs that cannot be read
+        #[arg(long)]
+        salvage: bool,
+    },
+    /// Put a backup in the database's place. Stop the daemon first
+    ///
+    /// The replaced database is kept, waiting requests are void, and water is stopped until `resume`.
+    Restore {
+        /// A file from `headgate backup`
+        file: PathBuf,
+        /// Go on even if an output that the backup does not know has not confirmed that it is off
+        #[arg(long)]
+        force: bool,
     },
     /// Issue, list and revoke assistants' API keys
     #[command(subcommand)]

@@ -3,12 +3,14 @@
 mod accounts;
 mod approvals;
 mod arguments;
+mod backup;
 mod call;
 mod control;
 mod plan;
 mod print;
 mod serving;
 mod session;
+mod set_clock;
 mod settings;
 mod status;
 
@@ -61,7 +63,10 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Plan { file, from, to, format } => plan::plan(&file, from, to, format),
         Command::Status(format) => status::status(folder, format),
         Command::Log { name, listing } => status::log(folder, name, &listing),
-        Command::Clock { trust } => status::clock(folder, trust),
+        Command::Backup { file, salvage } => backup::backup(folder, &file, salvage),
+        Command::Restore { file, force } => backup::restore(folder, &file, force),
+        Command::Clock { set: Some(time), .. } => set_clock::set(folder, &time),
+        Command::Clock { trust, set: None } => status::clock(folder, trust),
         Command::On { name, duration, jog } => control::on(folder, name, duration, jog),
         Command::Off { name } => control::off(folder, name),
         Command::Stop { all } => control::stop(folder, all),

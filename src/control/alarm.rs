@@ -20,6 +20,8 @@ pub enum AlarmKind {
     ClockUnverified,
     ClockBehind,
     Storage,
+    /// What was saved before a restart could not be read.
+    MemoryLost,
     MaxOn(OutputId),
     WentOffByItself(OutputId),
     /// Removed or rewired without having confirmed that it was off.
@@ -29,7 +31,14 @@ pub enum AlarmKind {
 
 impl AlarmKind {
     pub fn is_incident(self) -> bool {
-        matches!(self, Self::MaxOn(_) | Self::WentOffByItself(_) | Self::Abandoned(_) | Self::MissedStart(_))
+        matches!(
+            self,
+            Self::MemoryLost
+                | Self::MaxOn(_)
+                | Self::WentOffByItself(_)
+                | Self::Abandoned(_)
+                | Self::MissedStart(_)
+        )
     }
 }
 

@@ -53,6 +53,8 @@ pub enum Happening {
         alarm: Alarm,
         by: Option<Name>,
     },
+    /// Stands for an entry that was damaged on the disk.
+    Unreadable,
 }
 
 /// One unbroken "on" of one output.
@@ -179,6 +181,7 @@ impl fmt::Display for Happening {
                 write!(f, "Acknowledged by {by}: {}", alarm.message)
             }
             Self::AlarmCleared { alarm, by: None } => write!(f, "Over: {}", alarm.message),
+            Self::Unreadable => f.write_str("This entry is damaged, and cannot be read"),
         }
     }
 }

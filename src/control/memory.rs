@@ -38,6 +38,17 @@ pub struct Boot {
 }
 
 impl Memory {
+    /// A fresh start under `stop`. Of `earlier` it keeps only a wider stop, and the latest time.
+    pub fn halted(stop: Stop, incident: Option<Alarm>, earlier: &[Self]) -> Self {
+        let held = earlier.iter().filter_map(|memory| memory.stop.clone());
+        Self {
+            stop: held.chain([stop]).max_by_key(|stop| stop.scope),
+            incidents: incident.into_iter().collect(),
+            latest_time: earlier.iter().filter_map(|memory| memory.latest_time).max(),
+            ..Self::default()
+        }
+    }
+
     /// The outputs that were on when this was saved.
     pub fn running(&self) -> impl Iterator<Item = OutputId> {
         self.runs.iter().map(|run| run.output)

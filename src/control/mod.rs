@@ -171,7 +171,9 @@ impl Controller {
             Event::ClockVouched(voucher) => self.vouch(voucher),
             Event::Storage { fault } => self.set_condition(
                 AlarmKind::Storage,
-                fault.map(|fault| format!("Nothing can be saved ({fault}). Control goes on from memory.")),
+                fault.map(|fault| {
+                    format!("Control goes on from memory, because data is not being saved: {fault}.")
+                }),
             ),
             Event::Drain(outputs) => self.begin_drain(outputs, Ending::Reconfigured),
             Event::Install(site) => self.install(site)?,

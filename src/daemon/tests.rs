@@ -1,5 +1,7 @@
 //! Starting and stopping, with a relay board on Modbus TCP that shows what reaches the wire.
 
+mod board;
+
 use std::fs;
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -7,7 +9,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::json;
 use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::*;
@@ -15,6 +16,7 @@ use crate::serve::admin::Client;
 use crate::site::{Site, file};
 use crate::tools::Object;
 use crate::tools::tests::fixture::person;
+use board::play_board;
 
 const PUMP: u8 = 0b01;
 const VALVE: u8 = 0b10;
@@ -80,26 +82,6 @@ impl Rig {
         assert!(coils.ends_with(&[PUMP | VALVE, VALVE, 0]), "{coils:?}");
         assert!(!self.folder.admin_socket().exists() && !self.folder.mcp_socket().exists());
         self.folder.lock().unwrap();
-    }
-}
-
-async fn play_board(listener: tokio::net::TcpListener, history: Arc<Mutex<Vec<u8>>>) {
-    const READ_COILS: u8 = 1;
-    loop {
-        let (mut stream, _) = listener.accept().await.unwrap();
-        let mut frame = [0; 12];
-        while stream.read_exact(&mut frame).await.is_ok() {
-            let [id_high, id_low, _, _, _, _, unit, function, _, coil, value, _] = frame;
-            let coils = *history.lock().last().unwrap();
-            let reply: &[u8] = if function == READ_COILS {
-                &[id_high, id_low, 0, 0, 0, 4, unit, function, 1, coils >> coil]
-            } else {
-                let switched = if value == 0 { coils & !(1 << coil) } else { coils | 1 << coil };
-                history.lock().extend((switched != coils).then_some(switched));
-                &frame
-            };
-            stream.write_all(reply).await.ok();
-        }
     }
 }
 

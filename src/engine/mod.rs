@@ -20,7 +20,7 @@ pub use confirmation::Unconfirmed;
 use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
 use crate::site::{Input, OutputId, Site};
 use crate::store::history::History;
-use crate::store::{self, Store, StoreError};
+use crate::store::{Store, StoreError};
 use machine::Clocks;
 use worker::{Request, Worker};
 
@@ -79,7 +79,7 @@ impl Engine {
         storage: Storage,
         hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
     ) -> Result<Self, StartError> {
-        let boot = recall(&storage.store)?;
+        let boot = recall(&storage.store);
         Ok(Self::spawn(site, boot, Some(storage), hal)?)
     }
 
@@ -178,20 +178,19 @@ impl Engine {
         let (unconfirmed, saved) = answer.await.map_err(|_| EngineError::NotRunning)??;
         let unsaved = match tokio::time::timeout(SAVE_WITHIN, saved).await {
             Ok(Ok(result)) => result.err(),
-            Ok(Err(_)) | Err(_) => Some("the disk does not answer".to_owned()),
+            Ok(Err(_)) | Err(_) => Some(StoreError::Stalled.to_string()),
         };
         Ok(Receipt { unconfirmed, unsaved })
     }
 }
 
-fn recall(store: &Store) -> Result<Boot, StoreError> {
-    let (memory, starts) =
-        store.read_blocking(|db| Ok((store::memory::load(db)?, store::memory::starts(db)?)))?;
-    Ok(Boot {
+fn recall(store: &Store) -> Boot {
+    let (memory, starts) = saver::recall(store);
+    Boot {
         memory,
         starts,
         id: machine::boot_id(),
         uptime: machine::uptime(),
         voucher: machine::clock_voucher(),
-    })
+    }
 }

@@ -36,6 +36,9 @@ pub struct Site {
     pub position: Option<Position>,
     /// The start of every link, with no slash at its end. Without it, the listening address serves.
     pub public_url: Option<String>,
+    /// The most that sensor history may take of the disk.
+    #[serde(default = "Megabytes::of_history")]
+    pub history_limit: Megabytes,
     pub places: Vec<Place>,
     pub buses: Vec<Bus>,
     /// The site's own, which come before the built-in ones.
@@ -45,6 +48,20 @@ pub struct Site {
     pub outputs: Vec<Output>,
     pub inputs: Vec<Input>,
     pub sequences: Vec<Sequence>,
+}
+
+/// Millions of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Megabytes(pub u32);
+
+impl Megabytes {
+    fn of_history() -> Self {
+        Self(1000)
+    }
+
+    pub fn bytes(self) -> i64 {
+        i64::from(self.0) * 1_000_000
+    }
 }
 
 /// Degrees north and east.
@@ -78,6 +95,7 @@ impl Default for Site {
             timezone: TimeZone::UTC,
             position: None,
             public_url: None,
+            history_limit: Megabytes::of_history(),
             places: Vec::new(),
             buses: Vec::new(),
             profiles: Vec::new(),

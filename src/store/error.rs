@@ -6,7 +6,7 @@ use rusqlite::ErrorCode;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("{} holds no Headgate data; run `headgate init`, or name the folder with --data", .0.display())]
+    #[error("{} holds no Headgate data; run `headgate init` or `headgate restore FILE`, or name the folder with --data", .0.display())]
     NotInitialised(PathBuf),
     #[error("{} already holds Headgate data", .0.display())]
     AlreadyInitialised(PathBuf),
@@ -14,8 +14,17 @@ pub enum StoreError {
     Locked(PathBuf),
     #[error("the database is from a newer Headgate (format {found}; this one reads up to {supported})")]
     NewerRelease { found: u32, supported: u32 },
-    #[error("stored data is damaged, and was left as it is: {0}")]
+    #[error(
+        "stored data is damaged, and was left as it is: {0}. `headgate restore FILE` puts a backup in its \
+         place; with none, `headgate backup --salvage FILE` makes one of what can still be read"
+    )]
     Damaged(String),
+    #[error("{} is not a sound backup: {why}", path.display())]
+    BadBackup { path: PathBuf, why: String },
+    #[error("{} already exists, and a backup replaces nothing", .0.display())]
+    Exists(PathBuf),
+    #[error("the disk does not answer")]
+    Stalled,
     #[error("the disk is not keeping up: too many writes are waiting")]
     Backlog,
     #[error("a disk fault undid the transaction")]
@@ -29,6 +38,18 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// Whether the disk would not do it, whatever the data. Such a fault can pass.
+    pub(super) fn is_disk_fault(&self) -> bool {
+        use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, ReadOnly, SystemIoFailure};
+        match self {
+            Self::Database(error) => matches!(
+                error.sqlite_error_code(),
+                Some(DiskFull | ReadOnly | SystemIoFailure | CannotOpen | DatabaseBusy)
+            ),
+            other => matches!(other, Self::RolledBack),
+        }
+    }
+
     pub(super) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { action, path: path.to_owned(), cause: Arc::new(cause) }
     }

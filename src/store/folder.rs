@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::StoreError;
+use super::{StoreError, restore};
 use crate::site::Site;
 
 /// The group may enter, to reach the MCP socket, and can read none of the files.
@@ -57,7 +57,8 @@ impl Folder {
         self.0.join("last-good.json")
     }
 
-    /// Fails with [`StoreError::Locked`] if another process has the folder.
+    /// Fails with [`StoreError::Locked`] if another process has the folder. Finishes a restore that
+    /// was cut short.
     pub fn lock(&self) -> Result<FolderLock, StoreError> {
         let path = self.0.join("lock");
         // Opened for reading, so that a read-only disk does not keep control from starting.
@@ -67,7 +68,7 @@ impl Folder {
         };
         let file = file.map_err(|error| self.cannot_open(&path, error))?;
         match file.try_lock() {
-            Ok(()) => Ok(FolderLock(file)),
+            Ok(()) => restore::finish(self).map(|()| FolderLock(file)),
             Err(TryLockError::WouldBlock) => Err(StoreError::Locked(self.path().to_owned())),
             Err(TryLockError::Error(error)) => Err(StoreError::file("lock", &path)(error)),
         }
@@ -81,14 +82,16 @@ impl Folder {
 
     /// Keeps the wiring where `safe-off` finds it with no database.
     pub fn save_last_good(&self, site: &Site) -> Result<(), StoreError> {
-        let path = self.last_good();
-        let json =
-            serde_json::to_vec(site).map_err(|error| StoreError::file("write", &path)(error.into()))?;
+        self.save_wiring(&self.last_good(), site)
+    }
+
+    pub(super) fn save_wiring(&self, path: &Path, site: &Site) -> Result<(), StoreError> {
+        let json = serde_json::to_vec(site).map_err(|error| StoreError::file("write", path)(error.into()))?;
         // Saved at every start, and mostly the same: spare the card.
-        if fs::read(&path).is_ok_and(|saved| saved == json) {
+        if fs::read(path).is_ok_and(|saved| saved == json) {
             return Ok(());
         }
-        self.write_durably(&path, &json)
+        self.write_durably(path, &json)
     }
 
     pub fn load_last_good(&self) -> Result<Site, StoreError> {
@@ -148,7 +151,12 @@ impl Folder {
         File::open(parent)?.sync_all()
     }
 
-    fn create_file(&self, path: &Path) -> io::Result<File> {
+    pub(super) fn create_directory(&self, path: &Path) -> io::Result<()> {
+        DirBuilder::new().mode(0o700).create(path)?;
+        self.hand_over(path)
+    }
+
+    pub(super) fn create_file(&self, path: &Path) -> io::Result<File> {
         let file = File::options().write(true).create_new(true).mode(FILE_MODE).open(path)?;
         self.hand_over(path)?;
         Ok(file)

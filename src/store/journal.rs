@@ -4,7 +4,7 @@ use rusqlite::{Connection, params};
 
 use super::StoreError;
 use super::column::{Json, Micros};
-use crate::control::Entry;
+use crate::control::{Entry, Happening};
 use crate::site::OutputId;
 
 /// The oldest go first.
@@ -29,7 +29,8 @@ pub fn recent(
         None => "SELECT at_us, what FROM journal ORDER BY id DESC LIMIT ?2",
     })?;
     let entries = select.query_map(params![output.map(|id| id.to_string()), limit], |row| {
-        Ok(Entry { at: row.get::<_, Micros>(0)?.0, what: row.get::<_, Json<_>>(1)?.0 })
+        let what = row.get(1).map_or(Happening::Unreadable, |Json(what)| what);
+        Ok(Entry { at: row.get(0).map(|Micros(at)| at).unwrap_or_default(), what })
     })?;
     Ok(entries.collect::<Result<_, _>>()?)
 }

@@ -1,19 +1,27 @@
 //! What the controller carries across a restart.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
-use super::StoreError;
-use super::column::{Json, Parsed};
+use super::column::Parsed;
+use super::{StoreError, aside, document};
 use crate::control::{Memory, Occurrence, STARTS_REMEMBERED};
 
+const TABLE: &str = "control_memory";
+
 pub fn load(connection: &Connection) -> Result<Memory, StoreError> {
-    let found =
-        connection.query_one("SELECT document FROM control_memory", [], |row| row.get(0)).optional()?;
-    Ok(found.map(|Json(memory)| memory).unwrap_or_default())
+    Ok(document::load(connection, TABLE)?.unwrap_or_default())
 }
 
 pub fn save(connection: &Connection, memory: &Memory) -> Result<(), StoreError> {
-    connection.prepare_cached("REPLACE INTO control_memory VALUES (1, ?)")?.execute([Json(memory)])?;
+    document::save(connection, TABLE, memory)
+}
+
+/// Keeps a copy of a memory that is about to be saved over, and drops starts that cannot be read.
+pub fn set_aside(connection: &Connection) -> Result<(), StoreError> {
+    aside::keep(connection, TABLE, "document", 1)?;
+    if starts(connection).is_err() {
+        connection.execute("DELETE FROM starts", [])?;
+    }
     Ok(())
 }
 

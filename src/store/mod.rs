@@ -1,18 +1,26 @@
 //! The data folder and its SQLite database. Queries are free functions over a connection, in a module
 //! per table; [`Store`] decides on which thread and in which transaction they run.
 
+mod aside;
 pub mod audit;
+pub mod backup;
 pub mod column;
 mod database;
+mod document;
 mod error;
 mod folder;
+mod health;
 pub mod history;
+mod inspection;
 pub mod journal;
 pub mod memory;
 mod pending;
 mod readers;
 pub mod requests;
+pub mod restore;
+mod salvage;
 pub mod site;
+mod space;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -21,15 +29,19 @@ mod throttle;
 mod writer;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use rusqlite::{Connection, Transaction};
 
 pub use error::StoreError;
 pub use folder::{Folder, FolderLock};
+use health::Health;
 pub use history::History;
+pub use inspection::{Inspection, inspect};
 pub use pending::Pending;
 use readers::Readers;
-use writer::Writer;
+pub use space::Space;
+use writer::{Link, Writer};
 
 /// An open database. Dropping the last clone waits for what is queued or batched to be written.
 #[derive(Clone)]
@@ -38,6 +50,7 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     readers: Readers,
     writer: Writer,
+    health: Arc<Health>,
     read_audits: Arc<audit::Waiting>,
     samples: Arc<history::Buffer>,
 }
@@ -49,14 +62,23 @@ impl Store {
         Self::open(folder)
     }
 
+    /// Also opens on a full or read-only disk. Writes then fail until the disk takes them again.
     pub fn open(folder: &Folder) -> Result<Self, StoreError> {
-        let connection = database::open_for_writing(folder)?;
+        let health = Arc::new(Health::default());
+        let link = Link::open(folder, health.clone())?;
         let read_audits = Arc::new(audit::Waiting::default());
-        let compaction = Arc::new(history::Compaction::default());
+        let retention = Arc::new(history::Retention::new(folder.clone()));
+        let compaction = Arc::new(history::Compaction::new(retention.clone()));
         let samples = Arc::new(history::Buffer::new(compaction.clone()));
-        let writer = Writer::start(connection, vec![read_audits.clone(), samples.clone(), compaction])
+        let writer = Writer::start(link, vec![read_audits.clone(), samples.clone(), compaction, retention])
             .map_err(StoreError::file("start the writer of", &folder.database()))?;
-        Ok(Self(Arc::new(Shared { readers: Readers::new(folder.database()), writer, read_audits, samples })))
+        let readers = Readers::new(folder.database(), health.clone());
+        Ok(Self(Arc::new(Shared { readers, writer, health, read_audits, samples })))
+    }
+
+    /// Why writes, of any kind, are not reaching the disk. Never blocks.
+    pub fn fault(&self) -> Option<StoreError> {
+        self.0.health.fault(Instant::now())
     }
 
     /// Queues `work` at once, behind every earlier write, and never blocks. The result comes after the

@@ -102,6 +102,11 @@ pub fn finish(connection: &Connection, id: RequestId, result: &Map<String, Value
     Ok(())
 }
 
+/// Returns how many were waiting.
+pub fn void_pending(connection: &Connection) -> Result<usize, StoreError> {
+    Ok(connection.execute("UPDATE requests SET state = 'void' WHERE state = 'pending'", [])?)
+}
+
 /// Makes expiry last, so that setting the clock back revives nothing.
 pub fn expire_due(connection: &Connection, now: Timestamp) -> Result<(), StoreError> {
     let mut update = connection.prepare_cached(

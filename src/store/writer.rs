@@ -11,8 +11,9 @@ use parking_lot::{Condvar, Mutex};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use tokio::sync::oneshot;
 
+use super::health::Health;
 use super::throttle::ThrottledLog;
-use super::{Pending, StoreError};
+use super::{Folder, Pending, StoreError, database};
 
 pub const MOST_QUEUED: usize = 4096;
 /// Writes that are waiting together share a commit, and so one sync of the disk.
@@ -37,6 +38,44 @@ pub fn commit<T>(
     let value = work(&transaction)?;
     transaction.commit()?;
     Ok(value)
+}
+
+/// The writer's connection. If the disk took no writes at the start, each write tries to open it.
+pub struct Link {
+    folder: Folder,
+    connection: Option<Connection>,
+    health: Arc<Health>,
+}
+
+impl Link {
+    /// Fails only if the database cannot be read as it is, either.
+    pub fn open(folder: &Folder, health: Arc<Health>) -> Result<Self, StoreError> {
+        let mut link = Self { folder: folder.clone(), connection: None, health };
+        let is_readable = || database::is_current(&database::open_for_reading(&folder.database())?);
+        match link.connection() {
+            Err(error) if !(error.is_disk_fault() && is_readable()?) => Err(error),
+            _ => Ok(link),
+        }
+    }
+
+    fn connection(&mut self) -> Result<&mut Connection, StoreError> {
+        let connection =
+            self.connection.take().map_or_else(|| database::open_for_writing(&self.folder), Ok)?;
+        self.health.note_connected();
+        Ok(self.connection.insert(connection))
+    }
+
+    /// Moves the log into the database. On failure the log still has it all.
+    fn checkpoint(&self, sql: &str) {
+        self.connection.iter().for_each(|connection| drop(connection.execute_batch(sql)));
+    }
+
+    /// On a full disk, the next write can then reuse the room that the log already has.
+    fn recover_from(&self, fault: Option<&StoreError>) {
+        if fault.is_some_and(StoreError::is_disk_fault) {
+            self.checkpoint("PRAGMA wal_checkpoint(PASSIVE)");
+        }
+    }
 }
 
 /// Does its work, if there is a transaction to do it in, and gives the way to answer its caller.
@@ -68,11 +107,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(connection: Connection, chores: Vec<Arc<dyn Chore>>) -> io::Result<Self> {
+    pub fn start(link: Link, chores: Vec<Arc<dyn Chore>>) -> io::Result<Self> {
         let inbox = Arc::new(Inbox::default());
         let chores =
             chores.into_iter().map(|chore| Scheduled { chore, not_before: Instant::now() }).collect();
-        let worker = Worker { connection, inbox: inbox.clone(), chores };
+        let worker = Worker { link, inbox: inbox.clone(), chores };
         let thread = thread::Builder::new().name("store".into()).spawn(move || worker.run())?;
         Ok(Self { inbox, thread: Some(thread) })
     }
@@ -157,7 +196,7 @@ impl Scheduled {
 }
 
 struct Worker {
-    connection: Connection,
+    link: Link,
     inbox: Arc<Inbox>,
     chores: Vec<Scheduled>,
 }
@@ -165,6 +204,7 @@ struct Worker {
 impl Worker {
     fn run(mut self) {
         while self.wait_for_work() {
+            self.link.health.note_busy(true);
             let job = self.inbox.queue.lock().jobs.pop_front();
             match job {
                 Some(Job::Write(first)) => self.commit_writes(first),
@@ -172,10 +212,11 @@ impl Worker {
                 None => {}
             }
             self.step_due_chore();
+            self.link.health.note_busy(false);
         }
         self.flush().ok();
-        // Leaves everything in the one file, for whoever copies it. On failure the log still has it.
-        self.connection.execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)").ok();
+        // Leaves everything in the one file, for whoever copies it.
+        self.link.checkpoint("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
     }
 
     /// False once the store is dropped and the queue is empty.
@@ -202,7 +243,7 @@ impl Worker {
         };
         let mut first = Some(first);
         let mut answers = Vec::new();
-        let outcome = commit(&mut self.connection, |transaction| {
+        let work = |transaction: &Transaction| {
             for write in first.take().into_iter().chain(std::iter::from_fn(queued)).take(MOST_PER_COMMIT) {
                 answers.push(write(Ok(transaction)));
                 // A disk fault can roll the whole transaction back. Later writes start a new one.
@@ -211,15 +252,22 @@ impl Worker {
                 }
             }
             Ok(())
-        });
+        };
+        let outcome = self.link.connection().and_then(|connection| commit(connection, work));
         if let (Some(never_run), Err(error)) = (first, &outcome) {
             answers.push(never_run(Err(error.clone())));
         }
+        let mut fault = None;
         for answer in answers {
             if let Err(error) = answer(outcome.clone()) {
                 inbox.log.error(format_args!("a write was not saved: {error}"));
+                if error.is_disk_fault() || matches!(error, StoreError::Damaged(_)) {
+                    fault.get_or_insert(error);
+                }
             }
         }
+        self.link.recover_from(fault.as_ref());
+        self.link.health.note_write(fault);
     }
 
     fn step_due_chore(&mut self) {
@@ -242,7 +290,9 @@ impl Worker {
 
     fn step(&mut self, index: usize) -> Result<(), StoreError> {
         let scheduled = &mut self.chores[index];
-        let outcome = scheduled.chore.step(&mut self.connection);
+        let outcome = self.link.connection().and_then(|connection| scheduled.chore.step(connection));
+        self.link.recover_from(outcome.as_ref().err());
+        self.link.health.note_chore(index, outcome.clone().err());
         // Also sends a busy chore to the back of the line.
         scheduled.not_before = Instant::now();
         if let Err(error) = &outcome {

@@ -1,8 +1,14 @@
 //! The binary, as people use it. Nothing here needs another program.
 #![allow(clippy::unwrap_used)]
 
+mod backup;
+#[path = "../../src/daemon/tests/board.rs"]
+mod board;
+mod cabinet;
 mod demo;
+mod disk;
 mod harness;
+mod kills;
 mod running;
 mod settings;
 mod systemd;

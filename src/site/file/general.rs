@@ -7,16 +7,18 @@ use super::buses::host_and_port;
 use super::source::did_you_mean;
 use super::table::{Field, Table};
 use super::values::same_word;
-use crate::site::{Position, Site};
+use crate::site::{Megabytes, Position, Site};
 
 pub fn read(file: &Table, current: &Site) -> Site {
     let blank = Site::default();
     let zone = file.need("timezone", "\"Europe/Berlin\"").and_then(|field| time_zone(field, current));
+    let history_limit = file.get("history_mb").and_then(|field| field.whole(10..=100_000, "Write"));
     Site {
         name: file.name().unwrap_or(blank.name),
         timezone: zone.unwrap_or(blank.timezone),
         position: position(file),
         public_url: file.get("public_url").and_then(public_url),
+        history_limit: history_limit.map_or(blank.history_limit, Megabytes),
         ..blank
     }
 }

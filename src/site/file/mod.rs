@@ -43,6 +43,7 @@ const KEYS: &[&str] = &[
     "latitude",
     "longitude",
     "public_url",
+    "history_mb",
     "place",
     "bus",
     "profile",

@@ -93,6 +93,11 @@ pub fn general(site: &Site) -> Settings {
         .bare("latitude", site.position.map(|position| position.latitude.to_toml_value()))
         .bare("longitude", site.position.map(|position| position.longitude.to_toml_value()))
         .text("public_url", site.public_url.as_ref())
+        .put(
+            "history_mb",
+            Some(Value::Plain(site.history_limit.0.to_string())),
+            site.history_limit == Site::default().history_limit,
+        )
 }
 
 pub fn bus(bus: &Bus) -> Settings {

@@ -23,16 +23,14 @@ impl Batch<'_> {
             let mut bytes = codec::unseal(self.blob)?;
             let mut runs = Vec::new();
             while !bytes.is_empty() {
-                let (series, length): (SeriesId, usize) =
-                    (codec::take(&mut bytes)?, codec::take(&mut bytes)?);
-                let run = bytes.split_off(..length)?;
+                let (series, run) = (codec::take(&mut bytes)?, codec::take_run(&mut bytes)?);
                 if wanted(series) {
                     runs.push((series, codec::decode(run, self.origin)?));
                 }
             }
             Some(runs)
         };
-        parse().ok_or_else(|| damaged("batch", self.id))
+        parse().ok_or_else(|| damaged("sample_batches", self.id))
     }
 }
 
@@ -40,10 +38,8 @@ pub fn insert(connection: &Connection, id: i64, runs: &[(SeriesId, Run)]) -> Res
     let Summary { first, last, .. } = Summary::of(runs.iter().flat_map(|(_, run)| &run.samples));
     let mut blob = Vec::new();
     for (series, run) in runs {
-        let (bytes, _) = codec::encode(&run.samples, run.decimals, first, usize::MAX);
         codec::put(&mut blob, *series);
-        codec::put(&mut blob, bytes.len());
-        blob.extend(bytes);
+        codec::put_run(&mut blob, &run.samples, run.decimals, first);
     }
     let mut insert = connection.prepare_cached("INSERT INTO sample_batches VALUES (?, ?, ?, ?)")?;
     insert.execute((id, first, last, codec::seal(blob)))?;

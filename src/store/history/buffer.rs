@@ -26,7 +26,7 @@ pub const MOST_WAITING: usize = 16 * BATCH_SAMPLES;
 pub struct Buffer {
     state: Mutex<State>,
     numbering: Arc<Numbering>,
-    compaction: Arc<Compaction>,
+    pub(super) compaction: Arc<Compaction>,
     log: ThrottledLog,
 }
 

@@ -31,8 +31,7 @@ pub struct Run {
 
 impl Sample {
     pub fn rounded(at: Timestamp, value: f64, decimals: u8) -> Option<Self> {
-        let scale = scale(decimals);
-        let value = steps(value, scale).map_or(value, |steps| steps as f64 / scale);
+        let value = round(value, decimals);
         value.is_finite().then_some(Self { second: at.as_second(), value })
     }
 }
@@ -42,6 +41,11 @@ impl Run {
         self.decimals = self.decimals.max(later.decimals);
         self.samples.extend(later.samples);
     }
+}
+
+pub fn round(value: f64, decimals: u8) -> f64 {
+    let scale = scale(decimals);
+    steps(value, scale).map_or(value, |steps| steps as f64 / scale)
 }
 
 fn scale(decimals: u8) -> f64 {
@@ -102,6 +106,18 @@ pub fn decode(bytes: &[u8], origin: i64) -> Option<Run> {
         samples.push(Sample { second, value });
     }
     Some(Run { decimals, samples })
+}
+
+/// One run of several in a blob: its length, then its bytes.
+pub fn put_run(blob: &mut Vec<u8>, samples: &[Sample], decimals: u8, origin: i64) {
+    let (bytes, _) = encode(samples, decimals, origin, usize::MAX);
+    put(blob, bytes.len());
+    blob.extend(bytes);
+}
+
+pub fn take_run<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length: usize = take(bytes)?;
+    bytes.split_off(..length)
 }
 
 pub fn put(bytes: &mut Vec<u8>, number: impl VarInt) {

@@ -2,24 +2,25 @@
 //! it has come, so a crash at any point loses and repeats nothing.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::codec::Run;
-use super::{batches, chunks, series};
-use crate::store::StoreError;
+use super::{Retention, batches, chunks, series};
 use crate::store::throttle::ThrottledLog;
 use crate::store::writer::{Chore, commit};
+use crate::store::{StoreError, aside};
 
 /// Compacting seldom spares the card, but every query looks through the batches that wait.
 const ENOUGH_BYTES: i64 = 512 * 1024;
 pub const ENOUGH_BATCHES: i64 = 360;
 const STEPS: u32 = 16;
 
-#[derive(Default)]
 pub struct Compaction {
+    pub(super) retention: Arc<Retention>,
     under_way: Mutex<Option<Round>>,
     log: ThrottledLog,
 }
@@ -31,6 +32,10 @@ struct Round {
 }
 
 impl Compaction {
+    pub fn new(retention: Arc<Retention>) -> Self {
+        Self { retention, under_way: Mutex::default(), log: ThrottledLog::default() }
+    }
+
     pub(super) fn begin_if_worthwhile(&self, connection: &Connection) -> Result<(), StoreError> {
         if self.due().is_some() {
             return Ok(());
@@ -56,8 +61,11 @@ impl Compaction {
                 Ok(runs) => runs.into_iter().for_each(|(series, run)| {
                     work.entry(series).and_modify(|(_, gathered)| gathered.append(run));
                 }),
-                // Kept, it would fail the queries of every series for good.
-                Err(_) => self.log.error(format_args!("dropping the damaged batch {} of samples", batch.id)),
+                // Left in place, it would fail the queries of every series for good.
+                Err(_) => {
+                    aside::keep(connection, "sample_batches", "samples", batch.id)?;
+                    self.log.error(format_args!("setting aside the damaged batch {} of samples", batch.id));
+                }
             }
             Ok(())
         })?;
@@ -81,6 +89,7 @@ impl Chore for Compaction {
     fn step(&self, connection: &mut Connection) -> Result<(), StoreError> {
         let Some(round) = *self.under_way.lock() else { return Ok(()) };
         if commit(connection, |transaction| self.advance(transaction, round.through_batch))? {
+            self.retention.begin();
             *self.under_way.lock() = None;
         }
         Ok(())

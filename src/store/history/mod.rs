@@ -1,5 +1,6 @@
 //! Sensor history. A sample waits in memory (`buffer`), is flushed with all others as one row
-//! (`batches`), and is later moved (`compaction`) to rows of its own series (`chunks`).
+//! (`batches`), and is later moved (`compaction`) to rows of its own series (`chunks`). When
+//! there is too much (`retention`), the oldest chunks give way to hourly summaries (`rollups`).
 
 mod batches;
 mod buffer;
@@ -7,7 +8,10 @@ mod chunks;
 mod codec;
 mod compaction;
 mod query;
+mod retention;
+mod rollups;
 mod series;
+mod shelf;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -21,7 +25,9 @@ pub(super) use buffer::Buffer;
 use codec::{Run, Sample};
 pub(super) use compaction::Compaction;
 pub use query::{MOST_POINTS, Point, Series};
+pub(super) use retention::Retention;
 use series::SeriesKey;
+pub(super) use shelf::recount;
 
 #[derive(Clone)]
 pub struct History(Store);
@@ -56,7 +62,8 @@ impl History {
     }
 
     /// Sums up the samples from `from` to `to`, both included, and gives the latest `last_n` of them.
-    /// Samples that are not yet flushed count too.
+    /// Samples that are not yet flushed count too. Where only rollups are left, an hour counts if it
+    /// begins in the period, and is one point: its mean, at its start.
     pub async fn query(
         &self,
         input: InputId,
@@ -73,6 +80,6 @@ impl History {
     }
 }
 
-fn damaged(what: &str, id: i64) -> StoreError {
-    StoreError::Damaged(format!("sensor history, {what} {id}"))
+fn damaged(table: &str, id: i64) -> StoreError {
+    StoreError::Damaged(format!("row {id} of {table}, in the sensor history"))
 }

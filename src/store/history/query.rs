@@ -8,7 +8,9 @@ use rusqlite::Connection;
 
 use super::buffer::Unflushed;
 use super::codec::Sample;
+use super::rollups::{self, Hours};
 use super::series::{self, SeriesKey};
+use super::shelf::Shelf;
 use super::summary::Summary;
 use super::{batches, chunks};
 use crate::store::StoreError;
@@ -36,6 +38,7 @@ pub struct Series {
 /// Where a sample was found, in the order of recording.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
+    Rollup,
     Chunk(i64),
     Batch(i64),
     Memory,
@@ -70,17 +73,20 @@ pub fn run(
             }
             Ok(())
         })?;
-        chunks::each(connection, series.id, &period, |id, summary| {
-            if period.contains(&summary.first)
-                && period.contains(&summary.last)
-                && !gathered.wants(summary.last)
-            {
-                gathered.summary = gathered.summary.and(summary);
-            } else {
-                gathered.add(Source::Chunk(id), &chunks::load(connection, id)?.samples);
-            }
-            Ok(())
-        })?;
+        let mut hours = Hours::default();
+        for shelf in Shelf::ALL {
+            shelf.each(connection, series.id, &period, |id, summary| {
+                let is_inside = period.contains(&summary.first) && period.contains(&summary.last);
+                match shelf {
+                    _ if is_inside && !gathered.wants(summary.last) => {
+                        gathered.summary = gathered.summary.and(summary);
+                    }
+                    Shelf::Chunks => gathered.add(Source::Chunk(id), &chunks::load(connection, id)?.samples),
+                    Shelf::Rollups => gathered.add_hours(rollups::load(connection, id)?, &mut hours),
+                }
+                Ok(())
+            })?;
+        }
     }
     Ok(gathered.finish())
 }
@@ -97,11 +103,25 @@ impl Gathered {
         let within = samples.iter().filter(|sample| period.contains(&sample.second));
         self.summary = self.summary.and(Summary::of(within.clone()));
         for (place, sample) in within.enumerate() {
-            if self.wants(sample.second) {
-                self.latest.insert((sample.second, source, place), sample.value);
-                if self.latest.len() > self.most_points {
-                    self.latest.pop_first();
-                }
+            self.offer((sample.second, source, place), sample.value);
+        }
+    }
+
+    /// `seen` joins the parts of an hour that is in two rows.
+    fn add_hours(&mut self, hours: Hours, seen: &mut Hours) {
+        for (start, hour) in hours.by_start {
+            if self.period.contains(&start) {
+                self.summary = self.summary.and(hour);
+                self.offer((start, Source::Rollup, 0), seen.add(hour).mean());
+            }
+        }
+    }
+
+    fn offer(&mut self, position: (i64, Source, usize), value: f64) {
+        if self.wants(position.0) {
+            self.latest.insert(position, value);
+            if self.latest.len() > self.most_points {
+                self.latest.pop_first();
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The `series` table.
 
+use std::collections::HashSet;
+
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::site::InputId;
@@ -41,6 +43,14 @@ pub fn ensure(connection: &Connection, key: &SeriesKey) -> Result<SeriesId, Stor
     }
     let mut insert = connection.prepare_cached("INSERT INTO series (input, measurement) VALUES (?, ?)")?;
     Ok(insert.insert((key.input.to_string(), &key.measurement))?)
+}
+
+/// The series of every input but these.
+pub fn except(connection: &Connection, inputs: &HashSet<String>) -> Result<Vec<SeriesId>, StoreError> {
+    let mut select = connection.prepare_cached("SELECT id, input FROM series")?;
+    let all: Vec<(SeriesId, String)> =
+        select.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    Ok(all.into_iter().filter(|(_, input)| !inputs.contains(input)).map(|(id, _)| id).collect())
 }
 
 /// One in `share` of all series, from among those that are not yet compacted through `batch`.

@@ -1,3 +1,5 @@
+mod size;
+
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -43,8 +45,9 @@ impl Probe {
 
 /// Takes up to `steps` steps of a round through the newest batch.
 fn compact(store: &Store, steps: usize) {
+    let compaction = store.0.samples.compaction.clone();
     let work = move |transaction: &rusqlite::Transaction| {
-        let (compaction, newest) = (Compaction::default(), batches::newest(transaction)?);
+        let newest = batches::newest(transaction)?;
         (0..steps).try_for_each(|_| compaction.advance(transaction, newest).map(drop))
     };
     store.write(work).wait().unwrap();

@@ -1,6 +1,7 @@
 CREATE TABLE site (
     id       INTEGER PRIMARY KEY CHECK (id = 1),
-    document TEXT NOT NULL
+    document TEXT NOT NULL,
+    crc32    INTEGER NOT NULL
 ) STRICT;
 
 -- `name_key` is the name without its letter case, spacing and normal form.
@@ -22,6 +23,15 @@ CREATE TABLE api_keys (
     revoked    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE UNIQUE INDEX api_key_names ON api_keys (user_key, name_key) WHERE NOT revoked;
+
+-- Every key that was ever revoked or removed. A restore carries these over, so that it revives none.
+CREATE TABLE withdrawn_keys (sha256 BLOB PRIMARY KEY) STRICT;
+CREATE TRIGGER key_revoked AFTER UPDATE OF revoked ON api_keys WHEN new.revoked BEGIN
+    INSERT INTO withdrawn_keys VALUES (new.sha256) ON CONFLICT DO NOTHING;
+END;
+CREATE TRIGGER key_removed AFTER DELETE ON api_keys BEGIN
+    INSERT INTO withdrawn_keys VALUES (old.sha256) ON CONFLICT DO NOTHING;
+END;
 
 -- Two tables, so that a flood of reads cannot push out the record of a write.
 CREATE TABLE audit_writes (
@@ -89,9 +99,37 @@ CREATE TABLE sample_chunks (
 -- Answers for a long period without touching the samples.
 CREATE INDEX chunk_summaries ON sample_chunks (series, last_s, first_s, count, min, max, scaled_sum);
 
+-- Like a chunk, with a summary for each hour in place of the samples. Times are the starts of hours.
+CREATE TABLE sample_rollups (
+    id         INTEGER PRIMARY KEY,
+    series     INTEGER NOT NULL REFERENCES series,
+    first_s    INTEGER NOT NULL,
+    last_s     INTEGER NOT NULL,
+    count      INTEGER NOT NULL,
+    min        REAL NOT NULL,
+    max        REAL NOT NULL,
+    scaled_sum REAL NOT NULL,
+    samples    BLOB NOT NULL
+) STRICT;
+CREATE INDEX rollup_summaries ON sample_rollups (series, last_s, first_s, count, min, max, scaled_sum);
+
+-- What each of those two tables takes of the file, with its index. Counting would read all of it.
+CREATE TABLE history_sizes (
+    name  TEXT PRIMARY KEY,
+    bytes INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Damaged values that had to make way.
+CREATE TABLE set_aside (
+    id    INTEGER PRIMARY KEY,
+    what  TEXT NOT NULL UNIQUE,
+    bytes BLOB
+) STRICT;
+
 CREATE TABLE control_memory (
     id       INTEGER PRIMARY KEY CHECK (id = 1),
-    document TEXT NOT NULL
+    document TEXT NOT NULL,
+    crc32    INTEGER NOT NULL
 ) STRICT;
 
 -- The scheduled starts that were made, by local date and time.

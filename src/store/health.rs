@@ -1,0 +1,62 @@
+//! Whether writes are reaching the disk.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::StoreError;
+
+/// A worn card can pause for seconds and then go on.
+pub const STALLED_AFTER: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct Health(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    connected: bool,
+    busy_since: Option<Instant>,
+    /// Nobody tries a queued write again, so any later success clears this.
+    write: Option<StoreError>,
+    /// Each stands until that chore succeeds.
+    chores: BTreeMap<usize, StoreError>,
+}
+
+impl Health {
+    pub fn fault(&self, now: Instant) -> Option<StoreError> {
+        let state = self.0.lock();
+        if state.busy_since.is_some_and(|since| now.duration_since(since) >= STALLED_AFTER) {
+            return Some(StoreError::Stalled);
+        }
+        state.write.as_ref().or(state.chores.values().next()).cloned()
+    }
+
+    /// Whether the database has been opened for writing.
+    pub fn is_connected(&self) -> bool {
+        self.0.lock().connected
+    }
+
+    pub fn note_connected(&self) {
+        self.0.lock().connected = true;
+    }
+
+    pub fn note_busy(&self, busy: bool) {
+        self.0.lock().busy_since = busy.then(Instant::now);
+    }
+
+    pub fn note_write(&self, fault: Option<StoreError>) {
+        self.0.lock().write = fault;
+    }
+
+    pub fn note_chore(&self, chore: usize, fault: Option<StoreError>) {
+        let mut state = self.0.lock();
+        match fault {
+            Some(fault) => drop(state.chores.insert(chore, fault)),
+            None => {
+                state.chores.remove(&chore);
+                state.write = None;
+            }
+        }
+    }
+}

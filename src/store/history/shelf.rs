@@ -1,0 +1,148 @@
+//! What the tables of chunks and of rollups have in common: a row is a blob of one series, with its summary.
+
+use std::ops::RangeInclusive;
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::series::SeriesId;
+use super::summary::Summary;
+use super::{codec, damaged};
+use crate::store::{StoreError, aside};
+
+/// Four such rows fill a page.
+pub const FULL_BYTES: usize = 930;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shelf {
+    Chunks,
+    Rollups,
+}
+
+impl Shelf {
+    pub const ALL: [Self; 2] = [Self::Chunks, Self::Rollups];
+
+    fn table(self) -> &'static str {
+        match self {
+            Self::Chunks => "sample_chunks",
+            Self::Rollups => "sample_rollups",
+        }
+    }
+
+    pub fn insert(
+        self,
+        connection: &Connection,
+        series: SeriesId,
+        summary: Summary,
+        bytes: Vec<u8>,
+    ) -> Result<i64, StoreError> {
+        let Summary { first, last, count, min, max, scaled_sum } = summary;
+        let sql = format!("INSERT INTO {} VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", self.table());
+        let row = (series, first, last, count, min, max, scaled_sum, codec::seal(bytes));
+        Ok(connection.prepare_cached(&sql)?.insert(row)?)
+    }
+
+    pub fn load<T>(
+        self,
+        connection: &Connection,
+        id: i64,
+        decode: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<T, StoreError> {
+        let mut select =
+            connection.prepare_cached(&format!("SELECT samples FROM {} WHERE id = ?", self.table()))?;
+        let blob: Option<Vec<u8>> = select.query_row([id], |row| row.get(0)).optional()?;
+        blob.and_then(|blob| decode(codec::unseal(&blob)?)).ok_or_else(|| damaged(self.table(), id))
+    }
+
+    pub fn set_aside(self, connection: &Connection, id: i64) -> Result<(), StoreError> {
+        aside::keep(connection, self.table(), "samples", id)
+    }
+
+    pub fn delete(self, connection: &Connection, id: i64) -> Result<(), StoreError> {
+        connection.prepare_cached(&format!("DELETE FROM {} WHERE id = ?", self.table()))?.execute([id])?;
+        Ok(())
+    }
+
+    /// Visits the id and summary of each row that reaches into `period`, the latest first.
+    pub fn each(
+        self,
+        connection: &Connection,
+        series: SeriesId,
+        period: &RangeInclusive<i64>,
+        mut visit: impl FnMut(i64, Summary) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        let mut select = connection.prepare_cached(&format!(
+            "SELECT id, first_s, last_s, count, min, max, scaled_sum FROM {}
+             WHERE series = ? AND last_s >= ? AND first_s <= ? ORDER BY last_s DESC",
+            self.table()
+        ))?;
+        let mut rows = select.query((series, period.start(), period.end()))?;
+        while let Some(row) = rows.next()? {
+            let (id, first, last, count, min, max, scaled_sum) = row.try_into()?;
+            visit(id, Summary { first, last, count, min, max, scaled_sum })?;
+        }
+        Ok(())
+    }
+
+    /// The oldest rows of one series, or else those that were written first, whatever the clock said.
+    pub fn oldest(
+        self,
+        connection: &Connection,
+        series: Option<SeriesId>,
+        limit: u32,
+    ) -> Result<Vec<(i64, SeriesId)>, StoreError> {
+        let which = if series.is_some() { "WHERE series = ?1 ORDER BY last_s" } else { "ORDER BY id" };
+        let sql = format!("SELECT id, series FROM {} {which} LIMIT ?2", self.table());
+        let mut select = connection.prepare_cached(&sql)?;
+        Ok(select.query_map((series, limit), |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
+    /// What the table and its index take of the file.
+    pub fn bytes(self, connection: &Connection) -> Result<i64, StoreError> {
+        let mut select = connection.prepare_cached("SELECT bytes FROM history_sizes WHERE name = ?")?;
+        Ok(select.query_one([self.table()], |row| row.get(0)).optional()?.unwrap_or(0))
+    }
+
+    /// Counts the pages that `change` takes or frees toward [`Self::bytes`].
+    pub fn metered<T>(
+        self,
+        connection: &Connection,
+        change: impl FnOnce() -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        let used =
+            || Ok::<_, StoreError>(page_bytes(connection, "page_count")? - reusable_bytes(connection)?);
+        let before = used()?;
+        let value = change()?;
+        self.set_bytes(connection, self.bytes(connection)? + used()? - before)?;
+        Ok(value)
+    }
+
+    fn set_bytes(self, connection: &Connection, bytes: i64) -> Result<(), StoreError> {
+        connection
+            .prepare_cached("REPLACE INTO history_sizes VALUES (?, ?)")?
+            .execute((self.table(), bytes))?;
+        Ok(())
+    }
+}
+
+/// The pages of the file that are free, and are used again before it grows.
+pub fn reusable_bytes(connection: &Connection) -> Result<i64, StoreError> {
+    page_bytes(connection, "freelist_count")
+}
+
+fn page_bytes(connection: &Connection, count: &str) -> Result<i64, StoreError> {
+    let number = |pragma| connection.pragma_query_value(None, pragma, |row| row.get::<_, i64>(0));
+    Ok(number(count)? * number("page_size")?)
+}
+
+/// For a copy of the database, whose pages are packed anew. Reads all history.
+pub fn recount(connection: &Connection) -> Result<(), StoreError> {
+    Shelf::ALL
+        .into_iter()
+        .try_for_each(|shelf| shelf.set_bytes(connection, measure(connection, shelf.table())?))
+}
+
+pub fn measure(connection: &Connection, table: &str) -> Result<i64, StoreError> {
+    let sql = "SELECT sum(pgsize) FROM dbstat('main', 1)
+               WHERE name IN (SELECT name FROM sqlite_schema WHERE tbl_name = ?)";
+    Ok(connection.query_one(sql, [table], |row| row.get(0))?)
+}

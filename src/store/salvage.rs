@@ -1,0 +1,85 @@
+//! Copies a damaged database row by row, as far as it can be read.
+
+use std::path::Path;
+
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
+
+use super::{StoreError, database};
+
+/// The site, users and keys are needed whole. A restore makes up for what is lost of these.
+const DISPENSABLE: &[&str] = &[
+    "audit_reads",
+    "audit_writes",
+    "control_memory",
+    "history_sizes",
+    "journal",
+    "requests",
+    "sample_batches",
+    "sample_chunks",
+    "sample_rollups",
+    "series",
+    "set_aside",
+    "starts",
+];
+
+/// `to` is an empty file. Returns the tables that lost rows.
+pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
+    let source = source.unchecked_transaction()?;
+    let mut copy = database::open_draft(to)?;
+    database::migrate_to(&mut copy, database::version(&source)?)?;
+    copy.pragma_update(None, "foreign_keys", false)?;
+    let copy = copy.transaction()?;
+    let mut tables = copy.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    let mut incomplete = Vec::new();
+    for table in tables.query_map([], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()? {
+        if DISPENSABLE.contains(&table.as_str()) {
+            if copy_rows(&source, &copy, &table, "ORDER BY 1")?.is_err() {
+                // What lies beyond the damage is reached from the other end.
+                copy_rows(&source, &copy, &table, "ORDER BY 1 DESC")?.ok();
+                incomplete.push(table);
+            }
+        } else {
+            copy_rows(&source, &copy, &table, "NOT INDEXED")??;
+        }
+    }
+    drop(tables);
+    // A new series would take a lost one's number, and with it that one's samples.
+    if incomplete.iter().any(|table| table == "series") {
+        for table in ["sample_batches", "sample_chunks", "sample_rollups"] {
+            copy.execute(&format!("DELETE FROM {table}"), [])?;
+            incomplete.push(table.to_owned());
+        }
+        copy.execute("DELETE FROM series", [])?;
+    }
+    copy.commit()?;
+    incomplete.sort();
+    incomplete.dedup();
+    Ok(incomplete)
+}
+
+/// The outer error is the copy's disk failing; the inner one is where the source could not be read.
+fn copy_rows(
+    source: &Connection,
+    copy: &Connection,
+    table: &str,
+    order: &str,
+) -> Result<Result<(), StoreError>, StoreError> {
+    let mut select = source.prepare(&format!("SELECT * FROM {table} {order}"))?;
+    let columns = select.column_count();
+    let mut insert =
+        copy.prepare(&format!("REPLACE INTO {table} VALUES ({})", vec!["?"; columns].join(",")))?;
+    let values = |row: &rusqlite::Row| (0..columns).map(|column| row.get(column)).collect();
+    let mut whole = Ok(());
+    for row in select.query_map([], values)? {
+        let row: Vec<Value> = match row {
+            Ok(row) => row,
+            Err(error) => return Ok(Err(error.into())),
+        };
+        match insert.execute(params_from_iter(row)).map_err(StoreError::from) {
+            Err(fault) if fault.is_disk_fault() => return Err(fault),
+            inserted => whole = whole.and(inserted.map(drop)),
+        }
+    }
+    Ok(whole)
+}

@@ -44,6 +44,6 @@ pub(super) fn clock_voucher() -> Option<Voucher> {
 #[allow(unsafe_code, reason = "no maintained crate wraps this one call")]
 pub(super) fn is_synchronised() -> bool {
     // SAFETY: `timex` is plain integers, and with `modes` zero the call only fills it in.
-    let state = unsafe { libc::ntp_adjtime(&mut std::mem::zeroed()) };
+    let state = unsafe { libc::adjtimex(&mut std::mem::zeroed()) };
     state >= 0 && state != libc::TIME_ERROR
 }

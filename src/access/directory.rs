@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rusqlite::Connection;
 
 use super::secret::Digest;
-use super::{AccessError, Identity, KeyId, KeyInfo, User, tables};
+use super::{AccessError, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
 use crate::site::NameKey;
 use crate::store::StoreError;
 
@@ -16,6 +16,8 @@ pub struct Directory {
     /// These two hold only the keys that work.
     identities: HashMap<KeyId, Identity>,
     digests: HashMap<Digest, KeyId>,
+    pub groups: Vec<Group>,
+    pub switches: HashMap<Switch, bool>,
 }
 
 impl Directory {
@@ -29,6 +31,7 @@ impl Directory {
             }
             directory.keys.push(key);
         }
+        (directory.groups, directory.switches) = (group::load(connection)?, switch::load(connection)?);
         Ok(directory)
     }
 

@@ -1,10 +1,12 @@
 //! Who is asking, and what they may do. Answers come from memory; a change is durable before it counts.
 
 mod directory;
+mod group;
 mod identity;
 mod profile;
 mod role;
 mod secret;
+mod switch;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -18,10 +20,12 @@ use rusqlite::Connection;
 use crate::site::{Name, NameKey};
 use crate::store::{Store, StoreError};
 use directory::Directory;
+pub use group::{Covered, Group, Scope};
 pub use identity::{Identity, KeyId, KeyInfo, NewKey, Rights, User};
 pub use profile::{Module, ProfileError, ToolProfile};
 pub use role::{Permission, Role};
 pub use secret::Secret;
+pub use switch::Switch;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AccessError {
@@ -144,6 +148,21 @@ impl Access {
             Ok(KeyInfo { revoked: true, ..key.clone() })
         })
         .await
+    }
+
+    /// Gives a key other tools, and keeps its secret. Returns it as it was.
+    pub async fn set_profile(&self, id: KeyId, profile: ToolProfile) -> Result<KeyInfo, AccessError> {
+        self.change(move |connection, directory| {
+            let key = directory.find_key(&id.to_string(), None)?;
+            tables::set_profile(connection, id, profile)?;
+            Ok(key.clone())
+        })
+        .await
+    }
+
+    /// Among the keys that work, as for [`Self::revoke_key`].
+    pub fn find_key(&self, key: &str, user: Option<&str>) -> Result<KeyInfo, AccessError> {
+        self.directory.read().find_key(key, user).cloned()
     }
 
     /// Checks and writes on the writer's thread, so that racing changes see each other, and so that

@@ -20,7 +20,7 @@ word_enum!(Module, "a module" {
 });
 
 /// `operations`, with any modules added as in `operations+plots+map`; or `configuration`, which has
-/// every module, those of later releases included.
+/// every module, those of later releases included; or `lite`, a dozen tools of `operations` for small models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ToolProfile {
@@ -30,7 +30,7 @@ pub struct ToolProfile {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ProfileError {
     #[error(
-        "{0:?} is not a profile; use `operations`, `configuration`, or added modules as in `operations+plots+map`"
+        "{0:?} is not a profile; use `operations`, `lite`, `configuration`, or added modules as in `operations+plots+map`"
     )]
     Unknown(String),
     #[error(transparent)]
@@ -47,8 +47,24 @@ impl ToolProfile {
     pub const OPERATIONS: Self = Self { modules: Module::Operations.bit() };
     pub const CONFIGURATION: Self = Self { modules: u32::MAX };
 
+    /// It has no module whole.
+    pub const LITE: Self = Self { modules: 0 };
+
     pub fn includes(self, module: Module) -> bool {
         self.modules & module.bit() != 0
+    }
+
+    pub fn with(self, module: Module) -> Self {
+        Self { modules: self.modules | module.bit() | Module::Operations.bit() }
+    }
+
+    /// `operations` stays.
+    pub fn without(self, dropped: Module) -> Self {
+        if !self.includes(dropped) {
+            return self;
+        }
+        let kept = Module::ALL.iter().copied().filter(|module| *module != dropped && self.includes(*module));
+        kept.fold(Self::OPERATIONS, Self::with)
     }
 }
 
@@ -65,13 +81,14 @@ impl FromStr for ToolProfile {
         if typed.trim().eq_ignore_ascii_case("configuration") {
             return Ok(Self::CONFIGURATION);
         }
+        if typed.trim().eq_ignore_ascii_case("lite") {
+            return Ok(Self::LITE);
+        }
         let mut words = typed.split('+').map(str::parse::<Module>);
         if words.next() != Some(Ok(Module::Operations)) {
             return Err(ProfileError::Unknown(typed.to_owned()));
         }
-        words.try_fold(Self::OPERATIONS, |profile, module| {
-            Ok(Self { modules: profile.modules | module?.bit() })
-        })
+        words.try_fold(Self::OPERATIONS, |profile, module| Ok(profile.with(module?)))
     }
 }
 
@@ -79,6 +96,9 @@ impl fmt::Display for ToolProfile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if *self == Self::CONFIGURATION {
             return f.pad("configuration");
+        }
+        if *self == Self::LITE {
+            return f.pad("lite");
         }
         let included = Module::ALL.iter().filter(|module| self.includes(**module));
         f.pad(&included.map(|module| module.as_str()).collect::<Vec<_>>().join("+"))

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, params};
 
 use super::secret::Digest;
-use super::{KeyId, KeyInfo, User};
+use super::{KeyId, KeyInfo, ToolProfile, User};
 use crate::store::StoreError;
 use crate::store::column::{Micros, Parsed};
 
@@ -61,6 +61,12 @@ pub fn insert_key(connection: &Connection, key: &KeyInfo, digest: &Digest) -> Re
             Micros(key.created),
         ],
     )?;
+    Ok(())
+}
+
+pub fn set_profile(connection: &Connection, id: KeyId, profile: ToolProfile) -> Result<(), StoreError> {
+    connection
+        .execute("UPDATE api_keys SET profile = ? WHERE id = ?", [profile.to_string(), id.to_string()])?;
     Ok(())
 }
 

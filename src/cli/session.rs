@@ -126,5 +126,9 @@ pub fn succeeded(reply: &Object) -> Result<()> {
 
 /// With no daemon there is no address, and no request is made.
 fn local_settings() -> Settings {
-    Settings { listening_url: String::new(), time_to_decide: Settings::DEFAULT_TIME_TO_DECIDE }
+    Settings {
+        listening_url: String::new(),
+        time_to_decide: Settings::DEFAULT_TIME_TO_DECIDE,
+        protocol: Default::default(),
+    }
 }

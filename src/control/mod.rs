@@ -22,6 +22,7 @@ mod reconfigure;
 mod relay;
 mod status;
 mod time;
+mod view;
 
 #[cfg(test)]
 mod tests;

@@ -47,7 +47,7 @@ pub(super) enum Origin {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct RecordedPass {
-    sequence: SequenceId,
+    pub sequence: SequenceId,
     day: Weekday,
     started: Timestamp,
     /// The steps that have neither finished nor been cancelled.

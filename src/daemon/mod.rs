@@ -41,9 +41,11 @@ impl Daemon {
     ) -> anyhow::Result<Self> {
         let lock = folder.lock()?;
         let signals = Signals::catch().context("cannot catch signals")?;
-        // The errors of these two wait until the engine has started.
+        // The errors of these wait until the engine has started.
         let (port, time_to_decide) = (Port::bind(listen), environment::time_to_decide());
+        let protocol = environment::protocol();
         let settings = Settings {
+            protocol: protocol.as_ref().cloned().unwrap_or_default(),
             listening_url: port.as_ref().map(|port| port.address().url()).unwrap_or_default(),
             time_to_decide: *time_to_decide.as_ref().unwrap_or(&Settings::DEFAULT_TIME_TO_DECIDE),
         };
@@ -57,7 +59,7 @@ impl Daemon {
         if let Err(error) = folder.save_last_good(&gate.context().engine.site()) {
             tracing::warn!("`safe-off` may not know the current wiring: {error}");
         }
-        match time_to_decide.and(port).and_then(|port| Doors::open(&gate, port)) {
+        match time_to_decide.and(protocol).and(port).and_then(|port| Doors::open(&gate, port)) {
             Ok(doors) => Ok(Self { gate, doors, signals, _lock: lock }.announce()),
             Err(error) => {
                 if let Err(also) = wind_down(gate.context()).await {

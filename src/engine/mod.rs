@@ -4,6 +4,7 @@
 mod confirmation;
 mod machine;
 mod saver;
+mod view;
 mod worker;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use crate::site::{Input, OutputId, Site};
 use crate::store::history::History;
 use crate::store::{Store, StoreError};
 use machine::Clocks;
+use view::{View, ViewCache};
 use worker::{Request, Worker};
 
 /// How long an order waits for the disk before it says that it was not saved.
@@ -32,6 +34,7 @@ const SAVE_WITHIN: Duration = Duration::from_secs(3);
 pub struct Engine {
     requests: mpsc::UnboundedSender<Request>,
     shared: Arc<Shared>,
+    view: View,
 }
 
 struct Shared {
@@ -39,6 +42,7 @@ struct Shared {
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
     turns: AtomicUsize,
+    for_assistants: ViewCache,
 }
 
 /// Where an engine keeps what it must remember.
@@ -62,6 +66,8 @@ pub enum EngineError {
     Refused(#[from] Refusal),
     #[error("Headgate is not running. Start it with `headgate run`.")]
     NotRunning,
+    #[error("This call may look at the equipment, but not move it.")]
+    OnlyLooking,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -99,8 +105,9 @@ impl Engine {
         let clocks = Clocks::start();
         let controller = RwLock::new(Arc::new(Controller::new(Arc::new(site), boot, clocks.now())));
         let (requests, inbox) = mpsc::unbounded_channel();
-        let shared = Shared { clocks, controller, turns: AtomicUsize::new(0) };
-        (Self { requests, shared: Arc::new(shared) }, inbox)
+        let shared =
+            Shared { clocks, controller, turns: AtomicUsize::new(0), for_assistants: ViewCache::default() };
+        (Self { requests, shared: Arc::new(shared), view: View::default() }, inbox)
     }
 
     fn spawn(
@@ -129,15 +136,6 @@ impl Engine {
 
     pub fn now(&self) -> Now {
         self.shared.clocks.now()
-    }
-
-    /// The controller as it was after the latest event.
-    pub fn controller(&self) -> Arc<Controller> {
-        self.shared.controller.read().clone()
-    }
-
-    pub fn site(&self) -> Arc<Site> {
-        self.shared.controller.read().site().clone()
     }
 
     /// One for each of the input's measurements.
@@ -173,6 +171,7 @@ impl Engine {
     }
 
     async fn send(&self, event: Event) -> Result<Receipt, EngineError> {
+        self.check_may_act()?;
         let (reply, answer) = oneshot::channel();
         self.requests.send(Request { event, reply }).map_err(|_| EngineError::NotRunning)?;
         let (unconfirmed, saved) = answer.await.map_err(|_| EngineError::NotRunning)??;

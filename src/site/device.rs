@@ -44,6 +44,9 @@ pub struct Output {
     pub default_run: Duration,
     /// Set for pumps alone.
     pub pump: Option<PumpTiming>,
+    /// Set by `is_ai_enabled = false`.
+    #[serde(default)]
+    pub hidden_from_ai: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -85,6 +88,9 @@ pub struct Input {
     pub place: Option<PlaceId>,
     pub board: Name,
     pub every: Duration,
+    /// Set by `is_ai_enabled = false`.
+    #[serde(default)]
+    pub hidden_from_ai: bool,
 }
 
 /// One measurement of one input. The site file writes it `"Air.temperature"`.

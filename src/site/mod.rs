@@ -5,6 +5,7 @@ mod device;
 mod diff;
 pub mod duration;
 pub mod file;
+mod hidden;
 mod id;
 mod layout;
 mod name;

@@ -18,6 +18,7 @@ mod pending;
 mod readers;
 pub mod requests;
 pub mod restore;
+pub mod rows;
 mod salvage;
 pub mod site;
 mod space;

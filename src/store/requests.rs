@@ -65,6 +65,23 @@ pub fn add<B: Serialize>(
     Ok(true)
 }
 
+/// How many requests for `tool` since then were not approved: those of one author, and of all the keys of `user`.
+pub fn unapproved_since(
+    connection: &Connection,
+    since: Timestamp,
+    tool: &str,
+    author: &str,
+    user: &Name,
+) -> Result<(u32, u32), StoreError> {
+    let mut count = connection.prepare_cached(
+        "SELECT count(*) FILTER (WHERE author = ?3), count(*) FROM requests
+         WHERE created_us BETWEEN ?1 AND ?5 AND state NOT IN ('running', 'finished')
+           AND body ->> 'tool' = ?2 AND body ->> 'user' = ?4",
+    )?;
+    let values = params![Micros(since), tool, author, user, Micros(Timestamp::now())];
+    Ok(count.query_one(values, |row| Ok((row.get(0)?, row.get(1)?)))?)
+}
+
 pub fn find<B: DeserializeOwned>(
     connection: &Connection,
     id: RequestId,

@@ -8,12 +8,13 @@ use crate::site::is_invisible;
 
 const MOST_ARGUMENTS: usize = 64;
 const LONGEST_ARGUMENT_NAME: usize = 64;
+const DEEPEST_NESTING: usize = 16;
 const LONGEST_CLAIM: usize = 500;
 /// Models add these by habit. They are ignored, and never taken for a slip of the pen.
 const NEVER_TYPOS: [&str; 7] =
     ["reason", "title", "confirm", "confirmed", "confirmation", "rationale", "justification"];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Arguments {
     /// The tool's own, known to it.
     pub values: Object,
@@ -47,7 +48,8 @@ impl Arguments {
                     let value = unquote(value, tool.argument_type(&name).unwrap_or_default());
                     sorted.values.insert(name, value);
                 }
-                _ => match tool.argument_names().find(|known| is_typo(&name, known)) {
+                // Ignoring a misspelt `dry_run` would make the write happen.
+                _ => match tool.argument_names().chain(["dry_run"]).find(|known| is_typo(&name, known)) {
                     Some(meant) => {
                         let message = format!("There is no argument {name:?}. Did you mean {meant:?}?");
                         return Err(Failure::invalid(message).with("did_you_mean", meant));
@@ -56,6 +58,11 @@ impl Arguments {
                 },
             }
         }
+        if sorted.values.values().any(|value| nests_deeper(value, DEEPEST_NESTING)) {
+            return Err(Failure::invalid(format!(
+                "An argument nests {DEEPEST_NESTING} levels deep at most."
+            )));
+        }
         sorted.ignored.sort();
         Ok(sorted)
     }
@@ -63,6 +70,15 @@ impl Arguments {
 
 pub(super) fn parse<T: DeserializeOwned>(values: &Object) -> Result<T, Failure> {
     serde_path_to_error::deserialize(values).map_err(Failure::invalid)
+}
+
+fn nests_deeper(value: &Value, levels: usize) -> bool {
+    let is_too_deep = |inner| levels == 0 || nests_deeper(inner, levels - 1);
+    match value {
+        Value::Array(items) => items.iter().any(is_too_deep),
+        Value::Object(fields) => fields.values().any(is_too_deep),
+        _ => false,
+    }
 }
 
 /// The caller's own words, as one harmless line.
@@ -74,7 +90,7 @@ fn claim(value: &Value) -> Option<String> {
 }
 
 /// Small models put numbers, flags and lists in quotes, and leave the brackets off a list of one.
-fn unquote(value: Value, wanted: &str) -> Value {
+pub(super) fn unquote(value: Value, wanted: &str) -> Value {
     let fits = |inner: &Value| match wanted {
         "number" | "integer" => inner.is_number(),
         "boolean" => inner.is_boolean(),

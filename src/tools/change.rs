@@ -2,15 +2,14 @@
 
 use std::pin::Pin;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::failure::to_object;
-use super::{Context, Failure, Object};
-use crate::site::{Name, OutputId, SequenceId, Site};
+use super::{Context, Failure, Object, Spec, Target};
+use crate::control::Event;
+use crate::site::Name;
 
 pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
     type Output: Serialize + Send;
@@ -25,7 +24,9 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
         by: &Name,
     ) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
 
-    /// What it rests on. If any of these changes, the change is void.
+    /// What it alters or rests on. If any of these changes, the change is void. The gate checks groups
+    /// and hidden devices by them; a change that names none counts as one to the whole site, unless
+    /// its class is `Record` or `Advice`.
     fn targets(&self) -> Vec<Target> {
         Vec::new()
     }
@@ -38,6 +39,22 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Whether it only switches off, and so must not wait behind an edit.
     fn is_urgent(&self) -> bool {
         false
+    }
+
+    /// Whether it is a stop, which is open to everyone who may control anything.
+    fn ignores_groups(&self) -> bool {
+        false
+    }
+
+    /// What it would tell the controller, by which a plan is rehearsed. `context` shows the whole
+    /// site. A `Physical` change that has none cannot be part of a plan.
+    fn event(&self, _context: &Context) -> Result<Option<Event>, Failure> {
+        Ok(None)
+    }
+
+    /// The other tools whose work it does. Asker and approver need the rights to each.
+    fn tools(&self) -> Vec<&'static Spec> {
+        Vec::new()
     }
 }
 
@@ -63,55 +80,6 @@ impl Preview {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Target {
-    /// With its place, its wiring and its pump.
-    Output(OutputId),
-    /// With every output that it uses, and the time zone.
-    Sequence(SequenceId),
-    Site,
-}
-
-/// A digest of everything that some targets rest on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Version(String);
-
-impl Version {
-    pub fn of(targets: &[Target], site: &Site) -> Self {
-        let facts: Value = targets.iter().map(|target| target.facts(site)).collect();
-        Self(
-            STANDARD_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, facts.to_string().as_bytes())),
-        )
-    }
-}
-
-impl Target {
-    fn facts(self, site: &Site) -> Value {
-        match self {
-            Self::Output(id) => {
-                let with_pump =
-                    std::iter::successors(site.output(id), |output| site.output(output.supply?)).take(2);
-                let facts = with_pump.map(|output| {
-                    let board = site.board(&output.board);
-                    let bus = board.and_then(|board| site.bus(board.bus.as_ref()?));
-                    let valves: Vec<_> =
-                        site.valves_of(output.id).map(|valve| valve.id).filter(|_| output.id == id).collect();
-                    json!([output, site.path(output.place), board, site.profile(&output.board), bus, valves])
-                });
-                facts.collect()
-            }
-            Self::Sequence(id) => {
-                let sequence = site.sequence(id);
-                let steps = sequence.iter().flat_map(|sequence| &sequence.steps);
-                let outputs: Value = steps.map(|step| Self::Output(step.output).facts(site)).collect();
-                json!([sequence, outputs, site.timezone.iana_name()])
-            }
-            Self::Site => json!(site),
-        }
-    }
-}
-
 pub(super) type Answer<'a> = Pin<Box<dyn Future<Output = Result<Object, Failure>> + Send + 'a>>;
 
 /// A [`Change`] of any type.
@@ -121,6 +89,9 @@ pub(super) trait AnyChange: Send + Sync {
     fn targets(&self) -> Vec<Target>;
     fn is_inert(&self) -> bool;
     fn is_urgent(&self) -> bool;
+    fn ignores_groups(&self) -> bool;
+    fn event(&self, context: &Context) -> Result<Option<Event>, Failure>;
+    fn tools(&self) -> Vec<&'static Spec>;
     fn to_stored(&self) -> Result<Value, Failure>;
 }
 
@@ -143,6 +114,18 @@ impl<C: Change> AnyChange for C {
 
     fn is_urgent(&self) -> bool {
         Change::is_urgent(self)
+    }
+
+    fn ignores_groups(&self) -> bool {
+        Change::ignores_groups(self)
+    }
+
+    fn event(&self, context: &Context) -> Result<Option<Event>, Failure> {
+        Change::event(self, context)
+    }
+
+    fn tools(&self) -> Vec<&'static Spec> {
+        Change::tools(self)
     }
 
     fn to_stored(&self) -> Result<Value, Failure> {

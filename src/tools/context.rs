@@ -6,14 +6,19 @@ use std::time::Duration;
 use headgate_hal::{Hal, ReportSender};
 
 use super::Failure;
-use crate::access::{Access, Identity};
+use crate::access::{Access, Identity, Switch};
 use crate::engine::{Engine, StartError, Storage};
 use crate::site::Site;
 use crate::store::audit::Door;
 use crate::store::history::History;
-use crate::store::{self, Folder, Store};
+use crate::store::{self, Folder, Store, StoreError};
 
+/// The gate makes one for each call. For an assistant, `engine` shows no hidden device and moves
+/// nothing, except while a change is applied that may need approval.
+#[derive(Clone)]
 pub struct Context {
+    /// While a request is applied, the assistant that asked. Outside any call, `admin`.
+    pub caller: Caller,
     pub folder: Folder,
     pub store: Store,
     pub history: History,
@@ -28,6 +33,24 @@ pub struct Settings {
     pub listening_url: String,
     /// How long a person has to decide.
     pub time_to_decide: Duration,
+    pub protocol: Protocol,
+}
+
+/// How assistants are served.
+#[derive(Clone, Debug)]
+pub struct Protocol {
+    /// How long an approved request may wait for its turn.
+    pub time_to_run: Duration,
+    /// In estimated tokens.
+    pub largest_reply: Option<usize>,
+    /// On, whatever is stored.
+    pub forced_on: Vec<Switch>,
+}
+
+impl Default for Protocol {
+    fn default() -> Self {
+        Self { time_to_run: Duration::from_mins(5), largest_reply: Some(15_000), forced_on: Vec::new() }
+    }
 }
 
 impl Settings {
@@ -72,7 +95,35 @@ impl Context {
         let store = Store::open(&folder)?;
         let (access, site) = (Access::load(&store)?, store.read_blocking(store::site::load)?);
         let engine = engine(site, &store)?;
-        Ok(Self { folder, history: History::new(&store), store, access, engine, settings })
+        let caller = Caller { identity: Identity::admin(), door: Door::Cli };
+        Ok(Self { caller, folder, history: History::new(&store), store, access, engine, settings })
+    }
+
+    /// The site as this caller may know it.
+    pub fn seen_by(&self, caller: Caller) -> Self {
+        let engine = if caller.is_person() { self.engine.whole() } else { self.engine.for_assistants() };
+        Self { caller, engine, ..self.clone() }
+    }
+
+    /// For `propose` and `preview`. It blocks; async code uses [`Store::read`].
+    pub fn read<T>(
+        &self,
+        query: impl FnOnce(&rusqlite::Connection) -> Result<T, StoreError>,
+    ) -> Result<T, Failure> {
+        Ok(self.store.read_blocking(query)?)
+    }
+
+    /// Runs work that may read the disk or forecast a week, where it holds up no other call.
+    pub async fn off_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let context = self.clone();
+        tokio::task::spawn_blocking(move || work(&context)).await.map_err(Failure::failed)?
+    }
+
+    pub fn is_on(&self, switch: Switch) -> bool {
+        self.settings.protocol.forced_on.contains(&switch) || self.access.is_on(switch)
     }
 
     /// `path` begins with a slash.
@@ -83,7 +134,12 @@ impl Context {
     /// Closes what the change disturbs, saves the site and puts it to work. Returns warnings.
     /// Only [`super::Change::apply`] calls this, for which the gate shuts out other changes.
     pub(super) async fn replace_site(&self, site: Site) -> Result<Vec<String>, Failure> {
+        // A view lacks the hidden devices, so saving what was made of one would delete them.
+        self.engine.check_may_act()?;
         let (old, new) = (self.engine.site(), Arc::new(site));
+        if !self.caller.is_person() {
+            super::hidden::check_kept(&old, &new)?;
+        }
         let mut warnings = self.close_disturbed(&old, &new).await?;
         let saving = new.clone();
         let saved = self.store.write(move |db| store::site::save(db, &saving)).await;

@@ -19,6 +19,11 @@ word_enum!(ReasonCode, "a reason code" {
     ToolProfile = "tool_profile",
     InvalidArguments = "invalid_arguments",
     InsufficientRole = "insufficient_role",
+    WriteDisabled = "write_disabled",
+    McpDisabled = "mcp_disabled",
+    GroupScope = "group_scope",
+    GroupScopeDenied = "group_scope_denied",
+    AiExcluded = "ai_excluded",
     NeedsPerson = "needs_person",
     AmbiguousTarget = "ambiguous_target",
     TargetNotFound = "target_not_found",
@@ -121,6 +126,7 @@ impl From<EngineError> for Failure {
     fn from(error: EngineError) -> Self {
         match error {
             EngineError::Refused(refusal) => refusal.into(),
+            EngineError::OnlyLooking => Self::refused(ReasonCode::NeedsPerson, error.to_string()),
             EngineError::NotRunning => Self::failed(error).because(ReasonCode::NotRunning),
         }
     }

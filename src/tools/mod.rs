@@ -8,7 +8,9 @@ pub mod device;
 mod failure;
 pub mod function;
 mod gate;
+mod hidden;
 pub mod measurement;
+mod offer;
 mod order;
 mod page;
 pub mod people;
@@ -19,19 +21,22 @@ mod schema;
 mod several;
 pub mod space;
 pub mod system;
+mod target;
 #[cfg(test)]
 pub(crate) mod tests;
 mod thing;
 mod tool;
 
-pub use change::{Change, Preview, Target};
-pub use context::{Caller, Context, Settings};
+pub use change::{Change, Preview};
+pub use context::{Caller, Context, Protocol, Settings};
 pub use failure::{Failure, ReasonCode};
 pub use gate::{Gate, Reply};
+pub use offer::{Annotations, INSTRUCTIONS, SWITCHED_OFF};
 pub use order::Ordered;
 pub use page::{Excerpt, Page};
 pub use registry::{Entry, all, find};
 pub use several::Answers;
+pub use target::Target;
 pub use thing::{Label, ThingType};
 pub use tool::{Class, Drawer, ReadTool, Spec, Tool, WriteTool};
 

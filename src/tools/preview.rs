@@ -35,6 +35,23 @@ impl Trial {
         Ok(Self { with, without: Forecast::from(controller, now), from: now.wall })
     }
 
+    /// For events that have already turned `before` into `after`, and made these switchings.
+    pub fn between(before: &Controller, after: &Controller, made: &[Switching], now: Now) -> Self {
+        let mut with = Forecast::from(after, now);
+        let shown = made.iter().filter(|switching| after.site().output(switching.output).is_some());
+        with.switchings.extend(shown.map(|switching| Switching { at: now.wall, ..*switching }));
+        Self { with, without: Forecast::from(before, now), from: now.wall }
+    }
+
+    /// What is logged only with the event.
+    pub fn new_entries(&self) -> impl Iterator<Item = &Happening> {
+        self.with
+            .entries
+            .iter()
+            .filter(|entry| !self.without.entries.contains(entry))
+            .map(|entry| &entry.what)
+    }
+
     /// The copy that had the event.
     pub fn controller(&self) -> &Controller {
         self.with.controller()

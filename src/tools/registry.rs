@@ -24,6 +24,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::read::<measurement::GetSensorReading>(),
         Entry::read::<measurement::GetSensorDetail>(),
         Entry::read::<space::GetSpatialTree>(),
+        Entry::read::<space::GetPlaceOverview>(),
         Entry::read::<system::GetSystemBrief>(),
         Entry::read::<system::ResolveTarget>(),
         Entry::read::<system::GetLocalTime>(),
@@ -42,6 +43,11 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<function::DeleteFunction>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
+        Entry::new::<system::WaitForConfirmation>(Handler::Wait),
+        Entry::write::<system::ProposePlan>(),
+        Entry::read::<system::OpenDrawer>(),
+        Entry::read::<system::GetToolDetail>(),
+        Entry::new::<system::UseTool>(Handler::Forward),
         Entry::read::<people::GetStatus>(),
         Entry::read::<people::GetRunLog>(),
         Entry::write::<people::Stop>(),
@@ -84,6 +90,10 @@ pub(super) enum Handler {
     Write(Writer),
     /// Carried out by the gate itself.
     Decide,
+    /// The same.
+    Wait,
+    /// Stands for another tool, and is reached only when it names none.
+    Forward,
 }
 
 #[derive(Clone, Copy)]

@@ -3,10 +3,11 @@
 
 use uuid::Uuid;
 
+use super::thing::{self, Thing};
 use super::{Failure, ReasonCode};
-use crate::site::{Input, LONGEST_NAME, Name, NameKey, Output, Place, Sequence, Site, closest};
+use crate::site::{Input, LONGEST_NAME, Name, NameKey, Output, OutputKind, Place, Sequence, Site, closest};
 
-const MOST_CANDIDATES: usize = 10;
+pub(super) const MOST_CANDIDATES: usize = 10;
 
 pub(super) trait Named {
     fn uuid(&self) -> Uuid;
@@ -64,6 +65,27 @@ pub(super) fn not_found(what: &str, typed: &str, among: &[impl Named]) -> Failur
 
 pub(super) fn output<'a>(site: &'a Site, typed: &str) -> Result<&'a Output, Failure> {
     one("output", typed, site.outputs.iter())
+}
+
+/// An output, or a place that stands for its only valve, so that "water Bench A" needs no look-up.
+pub(super) fn output_or_valve_of_place<'a>(site: &'a Site, typed: &str) -> Result<&'a Output, Failure> {
+    output(site, typed).or_else(|missing| {
+        let Some(place) = matching(typed, site.places.iter()).pop() else { return Err(missing) };
+        let inside: Vec<_> =
+            site.outputs.iter().filter(|output| site.is_within(output.place, place.id)).collect();
+        let valves: Vec<_> =
+            inside.iter().copied().filter(|output| output.kind == OutputKind::Valve).collect();
+        match valves[..] {
+            [valve] => Ok(valve),
+            _ if inside.is_empty() => Err(missing),
+            _ => {
+                let choices: Vec<_> = inside.into_iter().map(Thing::Output).collect();
+                let message =
+                    format!("{} is a place, with {} valves. Name an output.", place.name, valves.len());
+                Err(Failure { message, ..thing::ambiguous(site, &place.name, &choices) })
+            }
+        }
+    })
 }
 
 pub(super) fn input<'a>(site: &'a Site, typed: &str) -> Result<&'a Input, Failure> {

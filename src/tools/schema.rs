@@ -14,11 +14,9 @@ pub(super) fn of<T: JsonSchema>(class: Class) -> Object {
     let mut schema = settings.into_generator().into_root_schema_for::<T>().ensure_object().clone();
     schema.shift_remove("description");
     let properties = schema.entry("properties").or_insert(json!({}));
-    if let (Value::Object(properties), Class::Config | Class::Approval | Class::Physical) =
-        (properties, class)
-    {
-        // The server's instructions explain these once.
-        for (name, kind) in [("_reason", "string"), ("_confirmation_id", "string"), ("dry_run", "boolean")] {
+    if let (Value::Object(properties), true) = (properties, class.may_need_approval()) {
+        // The server's instructions explain these once. Strict clients send nothing that is not listed.
+        for (name, kind) in [("_reason", "string"), ("dry_run", "boolean")] {
             properties.insert(name.to_owned(), json!({ "type": kind }));
         }
     }
@@ -28,10 +26,34 @@ pub(super) fn of<T: JsonSchema>(class: Class) -> Object {
     schema
 }
 
-/// An optional argument is left out, not null; and some clients choke on number formats.
+/// An optional argument is left out, not null; some clients choke on formats and unions; and what
+/// only repeats the type is not worth its tokens.
 fn simplify(schema: &mut Schema) {
     let Some(schema) = schema.as_object_mut() else { return };
-    schema.retain(|key, value| !(matches!(key.as_str(), "title" | "format") || value.is_null()));
+    while let Some(Value::Array(mut branches)) =
+        schema.shift_remove("anyOf").or_else(|| schema.shift_remove("oneOf"))
+    {
+        branches.retain(|branch| branch["type"] != "null" && branch.get("const") != Some(&Value::Null));
+        let words = |branch: &Value| {
+            branch["enum"].as_array().cloned().or(branch.get("const").map(|word| vec![word.clone()]))
+        };
+        if let Some(words) = branches.iter().map(words).collect::<Option<Vec<_>>>() {
+            schema.extend([("type".to_owned(), "string".into()), ("enum".to_owned(), words.concat().into())]);
+        } else if let Some(Value::Object(first)) = branches.into_iter().next() {
+            // The other forms still work; the first is the one to teach.
+            for (key, value) in first {
+                schema.entry(key).or_insert(value);
+            }
+        }
+    }
+    schema.retain(|key, value| match key.as_str() {
+        "title" | "format" => false,
+        "additionalProperties" => value.as_object().is_some_and(|inner| !inner.is_empty()),
+        "minimum" => *value != 0,
+        "maximum" => *value != u8::MAX && *value != u16::MAX,
+        "default" => ![json!(null), json!(false), json!(""), json!([]), json!({})].contains(value),
+        _ => !value.is_null(),
+    });
     if let Some(Value::Array(choices)) = schema.get_mut("enum") {
         choices.retain(|choice| !choice.is_null());
     }

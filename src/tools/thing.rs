@@ -55,6 +55,12 @@ impl Named for Thing<'_> {
     }
 
     fn name(&self) -> &Name {
+        self.own_name()
+    }
+}
+
+impl<'a> Thing<'a> {
+    pub fn own_name(self) -> &'a Name {
         match self {
             Self::Place(Place { name, .. })
             | Self::Output(Output { name, .. })
@@ -62,9 +68,7 @@ impl Named for Thing<'_> {
             | Self::Sequence(Sequence { name, .. }) => name,
         }
     }
-}
 
-impl<'a> Thing<'a> {
     pub fn places(site: &'a Site) -> impl Iterator<Item = Self> + Clone {
         site.places.iter().map(Self::Place)
     }
@@ -149,7 +153,7 @@ impl<'a> Thing<'a> {
     }
 }
 
-fn ambiguous(site: &Site, name: &Name, alike: &[Thing]) -> Failure {
+pub(super) fn ambiguous(site: &Site, name: &Name, alike: &[Thing]) -> Failure {
     let candidate = |thing: &Thing| Candidate {
         target_id: thing.uuid(),
         label: thing.label(),
@@ -164,6 +168,7 @@ fn ambiguous(site: &Site, name: &Name, alike: &[Thing]) -> Failure {
     .with("status", "needs_disambiguation")
     .with("error", "ambiguous_name")
     .with("needs_disambiguation", true)
-    .with("candidates", alike.iter().map(candidate).collect::<Vec<_>>())
+    .with("candidates", alike.iter().take(resolve::MOST_CANDIDATES).map(candidate).collect::<Vec<_>>())
+    .with("candidates_total", alike.len())
     .with("_reading", ["Ask the user which is meant, by type and place. Do not pick one, and show no ids."])
 }

@@ -12,12 +12,19 @@ word_enum!(Drawer, "a drawer" {
     Device = "device",
     Measurement = "measurement",
     Function = "function",
+    Schedule = "schedule",
+    Record = "record",
     Space = "space",
+    Definition = "definition",
     System = "system",
 });
 
 word_enum!(Class, "a class" {
     Read = "read",
+    /// Adds to the advice ledger at once, even with a read-only key or in advice-only mode.
+    Advice = "advice",
+    /// Saves a record at once. It takes no lock, and an assistant's cannot move equipment or edit the site.
+    Record = "record",
     /// Applied at once, unless the change turns out to touch something that is active.
     Config = "config",
     /// Held until a person agrees.
@@ -27,6 +34,21 @@ word_enum!(Class, "a class" {
     /// Approves or rejects a request.
     Decision = "decision",
 });
+
+impl Class {
+    /// Whether it changes more than the advice ledger or the queue.
+    pub const fn writes(self) -> bool {
+        matches!(self, Self::Record) || self.may_need_approval()
+    }
+
+    pub const fn only_records(self) -> bool {
+        matches!(self, Self::Advice | Self::Record)
+    }
+
+    pub const fn may_need_approval(self) -> bool {
+        matches!(self, Self::Config | Self::Approval | Self::Physical)
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Spec {
@@ -45,10 +67,15 @@ pub struct Spec {
     pub secret_arguments: bool,
     /// Arguments that work but are left out of the schema.
     pub hidden_arguments: &'static [&'static str],
+    /// It reaches something outside the site, such as a weather service.
+    pub open_world: bool,
+    /// Shapes, rules and examples: given by `get_tool_detail` and when arguments are refused, so
+    /// that they cost nothing in the list of tools.
+    pub hint: Option<&'static str>,
 }
 
 impl Spec {
-    /// In the `operations` module. Every class but reads and decisions needs `edit_controllers`.
+    /// In the `operations` module. It needs the permission that is usual for its class.
     pub const fn new(
         name: &'static str,
         title: &'static str,
@@ -58,6 +85,8 @@ impl Spec {
     ) -> Self {
         let permission = match class {
             Class::Read | Class::Decision => None,
+            Class::Advice => Some(Permission::UseAiChat),
+            Class::Record => Some(Permission::EditSettings),
             Class::Config | Class::Approval | Class::Physical => Some(Permission::EditControllers),
         };
         Self {
@@ -72,6 +101,8 @@ impl Spec {
             works_offline: false,
             secret_arguments: false,
             hidden_arguments: &[],
+            open_world: false,
+            hint: None,
         }
     }
 
@@ -93,6 +124,14 @@ impl Spec {
 
     pub const fn with_secret_arguments(self) -> Self {
         Self { secret_arguments: true, ..self }
+    }
+
+    pub const fn reaching_outside(self) -> Self {
+        Self { open_world: true, ..self }
+    }
+
+    pub const fn with_hint(self, hint: &'static str) -> Self {
+        Self { hint: Some(hint), ..self }
     }
 
     pub const fn hiding(self, hidden_arguments: &'static [&'static str]) -> Self {
@@ -117,6 +156,7 @@ pub trait ReadTool: Tool {
 pub trait WriteTool: Tool {
     type Change: Change<Output = Self::Output>;
 
-    /// Resolves names and checks values. It changes nothing.
+    /// Resolves names and checks values. It changes nothing. It and [`Change::preview`] run off the
+    /// async threads, so they may use [`Context::read`].
     fn propose(self, context: &Context) -> Result<Self::Change, Failure>;
 }

@@ -61,6 +61,7 @@ pub fn add_output<'a>(site: &'a mut Site, text: &str, kind: OutputKind) -> &'a m
         max_on: kind.default_max_on(),
         default_run: time("10m"),
         pump: (kind == OutputKind::Pump).then(PumpTiming::default),
+        hidden_from_ai: false,
     })
 }
 

@@ -14,9 +14,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 pub use unanswered::farewell;
 
 use super::VERSION;
-use crate::access::Identity;
+use crate::access::{Identity, Switch};
 use crate::store::audit::Door;
-use crate::tools::{Caller, Class, Entry, Gate, ReasonCode};
+use crate::tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, SWITCHED_OFF};
 
 pub const LARGEST_MESSAGE: usize = 4 << 20;
 /// On one stdio connection. Further requests wait their turn.
@@ -24,14 +24,7 @@ pub const MOST_AT_ONCE: usize = 64;
 pub const UNKNOWN_KEY: &str = "This API key is unknown or revoked. `headgate key create` issues one.";
 
 const NOT_AUTHENTICATED: ErrorCode = ErrorCode(-32001);
-
-const INSTRUCTIONS: &str = "Headgate runs real equipment at one site. Start with get_system_brief. \
-Refer to places, devices and sequences by name, not by id. Take the date and time from `now` in any result. \
-A write that could move equipment waits for a person: on `pending_approval` nothing has moved, so give the user \
-its summary and `approval_url`. You cannot approve. Say that something happened only when `call_state` is \
-`executed` or `already_executed`. Any write also takes `_reason` (why, shown to the person who decides), \
-`dry_run: true` (a preview that changes nothing) and `_confirmation_id` (repeat a pending call with it to learn \
-the outcome; it never runs twice).";
+const UNAVAILABLE: ErrorCode = ErrorCode(-32003);
 
 pub struct Handler {
     gate: Gate,
@@ -82,6 +75,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        if !self.gate.context().is_on(Switch::ExternalMcp) {
+            return Err(ErrorData::new(UNAVAILABLE, SWITCHED_OFF, None));
+        }
         Ok(ListToolsResult::with_all_items(self.gate.tools(&self.current(&context)?).map(describe).collect()))
     }
 
@@ -107,9 +103,12 @@ impl ServerHandler for Handler {
 
 /// Shares the registry's schema and description; nothing is derived again.
 fn describe(Entry { spec, schema, .. }: &Entry) -> Tool {
-    let reads = spec.class == Class::Read;
-    let hints =
-        ToolAnnotations::new().read_only(reads).destructive(!reads).idempotent(reads).open_world(false);
+    let Annotations { read_only, destructive, idempotent, open_world } = spec.annotations();
+    let hints = ToolAnnotations::new()
+        .read_only(read_only)
+        .destructive(destructive)
+        .idempotent(idempotent)
+        .open_world(open_world);
     Tool::new(spec.name, spec.description, schema.clone()).with_title(spec.title).with_annotations(hints)
 }
 

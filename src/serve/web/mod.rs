@@ -22,8 +22,9 @@ pub use port::Port;
 pub(super) use port::{HEADERS_WITHIN, serve};
 
 use super::VERSION;
+use crate::access::Switch;
 use crate::engine::Engine;
-use crate::tools::Gate;
+use crate::tools::{Gate, SWITCHED_OFF};
 
 pub fn router(gate: &Gate, address: Address) -> Router {
     let engine = gate.context().engine.clone();
@@ -35,7 +36,16 @@ pub fn router(gate: &Gate, address: Address) -> Router {
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
         })
+        .layer(middleware::from_fn_with_state(gate.clone(), check_switch))
         .layer(middleware::from_fn_with_state(Arc::new((address, engine)), check_names))
+}
+
+/// Covers every route under `/mcp`, before its key is looked at.
+async fn check_switch(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+    if request.uri().path().split('/').nth(1) == Some("mcp") && !gate.context().is_on(Switch::ExternalMcp) {
+        return refuse(StatusCode::SERVICE_UNAVAILABLE, "mcp_disabled", SWITCHED_OFF);
+    }
+    next.run(request).await
 }
 
 async fn check_names(State(own): State<Arc<(Address, Engine)>>, request: Request, next: Next) -> Response {

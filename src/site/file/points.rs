@@ -16,6 +16,7 @@ use crate::site::{
 
 pub const POLARITIES: &[(&str, Polarity)] =
     &[("active-high", Polarity::ActiveHigh), ("active-low", Polarity::ActiveLow)];
+pub const AI_ENABLED: &str = "is_ai_enabled";
 pub const CONTINUOUS: &str = "continuous";
 
 const LONGEST_LEAD_OR_LAG: Duration = Duration::from_mins(5);
@@ -34,6 +35,7 @@ const OUTPUT_KEYS: &[&str] = &[
     "lead",
     "lag",
     "rest",
+    AI_ENABLED,
 ];
 
 pub struct Reader<'a> {
@@ -86,7 +88,7 @@ impl Reader<'_> {
 
     pub fn inputs(&self, outputs: &Names<Output>) -> Names<Input> {
         let mut names = Names::new("input");
-        let keys = ["name", "place", "board", "every"];
+        let keys = ["name", "place", "board", "every", AI_ENABLED];
         let tables = names.declare_all(self.file.tables("input", "this input", &keys, MOST_OF_A_KIND));
         let old = || self.current.inputs.iter();
         let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
@@ -108,7 +110,7 @@ impl Reader<'_> {
             let id =
                 by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or_else(InputId::random);
             let (board, every) = (wired.board.name.clone(), every.unwrap_or(Input::DEFAULT_EVERY));
-            Some(Input { id, name, place, board, every })
+            Some(Input { id, name, place, board, every, hidden_from_ai: is_hidden(&table) })
         };
         for (name, table) in tables {
             names.define(&name, input(name.clone(), table));
@@ -142,6 +144,7 @@ impl Reader<'_> {
             max_on,
             default_run,
             pump,
+            hidden_from_ai: is_hidden(table),
         };
         Some((output, &wired.hardware))
     }
@@ -196,6 +199,10 @@ impl Reader<'_> {
     fn old_hardware(&self, board: &Name) -> Option<Hardware> {
         Hardware::of(self.current, self.current.board(board)?)
     }
+}
+
+fn is_hidden(table: &Table) -> bool {
+    table.get(AI_ENABLED).and_then(Field::flag) == Some(false)
 }
 
 fn lacks<T>(table: &Table, wired: &WiredBoard, lack: &str, suggestion: &str) -> Option<T> {

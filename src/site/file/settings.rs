@@ -58,6 +58,10 @@ impl Settings {
         self.text_or_default(key, duration::format(value), value == default)
     }
 
+    fn ai_enabled(self, hidden: bool) -> Self {
+        self.put(points::AI_ENABLED, Some(Value::Plain((!hidden).to_string())), !hidden)
+    }
+
     /// The edges come as a pair, so that each can be understood without looking elsewhere.
     fn window(mut self, window: Window, usual: Option<Window>) -> Self {
         let none = || schedule::NONE.to_owned();
@@ -190,7 +194,8 @@ impl<'a> Describer<'a> {
             .text("polarity", output.polarity.map(|polarity| word(points::POLARITIES, polarity)))
             .text("supply", output.supply.map(|pump| self.output_name(pump)))
             .text_or_default("max_on", max_on, output.max_on == output.kind.default_max_on())
-            .duration("default_run", output.default_run, output.kind.default_run(output.max_on));
+            .duration("default_run", output.default_run, output.kind.default_run(output.max_on))
+            .ai_enabled(output.hidden_from_ai);
         let Some(pump) = output.pump else { return settings };
         let usual = PumpTiming::default();
         settings
@@ -204,6 +209,7 @@ impl<'a> Describer<'a> {
             .text("place", self.place_name(input.place))
             .text("board", Some(&input.board))
             .duration("every", input.every, Input::DEFAULT_EVERY)
+            .ai_enabled(input.hidden_from_ai)
     }
 
     pub fn sequence(&self, sequence: &Sequence) -> Settings {

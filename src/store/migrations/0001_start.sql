@@ -33,6 +33,25 @@ CREATE TRIGGER key_removed AFTER DELETE ON api_keys BEGIN
     INSERT INTO withdrawn_keys VALUES (old.sha256) ON CONFLICT DO NOTHING;
 END;
 
+-- `covers` is a JSON list of places and devices.
+CREATE TABLE user_groups (
+    name_key TEXT PRIMARY KEY,
+    name     TEXT NOT NULL,
+    covers   TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE group_members (
+    group_key TEXT NOT NULL REFERENCES user_groups ON DELETE CASCADE,
+    user_key  TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    PRIMARY KEY (group_key, user_key)
+) STRICT, WITHOUT ROWID;
+
+-- Those that have been set. The others have their defaults.
+CREATE TABLE switches (
+    name  TEXT PRIMARY KEY,
+    is_on INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- Two tables, so that a flood of reads cannot push out the record of a write.
 CREATE TABLE audit_writes (
     id           INTEGER PRIMARY KEY,
@@ -159,4 +178,5 @@ CREATE TABLE requests (
     result     TEXT,
     body       TEXT NOT NULL
 ) STRICT;
+CREATE INDEX requests_by_time ON requests (created_us);
 CREATE INDEX pending_requests ON requests (number) WHERE state = 'pending';

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Commanded, OFF_HOLD, Order};
+use crate::control::{Commanded, Event, OFF_HOLD, Order};
 use crate::site::duration::{self, format};
 use crate::site::{Name, OutputId, OutputKind};
 use crate::tools::order::{Ordered, carry_out};
@@ -15,7 +15,7 @@ use crate::tools::{
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct OperateDevice {
-    /// The output's name or id.
+    /// An output, or a place with one valve.
     pub device_id: String,
     pub state: WantedState,
     pub duration_minutes: Option<f64>,
@@ -79,7 +79,7 @@ impl WriteTool for OperateDevice {
 
     fn propose(self, context: &Context) -> Result<Operation, Failure> {
         let site = context.engine.site();
-        let output = resolve::output(&site, &self.device_id)?;
+        let output = resolve::output_or_valve_of_place(&site, &self.device_id)?;
         match self.state {
             WantedState::Off => Ok(Operation::Off { output: output.id }),
             WantedState::SetValue => {
@@ -186,6 +186,10 @@ impl Change for Operation {
 
     fn targets(&self) -> Vec<Target> {
         vec![Target::Output(self.output())]
+    }
+
+    fn event(&self, _: &Context) -> Result<Option<Event>, Failure> {
+        Ok(Some(Event::Order(self.order(&preview::approver()))))
     }
 
     fn is_urgent(&self) -> bool {

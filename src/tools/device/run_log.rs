@@ -25,7 +25,9 @@ pub(in crate::tools) async fn read_log(
 ) -> Result<Vec<LogEntry>, StoreError> {
     let entries = context.store.read(move |db| journal::recent(db, output, limit)).await?;
     let site = context.engine.site();
-    let worded = entries.into_iter().map(|entry| LogEntry {
+    let is_shown = |output| context.caller.is_person() || site.output(output).is_some();
+    let shown = entries.into_iter().filter(|entry| entry.what.output().is_none_or(is_shown));
+    let worded = shown.map(|entry| LogEntry {
         at: site.local_time(entry.at),
         sentence: entry.what.to_string(),
         what: entry.what,

@@ -244,10 +244,15 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
     }
 
     fn targets(&self) -> Vec<Target> {
-        match &self.versions {
-            Versions::Create(new) => new.steps.iter().map(|step| Target::Output(step.output)).collect(),
-            Versions::Replace { before, .. } | Versions::Delete(before) => vec![Target::Sequence(before.id)],
-        }
+        let before = self.versions.before();
+        let used = before.iter().flat_map(|before| &before.steps).map(|step| step.output).collect::<Vec<_>>();
+        let added = self.versions.latest().steps.iter().filter(|step| !used.contains(&step.output));
+        let sequence = before.map(|before| Target::Sequence(before.id));
+        sequence.into_iter().chain(added.map(|step| Target::Output(step.output))).collect()
+    }
+
+    fn event(&self, context: &Context) -> Result<Option<Event>, Failure> {
+        Ok(Some(Event::Install(Arc::new(self.versions.applied_to(&context.engine.site())?))))
     }
 
     fn is_inert(&self) -> bool {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wording::{self, quoted};
 use super::{NamedDay, spec, values};
-use crate::control::{Order, Refusal};
+use crate::control::{Event, Order, Refusal};
 use crate::site::duration::format;
 use crate::site::{DAY, Name, SequenceId, Weekday};
 use crate::tools::order::{Ordered, carry_out};
@@ -103,6 +103,10 @@ impl Change for OnePass {
             one_pass_seconds: layout.length.as_secs_f64(),
             ends_at: site.local_time(now.wall_at(now.mono + layout.length)),
         })
+    }
+
+    fn event(&self, _: &Context) -> Result<Option<Event>, Failure> {
+        Ok(Some(Event::Order(self.order(&preview::approver()))))
     }
 
     fn targets(&self) -> Vec<Target> {

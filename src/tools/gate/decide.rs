@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::queue::{self, Request};
-use super::{Gate, Outcome, audit_row, commit, envelope};
+use super::{Gate, Outcome, audit_row, commit, envelope, rights, write};
 use crate::store::audit;
 use crate::store::requests::{self, RequestId, State};
 use crate::tools::failure::to_object;
 use crate::tools::system::{Decided, Decision, Decisions, RespondToConfirmation, Verdict};
-use crate::tools::{Caller, Class, Failure, Object, ReasonCode, find};
+use crate::tools::{Caller, Class, Failure, Object, ReasonCode, Tool, find};
 
 const MOST_AT_ONCE: usize = 10;
 
@@ -82,6 +82,7 @@ impl Gate {
             .store
             .write(move |db| requests::decide(db, id, state, Some(&by), Timestamp::now()));
         if commit(write).await? {
+            self.0.finished.send_replace(());
             return Ok(());
         }
         Err(self.already_decided(&queue::look_up(self.context(), caller, &id.to_string()).await?))
@@ -94,17 +95,33 @@ impl Gate {
         }
         let _claim = Claim::take(self, request.id)
             .ok_or_else(|| self.already_decided(&Request { state: State::Running, ..request.clone() }))?;
-        let class = find(&request.body.tool).map_or(Class::Approval, |tool| tool.spec.class);
-        let guard = self.lock_site(class).await;
-        let change = match request.body.revive(context) {
-            Ok((_, change)) => change,
+        let spec = find(&request.body.tool).map_or(&RespondToConfirmation::SPEC, |tool| &tool.spec);
+        let (class, time_to_run) = (spec.class, context.settings.protocol.time_to_run);
+        let Ok(guard) = tokio::time::timeout(time_to_run, self.lock_site(spec)).await else {
+            let late = Failure::refused(
+                ReasonCode::ConfirmationExpired,
+                "It could not start in time, and will not run.",
+            );
+            return self.leave_pending(caller, request, State::Expired).await.and(Err(late));
+        };
+        // The approver's rights, too, may have changed during that wait.
+        let mut approver = caller.clone();
+        rights::refresh(context, &mut approver)?;
+        queue::may_decide(context, request, &approver)?;
+        let asked = request.body.clone();
+        let revived =
+            context.off_thread(move |context| Ok((asked.revive(context)?.1, asked.author(context)?)));
+        let (change, author) = match revived.await {
+            Ok(revived) => revived,
+            Err(fault) if fault.reason == Some(ReasonCode::Storage) => return Err(fault),
             Err(void) => return self.leave_pending(caller, request, State::Void).await.and(Err(void)),
         };
         self.leave_pending(caller, request, State::Running).await?;
-        let outcome = change.apply(context, &caller.identity.user).await;
+        let outcome =
+            change.apply(&write::acting(&context.seen_by(author), class), &caller.identity.user).await;
         drop(guard);
 
-        let reply = self.envelope(class, outcome.clone(), &[]);
+        let reply = self.envelope(class, outcome.clone());
         let arguments = Value::Object(request.body.arguments.clone()).to_string();
         let row = audit::Row {
             confirmation: Some(request.id.0),

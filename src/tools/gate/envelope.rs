@@ -2,9 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Gate, Outcome};
+use super::{Gate, Outcome, size};
+use crate::access::ToolProfile;
 use crate::store::audit::CallState;
-use crate::tools::{Class, Object, ReasonCode};
+use crate::tools::hidden::Mask;
+use crate::tools::{Caller, Class, Object, ReasonCode};
+
+/// In estimated tokens.
+const LARGEST_LITE_REPLY: usize = 6000;
 
 #[derive(Clone, Debug)]
 pub struct Reply {
@@ -28,11 +33,28 @@ impl Reply {
 }
 
 impl Gate {
-    pub(super) fn envelope(&self, class: Class, outcome: Outcome, ignored: &[String]) -> Reply {
+    /// As a person gets it.
+    pub(super) fn envelope(&self, class: Class, outcome: Outcome) -> Reply {
+        self.reply_to(&self.context().caller, class, outcome, &[])
+    }
+
+    /// For an assistant, it names no hidden device and is held to the size cap.
+    pub(super) fn reply_to(
+        &self,
+        caller: &Caller,
+        class: Class,
+        outcome: Outcome,
+        ignored: &[String],
+    ) -> Reply {
         let (state, reason) = outcome
             .as_ref()
             .map_or_else(|failure| (failure.state, failure.reason), |_| (CallState::Executed, None));
         let mut body = body(class, outcome);
+        let site = self.context().engine.site();
+        // "Not found" echoes the caller's own word, and a blot would tell that it exists.
+        if !caller.is_person() && site.hides_anything() && reason != Some(ReasonCode::TargetNotFound) {
+            Mask::of(&site).apply(&mut body);
+        }
         if !ignored.is_empty() {
             body.insert("_ignored_arguments".into(), json!(ignored));
             body.insert(
@@ -40,13 +62,29 @@ impl Gate {
                 "The tool does not take these arguments; they had no effect.".into(),
             );
         }
-        let site = self.context().engine.site();
         let now =
             json!({ "farm_local": site.local_time(jiff::Timestamp::now()), "tz": site.timezone.iana_name() });
         body.insert("call_state".into(), state.as_str().into());
         body.insert("now".into(), now);
         body.insert("server_host".into(), self.0.host.as_str().into());
-        Reply { state, reason, text: serde_json::to_string(&body).unwrap_or_default(), body }
+        let mut text = serde_json::to_string(&body).unwrap_or_default();
+        // A token is two bytes at least, so most replies need no count.
+        if let Some(limit) =
+            self.largest_reply(caller).filter(|limit| text.len() > 2 * limit && size::tokens(&text) > *limit)
+        {
+            size::fit(&mut body, limit);
+            text = serde_json::to_string(&body).unwrap_or_default();
+        }
+        Reply { state, reason, text, body }
+    }
+
+    fn largest_reply(&self, caller: &Caller) -> Option<usize> {
+        let limit = self.context().settings.protocol.largest_reply.filter(|_| !caller.is_person())?;
+        Some(if caller.identity.profile() == ToolProfile::LITE {
+            limit.min(LARGEST_LITE_REPLY)
+        } else {
+            limit
+        })
     }
 }
 
@@ -60,15 +98,16 @@ pub(super) fn body(class: Class, outcome: Outcome) -> Object {
         Err(failure) => failure,
     };
     let (state, in_doubt) = (failure.state, failure.in_doubt);
+    let is_about_request = failure.details.contains_key("confirmation_id");
     let mut body = failure.into_body();
-    if class != Class::Read && state != CallState::AlreadyExecuted {
+    if (class != Class::Read || is_about_request) && state != CallState::AlreadyExecuted {
         let advice = match state {
             _ if in_doubt => {
                 "It is not known whether this took effect. Check the state before you say so or try again."
             }
             CallState::PendingApproval => {
                 "Nothing has moved. Give the user the summary and approval_url; you cannot approve. Do not ask again: \
-                 repeat this call with _confirmation_id to learn the outcome."
+                 wait_for_confirmation tells the outcome."
             }
             _ => "This was not carried out. Tell the user so, and why.",
         };

@@ -1,26 +1,29 @@
-//! The gate. The order of its checks is: key, profile, arguments, permission, and then, for a
-//! write, whether a person must agree.
+//! The gate. The order of its checks is: door, key, profile, arguments, permission, advice-only
+//! mode, and then, for a write, hidden devices, groups, whether a person must agree, and the rate.
 
 mod decide;
 mod envelope;
 pub(super) mod queue;
+mod rate;
 mod retry;
+pub(super) mod rights;
+mod size;
+pub(super) mod write;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
 pub use envelope::Reply;
+use rights::{check_offer, check_permission};
 
 use super::arguments::{Arguments, parse};
-use super::failure::to_object;
-use super::registry::{Handler, Writer};
-use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, Spec, all, find};
-use crate::access::Identity;
+use super::registry::Handler;
+use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, Spec, Tool, all, find, system};
+use crate::access::{Identity, Switch, ToolProfile};
 use crate::site::closest;
 use crate::store::audit;
 use crate::store::requests::RequestId;
@@ -40,7 +43,9 @@ struct Shared {
     site_lock: RwLock<()>,
     /// Approved requests that are running in this process.
     running: Mutex<HashSet<RequestId>>,
+    /// Marked whenever a request is decided or finishes.
     finished: watch::Sender<()>,
+    recent_writes: rate::RecentWrites,
 }
 
 #[expect(dead_code, reason = "held only for its drop")]
@@ -55,44 +60,42 @@ type Outcome = Result<Object, Failure>;
 impl Gate {
     pub fn new(context: Context) -> Self {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        let (site_lock, running, finished) = Default::default();
-        Self(Arc::new(Shared { context, host, site_lock, running, finished }))
+        let (site_lock, running, finished, recent_writes) = Default::default();
+        Self(Arc::new(Shared { context, host, site_lock, running, finished, recent_writes }))
     }
 
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
-    /// The tools that this caller can run, always in the same order.
+    /// The tools to list for this caller, always in the same order.
     pub fn tools(&self, identity: &Identity) -> impl Iterator<Item = &'static Entry> {
-        all().iter().filter(|tool| {
-            check_offer(identity, &tool.spec).and(check_permission(identity, &tool.spec)).is_ok()
-        })
+        let with_drawers = self.context().is_on(Switch::Drawers) && identity.profile() != ToolProfile::LITE;
+        usable_by(identity).filter(move |tool| tool.spec.is_listed(with_drawers))
     }
 
     /// A write that has begun is finished and audited even if the caller hangs up.
     pub async fn call(&self, caller: Caller, name: &str, arguments: Object) -> Reply {
-        let Some(tool) = find(name) else { return self.unknown_tool(&caller, name) };
+        let (name, arguments) = system::UseTool::unwrap(name, arguments);
+        let Some(tool) = find(&name) else { return self.unknown_tool(&caller, &name) };
         if tool.spec.class == Class::Read {
             return self.call_and_audit(caller, tool, arguments).await;
         }
         let gate = self.clone();
         let task = tokio::spawn(async move { gate.call_and_audit(caller, tool, arguments).await });
         let lost = |error| Err(Failure { in_doubt: true, ..Failure::failed(error) });
-        task.await.unwrap_or_else(|error| self.envelope(tool.spec.class, lost(error), &[]))
+        task.await.unwrap_or_else(|error| self.envelope(tool.spec.class, lost(error)))
     }
 
     fn unknown_tool(&self, caller: &Caller, name: &str) -> Reply {
         let started = Instant::now();
-        let nearest = closest(name, self.tools(&caller.identity).map(|tool| tool.spec.name));
-        let hint = nearest.map(|name| format!(" Did you mean {name:?}?")).unwrap_or_default();
-        let name: String = name.chars().take(64).collect();
-        let failure =
-            Failure::failed(format!("There is no tool {name:?}.{hint}")).because(ReasonCode::UnknownTool);
-        let reply = self.envelope(Class::Read, Err(failure), &[]);
+        let failure = rights::check_door(self.context(), caller)
+            .err()
+            .unwrap_or_else(|| no_such_tool(&caller.identity, name));
+        let reply = self.envelope(Class::Read, Err(failure));
         self.context().store.audit_read(audit_row(
             caller,
-            &name,
+            name,
             audit::Kind::Read,
             "{}".into(),
             &reply,
@@ -111,18 +114,13 @@ impl Gate {
             serde_json::to_string(&given).unwrap_or_default()
         };
         let outcome = async {
-            self.refresh(&mut caller)?;
+            self.admit(&mut caller)?;
             check_offer(&caller.identity, spec)?;
             arguments = Arguments::sort_out(tool, given)?;
             self.dispatch(&caller, tool, &arguments).await
         };
-        let outcome = outcome.await.map_err(|failure| match failure.reason {
-            Some(ReasonCode::InvalidArguments) => failure
-                .with("tool_name", spec.name)
-                .with("valid_arguments", tool.argument_names().collect::<Vec<_>>()),
-            _ => failure,
-        });
-        let mut reply = self.envelope(spec.class, outcome, &arguments.ignored);
+        let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));
+        let mut reply = self.reply_to(&caller, spec.class, outcome, &arguments.ignored);
         let kind = if spec.class == Class::Read { audit::Kind::Read } else { audit::Kind::Write };
         let row = audit::Row {
             reason: arguments.reason,
@@ -136,103 +134,81 @@ impl Gate {
         reply
     }
 
-    /// A revoked key or a lost right counts from the next call, on connections that are open too.
-    fn refresh(&self, caller: &mut Caller) -> Result<(), Failure> {
-        if let Some(key) = &caller.identity.key {
-            let current = self.context().access.key(key.id);
-            caller.identity =
-                current.ok_or_else(|| Failure::refused(ReasonCode::Unauthorized, "This key is revoked."))?;
+    fn admit(&self, caller: &mut Caller) -> Result<(), Failure> {
+        rights::check_door(self.context(), caller)?;
+        rights::refresh(self.context(), caller)
+    }
+
+    /// Gives a call with wrong arguments all that it needs to be right next time.
+    fn explained(&self, failure: Failure, caller: &Caller, tool: &Entry) -> Failure {
+        if failure.reason != Some(ReasonCode::InvalidArguments) {
+            return failure;
         }
-        Ok(())
+        let mut failure = failure
+            .with("tool_name", tool.spec.name)
+            .with("valid_arguments", tool.argument_names().collect::<Vec<_>>())
+            .with("schema", &*tool.schema);
+        if let Some(hint) = tool.spec.hint {
+            failure = failure.with("hint", hint);
+        }
+        match rights::check_allowed(self.context(), &caller.identity, &tool.spec) {
+            Ok(()) => failure,
+            Err(also) => failure.with("also_refused", also.into_body()),
+        }
     }
 
     async fn dispatch(&self, caller: &Caller, tool: &'static Entry, arguments: &Arguments) -> Outcome {
-        let context = self.context();
-        if !matches!(tool.handler, Handler::Read(_)) {
+        let context = &self.context().seen_by(caller.clone());
+        if tool.spec.permission.is_some() {
             (tool.check)(&arguments.values)?;
         }
-        check_permission(&caller.identity, &tool.spec)?;
+        // What became of an earlier request may be told in advice-only mode too.
+        match arguments.confirmation_id {
+            Some(_) => check_permission(&caller.identity, &tool.spec)?,
+            None => rights::check_allowed(context, &caller.identity, &tool.spec)?,
+        }
         if !tool.spec.works_offline && !context.engine.is_running() {
             return Err(crate::engine::EngineError::NotRunning.into());
         }
         match (tool.handler, &arguments.confirmation_id) {
             (Handler::Read(read), _) => read(&arguments.values, context, caller).await,
+            (Handler::Wait, id) => self.wait(caller, parse(&arguments.values)?, id.as_deref()).await,
+            (Handler::Forward, _) => Err(system::UseTool::fault(&arguments.values)),
             (Handler::Decide, _) if arguments.dry_run => Err(Failure::invalid("A decision has no dry run.")),
             (Handler::Decide, _) => self.respond(caller, parse(&arguments.values)?).await,
             (Handler::Write(_), Some(id)) => self.retry(caller, tool, arguments, id).await,
-            (Handler::Write(writer), None) => self.write(caller, tool, writer, arguments).await,
+            (Handler::Write(writer), None) => self.write(context, tool, writer, arguments).await,
         }
     }
 
-    async fn write(
-        &self,
-        caller: &Caller,
-        tool: &'static Entry,
-        writer: Writer,
-        arguments: &Arguments,
-    ) -> Outcome {
-        let context = self.context();
-        let mut change = (writer.propose)(&arguments.values, context)?;
-        let jumps_queue = change.is_urgent() && caller.is_person();
-        let guard = if jumps_queue { None } else { Some(self.lock_site(tool.spec.class).await) };
-        if guard.is_some() {
-            // Proposed again, because the site may have changed while this call waited for its turn.
-            change = (writer.propose)(&arguments.values, context)?;
-        }
-        let is_harmless = tool.spec.class == Class::Config && change.is_inert();
-        let needs_approval = !caller.is_person() && !is_harmless;
-        if arguments.dry_run {
-            let preview = change.preview(context)?;
-            return to_object(json!({
-                "status": "preview", "dry_run": true, "performed": false,
-                "needs_approval": needs_approval, "preview": preview,
-            }));
-        }
-        if needs_approval {
-            let request = queue::draft(context, caller, tool, arguments, &*change)?;
-            drop(guard);
-            return Err(self.enqueue(request).await?);
-        }
-        change.apply(context, &caller.identity.user).await
-    }
-
-    async fn lock_site(&self, class: Class) -> SiteGuard<'_> {
-        if class == Class::Physical {
-            SiteGuard::Shared(self.0.site_lock.read().await)
-        } else {
-            SiteGuard::Alone(self.0.site_lock.write().await)
+    /// `None` for a class that cannot touch the site.
+    async fn lock_site(&self, spec: &Spec) -> Option<SiteGuard<'_>> {
+        match spec.class {
+            class if class.only_records() => None,
+            // A plan may hold edits, and no other order may come between its steps.
+            Class::Physical if spec.name != system::ProposePlan::SPEC.name => {
+                Some(SiteGuard::Shared(self.0.site_lock.read().await))
+            }
+            _ => Some(SiteGuard::Alone(self.0.site_lock.write().await)),
         }
     }
 }
 
-fn check_offer(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
-    if spec.people_only && identity.key.is_some() {
-        let message = format!("Only a person can use {}, from the command line.", spec.name);
-        return Err(Failure::refused(ReasonCode::NeedsPerson, message));
-    }
-    let profile = identity.profile();
-    if !profile.includes(spec.module) {
-        let message = format!(
-            "This key lacks the module {:?}. An administrator can issue one that has it.",
-            spec.module.as_str()
-        );
-        return Err(Failure::refused(ReasonCode::ToolProfile, message)
-            .with("tool_profile", profile)
-            .with("tool_module", spec.module));
-    }
-    Ok(())
+/// Those in drawers too.
+pub(super) fn usable_by(identity: &Identity) -> impl Iterator<Item = &'static Entry> {
+    all().iter().filter(|tool| {
+        let spec = &tool.spec;
+        !(spec.people_only && identity.key.is_some())
+            && spec.is_in(identity.profile())
+            && spec.permission.is_none_or(|needed| identity.can(needed))
+    })
 }
 
-fn check_permission(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
-    let Some(lacking) = spec.permission.filter(|permission| !identity.can(*permission)) else {
-        return Ok(());
-    };
-    let message = if identity.role.grants(lacking) {
-        format!("This key is read-only, so it cannot use {}.", spec.name)
-    } else {
-        format!("{} needs the permission {lacking}, which the role {} lacks.", spec.name, identity.role)
-    };
-    Err(Failure::refused(ReasonCode::InsufficientRole, message).with("tool_name", spec.name))
+pub(super) fn no_such_tool(identity: &Identity, name: &str) -> Failure {
+    let name: String = name.chars().take(64).collect();
+    let nearest = closest(&name, usable_by(identity).map(|tool| tool.spec.name));
+    let hint = nearest.map(|name| format!(" Did you mean {name:?}?")).unwrap_or_default();
+    Failure::failed(format!("There is no tool {name:?}.{hint}")).because(ReasonCode::UnknownTool)
 }
 
 async fn commit<T>(write: Pending<T>) -> Result<T, Failure> {

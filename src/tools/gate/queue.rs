@@ -4,14 +4,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Gate, check_offer, check_permission, commit};
+use super::{Gate, commit, rate, rights};
 use crate::access::KeyId;
 use crate::site::Name;
-use crate::store::audit::CallState;
+use crate::store::audit::{CallState, Door};
 use crate::store::requests::{self, RequestId, State};
 use crate::tools::arguments::Arguments;
-use crate::tools::change::{AnyChange, Version};
+use crate::tools::change::AnyChange;
 use crate::tools::registry::Handler;
+use crate::tools::target::Version;
 use crate::tools::{Caller, Context, Entry, Failure, Object, Preview, ReasonCode, find};
 
 /// For each key.
@@ -27,6 +28,7 @@ pub(in crate::tools) struct Asked {
     pub user: Name,
     pub key: KeyId,
     pub key_name: Name,
+    door: Door,
     /// The assistant's claims.
     pub title: Option<String>,
     pub reason: Option<String>,
@@ -50,11 +52,12 @@ pub(super) fn draft(
         user: caller.identity.user.clone(),
         key: key.id,
         key_name: key.name.clone(),
+        door: caller.door,
         title: arguments.title.clone(),
         reason: arguments.reason.clone(),
         preview: change.preview(context)?,
         change: change.to_stored()?,
-        version: Version::of(&change.targets(), &context.engine.site()),
+        version: Version::of(&change.targets(), context)?,
     };
     let created = Timestamp::now();
     let expires = created.checked_add(context.settings.time_to_decide).map_err(Failure::failed)?;
@@ -73,11 +76,13 @@ impl Gate {
     /// Returns the answer that says that it waits.
     pub(super) async fn enqueue(&self, request: Request) -> Result<Failure, Failure> {
         let answer = waiting(self.context(), &request);
-        let write = self
-            .context()
-            .store
-            .write(move |db| requests::add(db, &request, &request.body.key.to_string(), MOST_PENDING));
-        if commit(write).await? {
+        let write = self.context().store.write(move |db| {
+            if let Err(capped) = rate::check_request(db, &request)? {
+                return Ok(Err(capped));
+            }
+            requests::add(db, &request, &request.body.key.to_string(), MOST_PENDING).map(Ok)
+        });
+        if commit(write).await?? {
             return Ok(answer);
         }
         let message =
@@ -93,6 +98,7 @@ pub(super) fn waiting(context: &Context, request: &Request) -> Failure {
         .with("tool_name", &request.body.tool)
         .with("approval_url", approval_url(context, request.id))
         .with("expires_in_sec", seconds_left(request))
+        .with("execute_within_sec", context.settings.protocol.time_to_run.as_secs())
         .with("preview", &request.body.preview)
 }
 
@@ -105,15 +111,21 @@ pub(in crate::tools) fn seconds_left(request: &Request) -> u64 {
 }
 
 /// Only its author and those who may decide it know of a request.
-pub(in crate::tools) fn is_visible(request: &Request, caller: &Caller) -> bool {
+pub(in crate::tools) fn is_visible(context: &Context, request: &Request, caller: &Caller) -> bool {
     let is_author = caller.identity.key.as_ref().is_some_and(|key| key.id == request.body.key);
     is_author
         || (caller.is_person() || caller.identity.user.matches(&request.body.user))
-            && may_decide(request, caller).is_ok()
+            && may_decide(context, request, caller).is_ok()
 }
 
-pub(super) fn may_decide(request: &Request, caller: &Caller) -> Result<(), Failure> {
-    find(&request.body.tool).map_or(Ok(()), |tool| check_permission(&caller.identity, &tool.spec))
+/// It takes the rights that doing it would.
+pub(super) fn may_decide(context: &Context, request: &Request, caller: &Caller) -> Result<(), Failure> {
+    let Some(tool) = find(&request.body.tool) else { return Ok(()) };
+    rights::check_permission(&caller.identity, &tool.spec)?;
+    let Some((_, change)) = request.body.stored_change() else { return Ok(()) };
+    change.tools().into_iter().try_for_each(|spec| rights::check_permission(&caller.identity, spec))?;
+    rights::check_groups(context, &caller.identity, &tool.spec, &*change)
+        .map_err(|outside| outside.because(ReasonCode::GroupScopeDenied).with("returned_to_queue", true))
 }
 
 /// A request that this caller may not know of is not found. One that is past its time is expired first.
@@ -122,7 +134,8 @@ pub(super) async fn look_up(context: &Context, caller: &Caller, id: &str) -> Res
         || Failure::refused(ReasonCode::ConfirmationNotFound, "There is no request with that id.");
     let id: RequestId = id.parse().map_err(|_| not_found())?;
     let found = context.store.read(move |db| requests::find(db, id)).await?;
-    let mut request: Request = found.filter(|request| is_visible(request, caller)).ok_or_else(not_found)?;
+    let mut request: Request =
+        found.filter(|request| is_visible(context, request, caller)).ok_or_else(not_found)?;
     let now = Timestamp::now();
     if request.is_overdue(now) {
         let write = context
@@ -134,25 +147,38 @@ pub(super) async fn look_up(context: &Context, caller: &Caller, id: &str) -> Res
 }
 
 impl Asked {
+    fn stored_change(&self) -> Option<(&'static Entry, Box<dyn AnyChange>)> {
+        let tool = find(&self.tool)?;
+        let Handler::Write(writer) = tool.handler else { return None };
+        Some((tool, (writer.revive)(&self.change).ok()?))
+    }
+
+    /// With the rights that it has now.
+    pub fn author(&self, context: &Context) -> Result<Caller, Failure> {
+        let identity = context.access.key(self.key);
+        let identity = identity
+            .ok_or_else(|| void("the key that asked is revoked").because(ReasonCode::InsufficientRole))?;
+        Ok(Caller { identity, door: self.door })
+    }
+
     /// The change, if its author still has the right to it and nothing that it rests on has changed.
+    /// It may read the database.
     pub fn revive(&self, context: &Context) -> Result<(&'static Entry, Box<dyn AnyChange>), Failure> {
-        let void =
-            |why: &str| Failure::refused(ReasonCode::TargetChanged, format!("The request is void: {why}."));
-        let revived = find(&self.tool).and_then(|tool| match tool.handler {
-            Handler::Write(writer) => Some((tool, (writer.revive)(&self.change).ok()?)),
-            Handler::Read(_) | Handler::Decide => None,
-        });
-        let (tool, change) = revived.ok_or_else(|| void("it was made for another version of Headgate"))?;
-        let entitled =
-            |author| check_offer(&author, &tool.spec).and(check_permission(&author, &tool.spec)).is_ok();
-        if !context.access.key(self.key).is_some_and(entitled) {
-            return Err(
-                void("the key that asked no longer has the right").because(ReasonCode::InsufficientRole)
-            );
+        let (tool, change) =
+            self.stored_change().ok_or_else(|| void("it was made for another version of Headgate"))?;
+        if let Err(lack) =
+            rights::check_change(context, &self.author(context)?.identity, &tool.spec, &*change)
+        {
+            let why = void("the key that asked no longer has the right");
+            return Err(Failure { reason: lack.reason, message: format!("{why} {lack}"), ..why });
         }
-        if Version::of(&change.targets(), &context.engine.site()) != self.version {
+        if Version::of(&change.targets(), context)? != self.version {
             return Err(void("its target has changed since it was made"));
         }
         Ok((tool, change))
     }
+}
+
+fn void(why: &str) -> Failure {
+    Failure::refused(ReasonCode::TargetChanged, format!("The request is void: {why}."))
 }

@@ -1,11 +1,19 @@
 //! A call that names an earlier request. It reports what became of it, and never runs anything.
 
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
 use super::queue::{self, Request};
 use super::{Gate, Outcome};
 use crate::store::audit::CallState;
 use crate::store::requests::State;
 use crate::tools::arguments::Arguments;
+use crate::tools::system::WaitForConfirmation;
 use crate::tools::{Caller, Entry, Failure, ReasonCode};
+
+/// Expiry and a lost right send no signal, so a wait looks again this often.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 impl Gate {
     pub(super) async fn retry(
@@ -29,6 +37,41 @@ impl Gate {
             self.fate(&request)
         };
         Err(answer.with("confirmation_id", request.id))
+    }
+
+    /// `echoed` is the call's `_confirmation_id`, which serves as well as the argument.
+    pub(super) async fn wait(
+        &self,
+        caller: &Caller,
+        wait: WaitForConfirmation,
+        echoed: Option<&str>,
+    ) -> Outcome {
+        let id = wait
+            .confirmation_id
+            .as_deref()
+            .or(echoed)
+            .ok_or_else(|| Failure::invalid("Give confirmation_id."))?;
+        let (deadline, mut caller) = (Instant::now() + wait.patience()?, caller.clone());
+        let mut finished = self.0.finished.subscribe();
+        loop {
+            let request = queue::look_up(self.context(), &caller, id).await?;
+            let is_running_here =
+                request.state == State::Running && self.0.running.lock().contains(&request.id);
+            let is_open = request.state == State::Pending || is_running_here;
+            if !is_open && request.state == State::Running && finished.has_changed().unwrap_or(false) {
+                finished.mark_unchanged();
+                continue;
+            }
+            if !is_open || Instant::now() >= deadline {
+                let mut fate = self.fate(&request).with("confirmation_id", request.id);
+                if is_running_here {
+                    fate.message = "It is approved, and is being carried out. Wait again.".to_owned();
+                }
+                return Err(fate);
+            }
+            timeout_at(deadline.min(Instant::now() + LOOK_EVERY), finished.changed()).await.ok();
+            self.admit(&mut caller)?;
+        }
     }
 
     /// Waits for a request that is being carried out.

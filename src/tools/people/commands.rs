@@ -10,7 +10,9 @@ use crate::control::{Order, StopScope};
 use crate::site::duration::{self, format};
 use crate::site::{Name, OutputId};
 use crate::tools::order::{Ordered, carry_out};
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool, preview, resolve};
+use crate::tools::{
+    Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
+};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Stop {
@@ -37,7 +39,7 @@ pub struct TrustClock {}
 #[derive(Serialize, Deserialize)]
 pub enum Command {
     Stop(StopScope),
-    Resume,
+    Resume { releases: Vec<OutputId> },
     Jog { pump: OutputId, duration: Duration },
     Acknowledge,
     TrustClock,
@@ -75,9 +77,12 @@ command_tool!(
     "Stops water and dosing, or everything, until a person resumes.",
     |stop, _| { Ok(Command::Stop(if stop.all { StopScope::All } else { StopScope::Water })) }
 );
-command_tool!(Resume, "resume", "Resume", "Releases a stop. Nothing is replayed.", |_, _| Ok(
-    Command::Resume
-));
+command_tool!(Resume, "resume", "Resume", "Releases a stop. Nothing is replayed.", |_, context| {
+    let controller = context.engine.controller();
+    let scope = controller.stop().map_or(StopScope::All, |stop| stop.scope);
+    let covered = controller.site().outputs.iter().filter(|output| scope.covers(output.kind));
+    Ok(Command::Resume { releases: covered.map(|output| output.id).collect() })
+});
 command_tool!(
     JogPump,
     "jog_pump",
@@ -112,7 +117,7 @@ impl Command {
         let by = by.clone();
         match *self {
             Self::Stop(scope) => Some(Order::Stop { scope, by }),
-            Self::Resume => Some(Order::Resume { by }),
+            Self::Resume { .. } => Some(Order::Resume { by }),
             Self::Jog { pump, duration } => Some(Order::Jog { pump, duration, by }),
             Self::Acknowledge => Some(Order::Acknowledge { by }),
             Self::TrustClock => None,
@@ -126,7 +131,7 @@ impl Change for Command {
     fn preview(&self, context: &Context) -> Result<Preview, Failure> {
         let summary = match *self {
             Self::Stop(scope) => format!("Stop {} until a person resumes.", scope.subject().to_lowercase()),
-            Self::Resume => "Release the stop.".to_owned(),
+            Self::Resume { .. } => "Release the stop.".to_owned(),
             Self::Jog { pump, duration } => {
                 format!("Jog {} for {}.", context.engine.site().output_name(pump), format(duration))
             }
@@ -151,8 +156,8 @@ impl Change for Command {
                 let held = after.stop().map_or(scope, |stop| stop.scope);
                 format!("{} is stopped until `headgate resume`.", held.subject())
             }
-            Self::Resume if before.stop().is_none() => "Nothing was stopped.".to_owned(),
-            Self::Resume => "Resumed. Sequences run again from their next start.".to_owned(),
+            Self::Resume { .. } if before.stop().is_none() => "Nothing was stopped.".to_owned(),
+            Self::Resume { .. } => "Resumed. Sequences run again from their next start.".to_owned(),
             Self::Jog { pump, duration } => {
                 format!("{} is on for {}.", after.site().output_name(pump), format(duration))
             }
@@ -165,7 +170,19 @@ impl Change for Command {
         Ok(Done { message, outcome })
     }
 
+    fn targets(&self) -> Vec<Target> {
+        match self {
+            Self::Resume { releases } => releases.iter().copied().map(Target::Output).collect(),
+            Self::Jog { pump, .. } => vec![Target::Output(*pump)],
+            _ => Vec::new(),
+        }
+    }
+
     fn is_urgent(&self) -> bool {
+        matches!(self, Self::Stop(_))
+    }
+
+    fn ignores_groups(&self) -> bool {
         matches!(self, Self::Stop(_))
     }
 }

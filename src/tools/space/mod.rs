@@ -1,5 +1,7 @@
 //! The `space` drawer.
 
+mod overview;
 mod tree;
 
+pub use overview::*;
 pub use tree::*;

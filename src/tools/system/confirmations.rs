@@ -1,5 +1,7 @@
 //! The queue of requests, as tools.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,8 +58,10 @@ impl ReadTool for ListPendingConfirmations {
         if requests.iter().any(|request| request.is_overdue(now)) {
             context.store.write(move |db| requests::expire_due(db, now));
         }
-        requests.retain(|request| !request.is_overdue(now) && queue::is_visible(request, caller));
-        let pending: Vec<_> = requests.into_iter().map(|request| describe(context, request)).collect();
+        requests.retain(|request| !request.is_overdue(now) && queue::is_visible(context, request, caller));
+        let described =
+            |context: &Context| Ok(requests.into_iter().map(|request| describe(context, request)).collect());
+        let pending: Vec<_> = context.off_thread(described).await?;
         Ok(PendingConfirmations { count: pending.len(), pending })
     }
 }
@@ -85,6 +89,34 @@ fn describe(context: &Context, request: Request) -> PendingConfirmation {
         expires_in_sec,
         approval_url: queue::approval_url(context, request.id),
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WaitForConfirmation {
+    pub confirmation_id: Option<String>,
+    pub timeout_seconds: Option<f64>,
+}
+
+impl WaitForConfirmation {
+    /// Under the 30 s after which many clients give up on a call.
+    const LONGEST_SECONDS: f64 = 25.0;
+
+    pub(in crate::tools) fn patience(&self) -> Result<Duration, Failure> {
+        let seconds = self.timeout_seconds.unwrap_or(Self::LONGEST_SECONDS).min(Self::LONGEST_SECONDS);
+        Duration::try_from_secs_f64(seconds)
+            .map_err(|_| Failure::invalid("timeout_seconds runs from 0 to 25."))
+    }
+}
+
+impl Tool for WaitForConfirmation {
+    const SPEC: Spec = Spec::new(
+        "wait_for_confirmation",
+        "Wait for a decision",
+        Drawer::System,
+        Class::Read,
+        "Wait up to 25 s for the person's decision on a request, and get its outcome. Give them approval_url first.",
+    );
+    type Output = Object;
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -134,8 +166,7 @@ impl Tool for RespondToConfirmation {
         "Withdraw a request",
         Drawer::System,
         Class::Decision,
-        "Reject a waiting request, for instance one that the user no longer wants. Only a person can approve: \
-         `approve` from an assistant is refused, with the link to give them.",
+        "Reject a waiting request that is no longer wanted. Only a person can approve.",
     )
     .working_offline();
     type Output = Decided;

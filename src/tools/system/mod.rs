@@ -2,12 +2,16 @@
 
 mod brief;
 mod confirmations;
+mod drawers;
+mod plan;
 mod state;
 mod target;
 mod time;
 
 pub use brief::*;
 pub use confirmations::*;
+pub use drawers::*;
+pub use plan::*;
 pub use state::*;
 pub use target::*;
 pub use time::*;

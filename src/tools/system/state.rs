@@ -99,7 +99,7 @@ pub(in crate::tools) async fn count_waiting(context: &Context, caller: &Caller) 
     Some(
         pending
             .iter()
-            .filter(|request| !request.is_overdue(now) && queue::is_visible(request, caller))
+            .filter(|request| !request.is_overdue(now) && queue::is_visible(context, request, caller))
             .count(),
     )
 }

@@ -79,7 +79,11 @@ pub fn person() -> Caller {
 }
 
 fn open(directory: &TempDir, time_to_decide: Duration) -> Gate {
-    let settings = Settings { listening_url: "http://127.0.0.1:5700".into(), time_to_decide };
+    let settings = Settings {
+        listening_url: "http://127.0.0.1:5700".into(),
+        time_to_decide,
+        protocol: Default::default(),
+    };
     Gate::new(Context::running(Folder::new(directory.path()), settings, Hal::new).unwrap())
 }
 

@@ -148,6 +148,7 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
         max_on,
         default_run: maybe(random, |_| Duration::from_secs(90)).unwrap_or(kind.default_run(max_on)),
         pump: (kind == OutputKind::Pump).then(|| maybe(random, timing).unwrap_or_default()),
+        hidden_from_ai: random.bool(),
     }
 }
 
@@ -179,6 +180,7 @@ fn site(random: &mut Rng) -> Site {
             place: maybe(random, |random| pick(random, &site.places).id),
             board: site.boards[4].name.clone(),
             every: pick(random, &[Input::DEFAULT_EVERY, Duration::from_millis(1500)]),
+            hidden_from_ai: random.bool(),
         });
     }
     for index in 0..3 {

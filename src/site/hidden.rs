@@ -1,0 +1,26 @@
+//! The site as assistants know it: without the devices that are hidden from them.
+
+use super::{Output, OutputId, Site};
+
+impl Site {
+    pub fn hides_anything(&self) -> bool {
+        self.outputs.iter().any(|output| output.hidden_from_ai)
+            || self.inputs.iter().any(|input| input.hidden_from_ai)
+    }
+
+    /// Whatever uses a hidden device goes with it.
+    pub fn for_assistants(&self) -> Self {
+        let is_shown = |id: &OutputId| self.output(*id).is_none_or(|output| !output.hidden_from_ai);
+        let outputs = self.outputs.iter().filter(|output| !output.hidden_from_ai);
+        let sequences =
+            self.sequences.iter().filter(|sequence| sequence.steps.iter().all(|step| is_shown(&step.output)));
+        Self {
+            outputs: outputs
+                .map(|output| Output { supply: output.supply.filter(is_shown), ..output.clone() })
+                .collect(),
+            inputs: self.inputs.iter().filter(|input| !input.hidden_from_ai).cloned().collect(),
+            sequences: sequences.cloned().collect(),
+            ..self.clone()
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! What a change alters or rests on. Its version, the groups that it needs and whether it would move
+//! a hidden device all follow from this.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::thing::Thing;
+use super::{Context, Failure};
+use crate::site::{InputId, OutputId, PlaceId, SequenceId, Site};
+use crate::store::rows;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    /// With its place, its wiring and its pump; a pump, with its valves.
+    Output(OutputId),
+    Input(InputId),
+    /// The place itself, not the devices in it. Name it beside a record that belongs to a place, so that groups apply.
+    Place(PlaceId),
+    /// With every output that it uses, and the time zone.
+    Sequence(SequenceId),
+    /// The rows whose `column` holds the id as text. Their version is all that they hold.
+    Rows {
+        table: &'static str,
+        column: &'static str,
+        id: Uuid,
+    },
+    Site,
+}
+
+/// A digest of everything that some targets rest on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Version(String);
+
+impl Version {
+    pub fn of(targets: &[Target], context: &Context) -> Result<Self, Failure> {
+        let site = context.engine.whole().site();
+        let facts = targets.iter().map(|target| match *target {
+            Target::Rows { table, column, id } => {
+                context.read(|db| rows::as_text(db, table, column, &id.to_string())).map(Value::from)
+            }
+            _ => Ok(target.facts(&site)),
+        });
+        let facts = facts.collect::<Result<Value, _>>()?.to_string();
+        Ok(Self(STANDARD_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, facts.as_bytes()))))
+    }
+}
+
+impl Target {
+    /// The row of `table` with this `id`.
+    pub const fn record(table: &'static str, id: Uuid) -> Self {
+        Self::Rows { table, column: "id", id }
+    }
+
+    /// The places and devices that really change with it.
+    pub(super) fn reach(self, site: &Site) -> Vec<Thing<'_>> {
+        let with_pump =
+            |id| std::iter::successors(site.output(id), |output| site.output(output.supply?)).take(2);
+        match self {
+            Self::Output(id) => with_pump(id).chain(site.valves_of(id)).map(Thing::Output).collect(),
+            Self::Input(id) => site.input(id).map(Thing::Input).into_iter().collect(),
+            Self::Place(id) => site.place(id).map(Thing::Place).into_iter().collect(),
+            Self::Sequence(id) => {
+                let steps = site.sequence(id).into_iter().flat_map(|sequence| &sequence.steps);
+                steps.flat_map(|step| with_pump(step.output)).map(Thing::Output).collect()
+            }
+            Self::Rows { .. } => Vec::new(),
+            Self::Site => Thing::places(site).chain(Thing::devices(site)).collect(),
+        }
+    }
+
+    fn facts(self, site: &Site) -> Value {
+        match self {
+            Self::Output(id) => {
+                let with_pump =
+                    std::iter::successors(site.output(id), |output| site.output(output.supply?)).take(2);
+                let facts = with_pump.map(|output| {
+                    let board = site.board(&output.board);
+                    let bus = board.and_then(|board| site.bus(board.bus.as_ref()?));
+                    let valves: Vec<_> =
+                        site.valves_of(output.id).map(|valve| valve.id).filter(|_| output.id == id).collect();
+                    json!([output, site.path(output.place), board, site.profile(&output.board), bus, valves])
+                });
+                facts.collect()
+            }
+            Self::Sequence(id) => {
+                let sequence = site.sequence(id);
+                let steps = sequence.iter().flat_map(|sequence| &sequence.steps);
+                let outputs: Value = steps.map(|step| Self::Output(step.output).facts(site)).collect();
+                json!([sequence, outputs, site.timezone.iana_name()])
+            }
+            Self::Input(id) => json!(site.input(id).map(|input| (input, site.board(&input.board)))),
+            Self::Place(id) => json!([site.place(id), site.path(Some(id))]),
+            Self::Rows { .. } => Value::Null,
+            Self::Site => json!(site),
+        }
+    }
+}

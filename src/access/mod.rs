@@ -65,6 +65,11 @@ impl Access {
         Ok(Self { store: store.clone(), directory: Arc::new(RwLock::new(directory)) })
     }
 
+    /// For a store whose users and keys cannot be read: no key works.
+    pub fn nobody(store: &Store) -> Self {
+        Self { store: store.clone(), directory: Arc::default() }
+    }
+
     pub fn authenticate(&self, secret: &str) -> Option<Identity> {
         let digest = secret::digest(secret);
         self.directory.read().identity_by_digest(&digest)

@@ -129,10 +129,10 @@ async fn outputs_go_safe_though_the_port_is_taken() {
 }
 
 #[tokio::test]
-async fn outputs_go_safe_though_the_database_is_damaged() {
+async fn outputs_go_safe_though_the_database_is_gone() {
     let rig = Rig::new(PUMP | VALVE).await;
-    fs::write(rig.folder.database(), [7; 8192]).unwrap();
-    assert!(rig.start(ANY_PORT).await.err().unwrap().contains("damaged"));
+    fs::remove_file(rig.folder.database()).unwrap();
+    assert!(rig.start(ANY_PORT).await.err().unwrap().contains("holds no Headgate data"));
     rig.assert_stopped_pump_first();
 }
 

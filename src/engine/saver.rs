@@ -78,12 +78,12 @@ fn append_bounded<T>(list: &mut Vec<T>, more: Vec<T>) {
     list.drain(..list.len().saturating_sub(MOST_UNSAVED));
 }
 
-/// What the controller saved before. If that cannot be read, a stop may have been lost with it, so
-/// control starts with water stopped.
+/// What the controller saved before. If that cannot be read, or the store is sealed, a stop may have
+/// been lost, so control starts with water stopped.
 pub(super) fn recall(store: &Store) -> (Memory, Vec<Occurrence>) {
     let (memory, starts) =
         (store.read_blocking(store::memory::load), store.read_blocking(store::memory::starts));
-    let Some(cause) = memory.as_ref().err().or(starts.as_ref().err()) else {
+    let Some(cause) = memory.as_ref().err().or(starts.as_ref().err()).or(store.damage()) else {
         return (memory.unwrap_or_default(), starts.unwrap_or_default());
     };
     let since = Timestamp::now();

@@ -11,7 +11,11 @@ use super::StoreError;
 pub const STALLED_AFTER: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub struct Health(Mutex<State>);
+pub struct Health {
+    /// Known from the start, and for good.
+    damage: Option<StoreError>,
+    state: Mutex<State>,
+}
 
 #[derive(Default)]
 struct State {
@@ -24,33 +28,41 @@ struct State {
 }
 
 impl Health {
+    pub fn sealed(damage: StoreError) -> Self {
+        Self { damage: Some(damage), ..Self::default() }
+    }
+
+    pub fn damage(&self) -> Option<&StoreError> {
+        self.damage.as_ref()
+    }
+
     pub fn fault(&self, now: Instant) -> Option<StoreError> {
-        let state = self.0.lock();
+        let state = self.state.lock();
         if state.busy_since.is_some_and(|since| now.duration_since(since) >= STALLED_AFTER) {
             return Some(StoreError::Stalled);
         }
-        state.write.as_ref().or(state.chores.values().next()).cloned()
+        self.damage().or(state.write.as_ref()).or(state.chores.values().next()).cloned()
     }
 
     /// Whether the database has been opened for writing.
     pub fn is_connected(&self) -> bool {
-        self.0.lock().connected
+        self.state.lock().connected
     }
 
     pub fn note_connected(&self) {
-        self.0.lock().connected = true;
+        self.state.lock().connected = true;
     }
 
     pub fn note_busy(&self, busy: bool) {
-        self.0.lock().busy_since = busy.then(Instant::now);
+        self.state.lock().busy_since = busy.then(Instant::now);
     }
 
     pub fn note_write(&self, fault: Option<StoreError>) {
-        self.0.lock().write = fault;
+        self.state.lock().write = fault;
     }
 
     pub fn note_chore(&self, chore: usize, fault: Option<StoreError>) {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         match fault {
             Some(fault) => drop(state.chores.insert(chore, fault)),
             None => {

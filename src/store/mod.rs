@@ -66,7 +66,22 @@ impl Store {
     /// Also opens on a full or read-only disk. Writes then fail until the disk takes them again.
     pub fn open(folder: &Folder) -> Result<Self, StoreError> {
         let health = Arc::new(Health::default());
-        let link = Link::open(folder, health.clone())?;
+        Self::start(folder, Link::open(folder, health.clone())?, health)
+    }
+
+    /// For a database that is too damaged to open. Every write fails with `damage` and touches no
+    /// file. Reads get what they can.
+    pub fn sealed(folder: &Folder, damage: StoreError) -> Result<Self, StoreError> {
+        let health = Arc::new(Health::sealed(damage));
+        Self::start(folder, Link::unopened(folder, health.clone()), health)
+    }
+
+    /// Why the store is [`Self::sealed`], if it is.
+    pub fn damage(&self) -> Option<&StoreError> {
+        self.0.health.damage()
+    }
+
+    fn start(folder: &Folder, link: Link, health: Arc<Health>) -> Result<Self, StoreError> {
         let read_audits = Arc::new(audit::Waiting::default());
         let retention = Arc::new(history::Retention::new(folder.clone()));
         let compaction = Arc::new(history::Compaction::new(retention.clone()));

@@ -50,7 +50,7 @@ pub struct Link {
 impl Link {
     /// Fails only if the database cannot be read as it is, either.
     pub fn open(folder: &Folder, health: Arc<Health>) -> Result<Self, StoreError> {
-        let mut link = Self { folder: folder.clone(), connection: None, health };
+        let mut link = Self::unopened(folder, health);
         let is_readable = || database::is_current(&database::open_for_reading(&folder.database())?);
         match link.connection() {
             Err(error) if !(error.is_disk_fault() && is_readable()?) => Err(error),
@@ -58,7 +58,14 @@ impl Link {
         }
     }
 
+    pub fn unopened(folder: &Folder, health: Arc<Health>) -> Self {
+        Self { folder: folder.clone(), connection: None, health }
+    }
+
     fn connection(&mut self) -> Result<&mut Connection, StoreError> {
+        if let Some(damage) = self.health.damage() {
+            return Err(damage.clone());
+        }
         let connection =
             self.connection.take().map_or_else(|| database::open_for_writing(&self.folder), Ok)?;
         self.health.note_connected();

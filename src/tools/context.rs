@@ -71,32 +71,31 @@ impl Caller {
 }
 
 impl Context {
-    /// Starts the engine. The caller holds the folder's lock.
+    /// Starts the engine, from the last good wiring if the database is damaged. The caller holds the
+    /// folder's lock.
     pub fn running(
         folder: Folder,
         settings: Settings,
         hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
     ) -> Result<Self, StartError> {
-        Self::open(folder, settings, |site, store| {
-            Engine::start(site, Storage { store: store.clone(), history: History::new(store) }, hal)
-        })
+        let (store, access, site) = match load(&folder) {
+            Err(damage @ StoreError::Damaged(_)) => load_last_good(&folder, damage),
+            loaded => loaded,
+        }?;
+        let engine =
+            Engine::start(site, Storage { store: store.clone(), history: History::new(&store) }, hal)?;
+        Ok(Self::of(folder, settings, store, access, engine))
     }
 
     /// For the tools that work with no daemon. The caller holds the folder's lock.
     pub fn offline(folder: Folder, settings: Settings) -> Result<Self, StartError> {
-        Self::open(folder, settings, |site, _| Ok(Engine::idle(site)))
+        let (store, access, site) = load(&folder)?;
+        Ok(Self::of(folder, settings, store, access, Engine::idle(site)))
     }
 
-    fn open(
-        folder: Folder,
-        settings: Settings,
-        engine: impl FnOnce(Site, &Store) -> Result<Engine, StartError>,
-    ) -> Result<Self, StartError> {
-        let store = Store::open(&folder)?;
-        let (access, site) = (Access::load(&store)?, store.read_blocking(store::site::load)?);
-        let engine = engine(site, &store)?;
+    fn of(folder: Folder, settings: Settings, store: Store, access: Access, engine: Engine) -> Self {
         let caller = Caller { identity: Identity::admin(), door: Door::Cli };
-        Ok(Self { caller, folder, history: History::new(&store), store, access, engine, settings })
+        Self { caller, folder, history: History::new(&store), store, access, engine, settings }
     }
 
     /// The site as this caller may know it.
@@ -172,4 +171,17 @@ impl Context {
             None => Ok(Vec::new()),
         }
     }
+}
+
+fn load(folder: &Folder) -> Result<(Store, Access, Site), StoreError> {
+    let store = Store::open(folder)?;
+    let (access, site) = (Access::load(&store)?, store.read_blocking(store::site::load)?);
+    Ok((store, access, site))
+}
+
+fn load_last_good(folder: &Folder, damage: StoreError) -> Result<(Store, Access, Site), StoreError> {
+    let Ok(site) = folder.load_last_good() else { return Err(damage) };
+    let store = Store::sealed(folder, damage)?;
+    let access = Access::load(&store).unwrap_or_else(|_| Access::nobody(&store));
+    Ok((store, access, site))
 }

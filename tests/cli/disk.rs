@@ -156,15 +156,32 @@ fn damaged_history_and_logs_stop_no_control_and_the_rest_is_salvaged() {
 }
 
 #[test]
-fn a_damaged_site_is_reported_and_left_alone_and_a_restore_keeps_it() {
-    let cabinet = Cabinet::new();
-    let site = Site::with(&cabinet.site_file);
-    site.ok(&["backup", "saved"]);
-    damage(&site, &["site"]);
-    let damaged = fs::read(site.data().join("headgate.db")).unwrap();
-    let ran = site.run(&["run", "--listen", "127.0.0.1:0"]);
-    assert!(ran.code == 1 && ran.err.contains("headgate restore"), "{ran:?}");
-    site.ok(&["restore", "saved"]);
-    assert!(fs::read(site.data().join("replaced-1/headgate.db")).unwrap() == damaged);
-    assert!(site.ok(&["export"]).contains("Valve"));
+fn with_a_damaged_database_control_goes_on_from_the_last_good_wiring_and_the_file_is_kept() {
+    for table in [Some("site"), Some("users"), None] {
+        let cabinet = Cabinet::new();
+        let site = Site::with(&cabinet.site_file);
+        let (path, exported) = (site.data().join("headgate.db"), site.ok(&["export"]));
+        site.ok(&["backup", "saved"]);
+        match table {
+            Some(table) => damage(&site, &[table]),
+            None => fs::write(&path, [7; 8192]).unwrap(),
+        }
+        let damaged = fs::read(&path).unwrap();
+
+        let daemon = site.start();
+        eventually(|| is_alarmed(&site));
+        let status = site.ok(&["status"]);
+        assert!(status.contains("STOPPED") && status.contains("headgate restore"), "{status}");
+        assert_eq!(site.ok(&["export"]), exported);
+        assert_eq!(site.run(&["user", "add", "Ana", "--role", "admin"]).code, 1);
+        assert_works_unsaved(&site, &["resume"]);
+        site.ok(&["on", "Valve", "--for", "10m"]);
+        drop(daemon);
+        assert_works_unsaved(&site, &["stop"]);
+        assert_eq!((cabinet.openings(VALVE), cabinet.coils()), (1, 0));
+
+        site.ok(&["restore", "saved"]);
+        assert!(fs::read(site.data().join("replaced-1/headgate.db")).unwrap() == damaged);
+        assert_eq!(site.ok(&["export"]), exported);
+    }
 }

@@ -9,6 +9,7 @@ use jiff::civil::Date;
 
 use crate::access::{Role, ToolProfile};
 use crate::site::{Name, duration};
+use crate::tools::device::ModeName;
 
 const LISTEN: &str = "127.0.0.1:5700";
 const EXIT_CODES: &str = "\
@@ -82,8 +83,35 @@ pub enum Command {
         /// Run a pump for up to 5 s whatever its valves are doing, to check it
         #[arg(long, requires = "duration")]
         jog: bool,
+        /// A dimmer's level, or how far to open a vent or curtain, from 0 to 100
+        #[arg(long, visible_alias = "position", value_name = "PERCENT", conflicts_with = "jog", value_parser = parse_percent)]
+        level: Option<f64>,
     },
-    /// Switch an output off, and end every run on it
+    /// Put an output in auto, in hand for a time, or lock it off for maintenance
+    Mode {
+        /// The output's name
+        name: String,
+        /// auto: schedules run it. hand: only people do. off: nothing does, across restarts
+        #[arg(value_parser = parse_mode)]
+        mode: ModeName,
+        /// How long hand lasts [default: 1h]
+        #[arg(long = "for", value_name = "DURATION", value_parser = duration::parse)]
+        duration: Option<Duration>,
+    },
+    /// Skip scheduled watering for a time. With no option, show the delay
+    #[command(group(clap::ArgGroup::new("end").args(["duration", "until", "clear"])))]
+    RainDelay {
+        /// Such as 48h
+        #[arg(long = "for", value_name = "DURATION", value_parser = duration::parse)]
+        duration: Option<Duration>,
+        /// A local time, such as "2027-06-09 06:00"
+        #[arg(long, value_name = "TIME")]
+        until: Option<String>,
+        /// Lift the delay
+        #[arg(long)]
+        clear: bool,
+    },
+    /// Switch an output off, or halt a motor, and end every run on it
     Off {
         /// The output's name
         name: String,
@@ -252,6 +280,19 @@ pub struct Listing {
     pub limit: u32,
     #[command(flatten)]
     pub format: Format,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    text.trim_end_matches('%')
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .ok_or("write a number from 0 to 100")
+}
+
+fn parse_mode(text: &str) -> Result<ModeName, &'static str> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|_| "choose auto, hand or off")
 }
 
 /// Only with the year first: 01/02/2027 is two different days.

@@ -8,23 +8,40 @@ use super::session::{Holder, Session};
 use super::{Exit, print};
 use crate::engine::Engine;
 use crate::store::Folder;
-use crate::tools::device::{OperateDevice, WantedState};
+use crate::tools::device::{ModeName, OperateDevice, SetOutputMode, SetRainDelay, WantedState};
 use crate::tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
 
-pub fn on(folder: &Folder, device_id: String, duration: Option<Duration>, jog: bool) -> Result<()> {
+pub fn on(
+    folder: &Folder,
+    device_id: String,
+    duration: Option<Duration>,
+    jog: bool,
+    value: Option<f64>,
+) -> Result<()> {
     match duration.map(|duration| duration.as_secs_f64()) {
         Some(duration_seconds) if jog => {
             report(Session::open(folder)?.call(&JogPump { device_id, duration_seconds })?)
         }
-        duration_seconds => operate(
-            folder,
-            OperateDevice { device_id, state: WantedState::On, duration_seconds, ..Default::default() },
-        ),
+        duration_seconds => {
+            let state = if value.is_some() { WantedState::SetValue } else { WantedState::On };
+            operate(folder, OperateDevice { device_id, state, duration_seconds, value, ..Default::default() })
+        }
     }
 }
 
 pub fn off(folder: &Folder, device_id: String) -> Result<()> {
     operate(folder, OperateDevice { device_id, state: WantedState::Off, ..Default::default() })
+}
+
+pub fn mode(folder: &Folder, device_id: String, mode: ModeName, duration: Option<Duration>) -> Result<()> {
+    let duration_minutes = duration.map(|duration| duration.as_secs_f64() / 60.0);
+    report(Session::open(folder)?.call(&SetOutputMode { device_id, mode, duration_minutes })?)
+}
+
+/// With neither an end nor a length, it lifts the delay.
+pub fn rain_delay(folder: &Folder, length: Option<Duration>, until: Option<String>) -> Result<()> {
+    let hours = Some(length.unwrap_or_default().as_secs_f64() / 3600.0);
+    report(Session::open(folder)?.call(&SetRainDelay { hours, until })?)
 }
 
 fn operate(folder: &Folder, operation: OperateDevice) -> Result<()> {

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::arguments::Format;
 use super::{Exit, print, settings};
 use crate::control::forecast::{Forecast, Switching};
-use crate::control::{Commanded, Happening};
+use crate::control::{Commanded, Direction, Happening};
 use crate::site::{Site, duration};
 
 const MOST_DAYS: i32 = 3660;
@@ -23,6 +23,8 @@ struct Row<'a> {
     at: String,
     output: &'a str,
     state: Commanded,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    direction: Option<Direction>,
 }
 
 pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
@@ -52,18 +54,22 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
             at: switching.at.display_with_offset(site.timezone.to_offset(switching.at)).to_string(),
             output: names[&switching.output],
             state: switching.state,
+            direction: switching.direction,
         });
         return print::json(&rows.collect::<Vec<_>>());
     } else if forecast.switchings.is_empty() {
         return print::line("Nothing would switch. Only sequences with `active = true` run.");
     }
     let mut on_since = HashMap::new();
-    let rows = forecast.switchings.iter().map(|&Switching { at, output, state }| {
+    let rows = forecast.switchings.iter().map(|switching @ &Switching { at, output, state, .. }| {
         let state = match (state, on_since.insert(output, at)) {
-            (Commanded::On, _) => "on".to_owned(),
-            (Commanded::Off, None) => "off".to_owned(),
+            (Commanded::On, _) | (Commanded::Off, None) => switching.word(),
             (Commanded::Off, Some(since)) => {
-                format!("off, after {}", duration::format(at.duration_since(since).unsigned_abs()))
+                format!(
+                    "{}, after {}",
+                    switching.word(),
+                    duration::format(at.duration_since(since).unsigned_abs())
+                )
             }
         };
         [when(&site, at), names[&output].to_owned(), state]

@@ -7,10 +7,10 @@ use super::arguments::{Format, Listing};
 use super::print::seconds;
 use super::session::Session;
 use super::{control, print};
-use crate::control::{ClockTrust, Commanded, Voucher};
+use crate::control::{ClockTrust, Commanded, MotorStatus, Voucher};
 use crate::engine::Quality;
 use crate::store::Folder;
-use crate::tools::device::OutputState;
+use crate::tools::device::{OutputState, RainDelayState};
 use crate::tools::measurement::{MeasurementState, SensorState};
 use crate::tools::people::{GetRunLog, GetStatus, Status, TrustClock};
 use crate::tools::system::SequenceState;
@@ -40,6 +40,7 @@ fn headlines(status: &Status) -> Vec<String> {
         let (what, since) = (stop.scope.subject(), print::local(&stop.since));
         format!("STOPPED  {what} was stopped by {} at {since}. `headgate resume` releases it.", stop.by)
     }));
+    lines.extend(status.rain_delay.iter().map(|delay| format!("RAIN     {}", describe_rain(delay))));
     lines.extend(status.alarms.iter().map(|alarm| {
         let clearing = if alarm.needs_acknowledging { "; `headgate ack` clears it" } else { "" };
         format!("ALARM    {} (since {}{clearing})", alarm.message, print::local(&alarm.since))
@@ -50,6 +51,25 @@ fn headlines(status: &Status) -> Vec<String> {
     let waiting = status.waiting_requests.filter(|count| *count > 0);
     lines.extend(waiting.map(|count| format!("WAITING  {count} to decide; see `headgate approvals`.")));
     lines
+}
+
+fn describe_rain(delay: &RainDelayState) -> String {
+    let (until, since) = (print::local(&delay.until), print::local(&delay.since));
+    format!("Scheduled watering is skipped until {until}, set by {} at {since}.", delay.by)
+}
+
+pub fn rain_delay(folder: &Folder) -> Result<()> {
+    let delay = Session::open(folder)?.call(&GetStatus {})?.rain_delay;
+    print::line(delay.as_ref().map_or("There is no rain delay.".to_owned(), describe_rain))
+}
+
+fn describe_motor(motor: MotorStatus) -> String {
+    let position =
+        motor.estimated_position.map_or("position unknown".to_owned(), |at| format!("about {at} open"));
+    match motor.moving.zip(motor.wanted_position) {
+        Some((direction, wanted)) => format!("{position}, {} for {wanted}", direction.word()),
+        None => position,
+    }
 }
 
 fn output_row(output: &OutputState) -> [String; 6] {
@@ -64,7 +84,13 @@ fn output_row(output: &OutputState) -> [String; 6] {
         Reported::Unknown => "unknown",
     };
     let why = [
+        output.motor.map(describe_motor),
         output.reason.clone(),
+        output.blocked.clone(),
+        match (&output.mode_until, &output.mode_since) {
+            (Some(until), _) => Some(format!("in hand until {}", print::local(until))),
+            (None, since) => since.as_ref().map(|since| format!("locked since {}", print::local(since))),
+        },
         output.stopped.then(|| "stopped".to_owned()),
         output.held_back_sec.map(|left| format!("sequences held back for {}", seconds(left))),
         output.fault.clone(),
@@ -72,8 +98,8 @@ fn output_row(output: &OutputState) -> [String; 6] {
     [
         output.name.to_string(),
         output.place.clone().unwrap_or_default(),
-        commanded.to_owned(),
-        reported.to_owned(),
+        output.commanded_level.map_or(commanded.to_owned(), |level| level.to_string()),
+        output.reported_level.map_or(reported.to_owned(), |level| level.to_string()),
         output.ends_in_sec.map(seconds).unwrap_or_default(),
         why.into_iter().flatten().collect::<Vec<_>>().join("; "),
     ]

@@ -16,7 +16,10 @@ pub struct Alarm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AlarmKind {
+    /// Stays until the output obeys and a person has then acknowledged it.
     NotObeying(OutputId),
+    /// Silent for long, though it was off and is not wanted.
+    NotAnswering(OutputId),
     ClockUnverified,
     ClockBehind,
     Storage,
@@ -34,6 +37,7 @@ impl AlarmKind {
         matches!(
             self,
             Self::MemoryLost
+                | Self::NotObeying(_)
                 | Self::MaxOn(_)
                 | Self::WentOffByItself(_)
                 | Self::Abandoned(_)

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use headgate_hal::{Command, CommandId, Reported, Switch};
+use headgate_hal::{Command, CommandId, Switch};
 
+use super::lease::Contact;
 use super::pump::LONGEST_WAIT;
-use super::relay::{CONFIRM_WITHIN, Target};
-use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Run};
-use crate::site::OutputKind;
+use super::relay::Target;
+use super::{Cause, Controller, Effect, Ending, Happening, Mono, Run};
+use crate::site::Percent;
 
 /// A device's own timer runs this much longer than its lease, so that it acts only when we have failed to.
 pub(super) const TIMER_MARGIN: Duration = Duration::from_secs(2);
@@ -20,14 +21,14 @@ impl Controller {
             let output = &mut self.outputs[index];
             if output.is_leased(now) {
                 output.released_at = None;
-                self.hold_on(index, self.timer_limit(index));
+                self.hold_on(index, self.timer_limit(index), self.level(index));
             } else if output.relay.target != Some(Target::Off) {
                 output.released_at.get_or_insert(now);
             }
         }
         for &pump in plumbing.pumps() {
             match self.pump_limit(pump) {
-                Some(limit) => self.hold_on(pump, limit),
+                Some(limit) => self.hold_on(pump, limit, self.level(pump)),
                 None => self.hold_off(pump),
             }
         }
@@ -36,6 +37,7 @@ impl Controller {
                 self.hold_off(index);
             }
         }
+        plumbing.motors().iter().for_each(|&motor| self.drive_motor(motor));
         for index in 0..self.outputs.len() {
             self.watch_obedience(index);
         }
@@ -47,17 +49,42 @@ impl Controller {
         self.deadline(index, self.now.mono) + for_pump.unwrap_or(TIMER_MARGIN)
     }
 
-    fn hold_on(&mut self, index: usize, limit: Mono) {
-        let target = Target::On { limit };
-        let relay = &mut self.outputs[index].relay;
-        if relay.is_told_on() && !self.plumbing.has_timer(index) {
-            relay.extend(limit);
-        }
-        self.note_causes(index);
-        self.hold(index, target);
+    /// A pump that follows its valves has no lease of its own, and runs at full.
+    fn level(&self, index: usize) -> Percent {
+        self.outputs[index].wanted(self.now.mono).unwrap_or(Percent::FULL)
     }
 
-    fn hold_off(&mut self, index: usize) {
+    pub(super) fn hold_on(&mut self, index: usize, limit: Mono, level: Percent) {
+        let limit = self.within_its_timer(index, limit);
+        self.note_causes(index);
+        let state = &mut self.outputs[index];
+        match state.relay.level() {
+            // It is not known to be on again until it confirms the new level.
+            Some(told) if told != level => state.run = state.run_until(self.now.mono),
+            Some(_) if self.plumbing.longest_timer(index).is_none() => state.relay.extend(limit, level),
+            _ => {}
+        }
+        self.hold(index, Contact::Active, Target::On { limit, level });
+    }
+
+    /// A timer that is too short for the run gets all that it holds, and again when half is used up.
+    fn within_its_timer(&mut self, index: usize, limit: Mono) -> Mono {
+        let now = self.now.mono;
+        let Some(longest) = self.plumbing.longest_timer(index) else { return limit };
+        let given = match self.outputs[index].relay.target {
+            Some(Target::On { limit: given, .. }) if given - longest / 2 > now && limit > now + longest => {
+                given
+            }
+            _ => limit.min(now + longest),
+        };
+        if given < limit {
+            self.timer.wake_by(given - longest / 2);
+            self.timer.wake_by(limit - longest);
+        }
+        given
+    }
+
+    pub(super) fn hold_off(&mut self, index: usize) {
         let output = &mut self.outputs[index];
         if let Some(run) = output.run_until(self.now.mono) {
             let ending = std::mem::take(&mut output.ending);
@@ -71,13 +98,17 @@ impl Controller {
             self.memory_changed = true;
         }
         self.outputs[index].released_at = None;
-        self.hold(index, Target::Off);
+        self.hold(index, Contact::Active, Target::Off);
+    }
+
+    pub(super) fn hold_idle_off(&mut self, index: usize) {
+        self.hold(index, Contact::Idle, Target::Off);
     }
 
     /// Sends the command if it is new, or if the last one is due to be repeated.
-    fn hold(&mut self, index: usize, target: Target) {
+    fn hold(&mut self, index: usize, contact: Contact, target: Target) {
         let now = self.now.mono;
-        let relay = &mut self.outputs[index].relay;
+        let relay = self.outputs[index].contact(contact);
         if relay.target == Some(target) && !relay.retry_at().is_some_and(|at| self.timer.reached(at)) {
             return;
         }
@@ -90,10 +121,11 @@ impl Controller {
             self.timer.wake_by(cap);
         }
         let switch = match target {
-            Target::On { limit } => Switch::On { limit: limit.since(now) },
+            Target::On { limit, level: Percent::FULL } => Switch::On { limit: limit.since(now) },
+            Target::On { limit, level } => Switch::Level { percent: level.into(), limit: limit.since(now) },
             Target::Off => Switch::Off,
         };
-        let relay = self.site.outputs[index].id.into();
+        let relay = self.point(index, contact).into();
         self.effects.push(Effect::Switch(Command { id: self.last_command, relay, switch }));
     }
 
@@ -101,7 +133,7 @@ impl Controller {
     fn note_causes(&mut self, index: usize) {
         let (state, output) = (&mut self.outputs[index], &self.site.outputs[index]);
         let following = (!state.is_leased(self.now.mono)).then_some(&Cause::Valves);
-        if output.kind == OutputKind::Pump || state.run.is_none() {
+        if output.kind.may_supply_valves() || state.run.is_none() {
             state.ending = Ending::Completed;
         }
         let run = state.run.get_or_insert_with(|| Run {
@@ -118,24 +150,5 @@ impl Controller {
                 self.memory_changed = true;
             }
         }
-    }
-
-    fn watch_obedience(&mut self, index: usize) {
-        let state = &mut self.outputs[index];
-        let relay = &state.relay;
-        let overdue = relay.doubted_since.is_some_and(|since| self.timer.reached(since + CONFIRM_WITHIN));
-        if std::mem::replace(&mut state.alarmed, overdue) == overdue {
-            return;
-        }
-        let output = &self.site.outputs[index];
-        let told = if relay.is_told_on() { "on" } else { "off" };
-        let found = match (&relay.fault, relay.reported) {
-            (Some(fault), _) => fault.to_string(),
-            (None, Reported::On) if !relay.is_told_on() => "reports on".to_owned(),
-            (None, Reported::Off) if relay.is_told_on() => "reports off".to_owned(),
-            (None, _) => "does not answer".to_owned(),
-        };
-        let message = overdue.then(|| format!("{} should be {told}, but its device {found}.", output.name));
-        self.set_condition(AlarmKind::NotObeying(output.id), message);
     }
 }

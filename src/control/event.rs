@@ -7,9 +7,9 @@ use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Occurrence, Sample, Voucher};
+use super::{Entry, Mode, Occurrence, Sample, Voucher};
 use crate::site::duration::format;
-use crate::site::{Name, OutputId, OutputKind, SequenceId, Site, Weekday};
+use crate::site::{Name, OutputId, OutputKind, Percent, SequenceId, Site, Weekday};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -47,6 +47,23 @@ pub enum Order {
     Run {
         output: OutputId,
         duration: Duration,
+        by: Name,
+    },
+    /// A run at a level, or a motor held at a position. `Run` is the same at 100.
+    Set {
+        output: OutputId,
+        level: Percent,
+        duration: Duration,
+        by: Name,
+    },
+    Mode {
+        output: OutputId,
+        mode: Mode,
+        by: Name,
+    },
+    /// `None` lifts it.
+    RainDelay {
+        until: Option<Timestamp>,
         by: Name,
     },
     /// Runs a pump briefly whatever its valves are doing.
@@ -148,6 +165,20 @@ pub enum Refusal {
     TooShort { valve: Name, pump: Name, needed: Duration },
     #[error("{pump} must rest for another {}.", format(*.remaining))]
     Resting { pump: Name, remaining: Duration },
+    #[error("{output} was locked off by {by}. A person releases it with `headgate mode`.")]
+    Locked { output: Name, by: Name },
+    #[error(
+        "{supply} stays shut because {valve} will not close. Mend that valve, or shut it by hand and lock it off with `headgate mode`."
+    )]
+    SupplyShut { supply: Name, valve: Name },
+    #[error("{0} is only on or off; it takes no level.")]
+    NoLevels(Name),
+    #[error("A level of zero is no run. Switch it off instead.")]
+    ZeroLevel,
+    #[error("{output} may need {} to get there, so hold it for at least that long.", format(*.needed))]
+    TooShortToMove { output: Name, needed: Duration },
+    #[error("{what} must end in the future, and within {} days.", .longest.as_secs() / 86_400)]
+    OutOfBounds { what: &'static str, longest: Duration },
     #[error("{0} is already running.")]
     AlreadyRunning(Name),
     #[error("{sequence} has no step that runs on {}.", .day.name())]

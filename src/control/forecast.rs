@@ -1,38 +1,76 @@
 //! Runs a controller ahead of time against devices that obey at once.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use headgate_hal::{Reported, Switch};
+use headgate_hal::Reported;
 use jiff::Timestamp;
 
+use super::lease::Contact;
 use super::relay::Relay;
-use super::{Boot, Commanded, Controller, Effect, Entry, Event, Mono, Now, Refusal, Voucher};
-use crate::site::{DAY, OutputId, Site};
+use super::{Boot, Commanded, Controller, Direction, Effect, Entry, Event, Mono, Now, Refusal, Voucher};
+use crate::site::{DAY, OutputId, Percent, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Switching {
     pub at: Timestamp,
     pub output: OutputId,
     pub state: Commanded,
+    /// Set for an "on" below 100.
+    pub level: Option<Percent>,
+    /// Set for a motor.
+    pub direction: Option<Direction>,
+}
+
+impl Switching {
+    /// A relay, by its driver's id, has gone to this level.
+    pub(super) fn of(site: &Site, at: Timestamp, point: OutputId, percent: u8) -> Option<Self> {
+        let output = site.output(point).or_else(|| site.output(point.twin()))?;
+        let direction = if output.id == point { Direction::Opening } else { Direction::Closing };
+        Some(Self {
+            at,
+            output: output.id,
+            state: if percent == 0 { Commanded::Off } else { Commanded::On },
+            level: (1..100).contains(&percent).then(|| Percent::of_share(f64::from(percent) / 100.0)),
+            direction: output.motor.map(|_| direction),
+        })
+    }
+
+    /// What follows the output's name: `on`, `on at 40%`, `opening`, `halted`.
+    pub fn word(&self) -> String {
+        match (self.state, self.direction, self.level) {
+            (Commanded::Off, Some(_), _) => "halted".to_owned(),
+            (Commanded::Off, None, _) => "off".to_owned(),
+            (Commanded::On, Some(direction), _) => direction.word().to_owned(),
+            (Commanded::On, None, Some(level)) => format!("on at {level}"),
+            (Commanded::On, None, None) => "on".to_owned(),
+        }
+    }
 }
 
 /// A copy of a controller, and what it has done since it was copied.
 pub struct Forecast {
     controller: Controller,
     now: Now,
-    on: HashSet<OutputId>,
+    /// The level of each relay that is on.
+    on: HashMap<OutputId, u8>,
     pub switchings: Vec<Switching>,
     pub entries: Vec<Entry>,
 }
 
 impl Forecast {
     pub fn from(controller: &Controller, now: Now) -> Self {
-        let outputs = controller.site.outputs.iter().zip(&controller.outputs);
-        let is_on =
-            |relay: &Relay| relay.is_told_on() || (relay.target.is_none() && relay.reported == Reported::On);
-        let on = outputs.filter(|(_, state)| is_on(&state.relay)).map(|(output, _)| output.id).collect();
+        let percent = |relay: &Relay| {
+            let found_on = relay.target.is_none() && relay.reported == Reported::On;
+            relay.level().or(found_on.then_some(Percent::FULL)).map(u8::from)
+        };
+        let on = controller.outputs.iter().enumerate().flat_map(|(index, state)| {
+            let relays = state.relays().zip([Contact::Active, Contact::Idle]);
+            relays
+                .filter_map(move |(relay, contact)| Some((controller.point(index, contact), percent(relay)?)))
+        });
+        let on = on.collect();
         let now = Now { mono: now.mono.max(controller.now.mono), ..now };
         Self { controller: controller.clone(), now, on, switchings: Vec::new(), entries: Vec::new() }
     }
@@ -88,14 +126,13 @@ impl Forecast {
             }
             Effect::Started(_) | Effect::Save | Effect::Drained { .. } => return None,
         };
-        let output = command.relay.into();
-        let (changed, state, reported) = match command.switch {
-            Switch::On { .. } | Switch::Level { .. } => (self.on.insert(output), Commanded::On, Reported::On),
-            Switch::Off => (self.on.remove(&output), Commanded::Off, Reported::Off),
-        };
-        if changed {
-            self.switchings.push(Switching { at: self.now.wall, output, state });
+        let point = command.relay.into();
+        let percent = command.switch.percent();
+        let before = if percent == 0 { self.on.remove(&point) } else { self.on.insert(point, percent) };
+        if before.unwrap_or(0) != percent {
+            self.switchings.extend(Switching::of(&self.controller.site, self.now.wall, point, percent));
         }
-        Some(Event::Relay { output, state: reported, after: command.id })
+        let reported = if percent == 0 { Reported::Off } else { Reported::On };
+        Some(Event::Relay { output: point, state: reported, after: command.id })
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, Stop, StopScope};
+use super::{Alarm, Mode, Stop, StopScope};
 use crate::site::duration::format;
 use crate::site::{Name, OutputId};
 
@@ -48,6 +48,20 @@ pub enum Happening {
     Resumed {
         by: Name,
     },
+    /// By nobody when hand has run out.
+    ModeSet {
+        name: Name,
+        mode: Mode,
+        by: Option<Name>,
+    },
+    /// With no length, it was lifted.
+    RainDelaySet {
+        length: Option<Duration>,
+        by: Name,
+    },
+    ObeysAgain {
+        name: Name,
+    },
     AlarmRaised(Alarm),
     AlarmCleared {
         alarm: Alarm,
@@ -82,6 +96,8 @@ pub enum Cause {
     },
     /// A pump following its valves.
     Valves,
+    /// A motor on its way to its safe position.
+    SafePosition,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,6 +109,18 @@ pub enum Ending {
         by: Name,
     },
     HeldBack,
+    InHand {
+        by: Name,
+    },
+    Locked {
+        by: Name,
+    },
+    RainDelay {
+        by: Name,
+    },
+    SupplyShut {
+        valve: Name,
+    },
     Stopped {
         scope: StopScope,
     },
@@ -126,6 +154,17 @@ impl fmt::Display for Cause {
             Self::Jog { by } => write!(f, "jog ({by})"),
             Self::Sequence { name } => write!(f, "sequence {name}"),
             Self::Valves => f.write_str("following its valves"),
+            Self::SafePosition => f.write_str("going to its safe position"),
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("back in auto"),
+            Self::Hand(duration) => write!(f, "in hand for {}", rounded(*duration)),
+            Self::Off => f.write_str("locked off"),
         }
     }
 }
@@ -137,6 +176,10 @@ impl fmt::Display for Ending {
             Self::Off { by } => write!(f, "switched off by {by}"),
             Self::HeldBack => f.write_str("held back after a person switched it off"),
             Self::Stopped { scope } => write!(f, "{} stopped", scope.subject().to_lowercase()),
+            Self::InHand { by } => write!(f, "taken into hand by {by}"),
+            Self::Locked { by } => write!(f, "locked off by {by}"),
+            Self::RainDelay { by } => write!(f, "rain delay set by {by}"),
+            Self::SupplyShut { valve } => write!(f, "the supply was shut because {valve} would not close"),
             Self::MaxOn => f.write_str("max_on was reached"),
             Self::Unconfirmed => f.write_str("the device never confirmed"),
             Self::WentOffByItself => f.write_str("the device, or its pump, went off by itself"),
@@ -176,6 +219,15 @@ impl fmt::Display for Happening {
                 write!(f, "{} is still stopped; `headgate resume` releases it", stop.scope.subject())
             }
             Self::Resumed { by } => write!(f, "Resumed by {by}"),
+            Self::ModeSet { name, mode, by } => {
+                write!(f, "{name} is {mode}")?;
+                by.iter().try_for_each(|by| write!(f, ", by {by}"))
+            }
+            Self::RainDelaySet { length: Some(length), by } => {
+                write!(f, "Rain delay of {} set by {by}", rounded(*length))
+            }
+            Self::RainDelaySet { length: None, by } => write!(f, "Rain delay lifted by {by}"),
+            Self::ObeysAgain { name } => write!(f, "{name} obeys again"),
             Self::AlarmRaised(alarm) => write!(f, "Alarm: {}", alarm.message),
             Self::AlarmCleared { alarm, by: Some(by) } => {
                 write!(f, "Acknowledged by {by}: {}", alarm.message)

@@ -4,16 +4,22 @@ use std::time::Duration;
 
 use headgate_hal::{CommandId, Reported};
 
+use super::mode::Taken;
+use super::motor::{Direction, MotorState};
+use super::obedience::Conduct;
+use super::precedence::Source;
 use super::relay::{CONFIRM_WITHIN, Relay};
 use super::{AlarmKind, Cause, Controller, Ending, Happening, Mono, Run};
 use crate::site::duration::format;
-use crate::site::{OutputId, SequenceId, StepId};
+use crate::site::{Output, OutputId, Percent, SequenceId, StepId};
 
 #[derive(Clone, Debug)]
 pub(super) struct Lease {
     /// In the future for a step that a pass has booked.
     pub from: Mono,
     pub until: Mono,
+    /// For a motor, the position to hold.
+    pub level: Percent,
     pub cause: Cause,
     pub step: Option<(SequenceId, StepId)>,
 }
@@ -29,11 +35,21 @@ pub(super) struct OutputState {
     pub run: Option<Run>,
     /// Why the current run's latest lease ended.
     pub ending: Ending,
-    pub alarmed: bool,
+    pub conduct: Conduct,
+    /// In hand, or locked off.
+    pub taken: Option<Taken>,
+    pub motor: Option<MotorState>,
+}
+
+/// Which of an output's relays. Only a motor has an idle one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Contact {
+    Active,
+    Idle,
 }
 
 impl OutputState {
-    pub fn new(now: Mono) -> Self {
+    pub fn new(output: &Output, now: Mono) -> Self {
         Self {
             leases: Vec::new(),
             relay: Relay::new(now),
@@ -41,13 +57,26 @@ impl OutputState {
             held_back_until: None,
             run: None,
             ending: Ending::Completed,
-            alarmed: false,
+            conduct: Conduct::Good,
+            taken: None,
+            motor: output.motor.map(|motor| MotorState::new(motor, now)),
         }
     }
 
     /// A person's hold stays with the output, whatever it is wired to.
-    pub fn rewired(&self, now: Mono) -> Self {
-        Self { held_back_until: self.held_back_until, ..Self::new(now) }
+    pub fn rewired(&self, output: &Output, now: Mono) -> Self {
+        Self { held_back_until: self.held_back_until, taken: self.taken.clone(), ..Self::new(output, now) }
+    }
+
+    pub fn relays(&self) -> impl Iterator<Item = &Relay> {
+        std::iter::once(&self.relay).chain(self.motor.iter().map(|motor| &motor.idle))
+    }
+
+    pub fn contact(&mut self, contact: Contact) -> &mut Relay {
+        match (contact, &mut self.motor) {
+            (Contact::Idle, Some(motor)) => &mut motor.idle,
+            _ => &mut self.relay,
+        }
     }
 
     pub fn is_leased(&self, now: Mono) -> bool {
@@ -68,6 +97,22 @@ pub(super) fn unbroken_until(start: Mono, mut periods: Vec<(Mono, Mono)>) -> Mon
 }
 
 impl Controller {
+    /// The id by which a driver knows this relay.
+    pub(super) fn point(&self, index: usize, contact: Contact) -> OutputId {
+        let id = self.site.outputs[index].id;
+        let direction = self.outputs[index].motor.as_ref().map(|motor| motor.direction);
+        if (direction == Some(Direction::Closing)) == (contact == Contact::Active) { id.twin() } else { id }
+    }
+
+    pub(super) fn contact(&self, point: OutputId) -> Option<(usize, Contact)> {
+        let motor = || self.plumbing.index(point.twin()).filter(|&index| self.outputs[index].motor.is_some());
+        let index = self.plumbing.index(point).or_else(motor)?;
+        Some((
+            index,
+            if self.point(index, Contact::Active) == point { Contact::Active } else { Contact::Idle },
+        ))
+    }
+
     /// When this output reaches its `max_on`, if it stays on.
     pub(super) fn cap(&self, index: usize) -> Option<Mono> {
         Some(self.outputs[index].relay.on_since? + self.site.outputs[index].max_on.limit()?)
@@ -88,8 +133,17 @@ impl Controller {
     pub(super) fn expire_leases(&mut self) {
         let now = self.now.mono;
         for index in 0..self.outputs.len() {
+            self.expire_hand(index);
             let output = &mut self.outputs[index];
             if !output.leases.is_empty() {
+                if let Some(motor) = &mut output.motor
+                    && output
+                        .leases
+                        .iter()
+                        .any(|lease| lease.until <= now && lease.source() != Source::SafePosition)
+                {
+                    motor.safe_due = Some(now);
+                }
                 let before = output.leases.len();
                 output.leases.retain(|lease| !self.timer.reached(lease.until));
                 output.leases.iter().for_each(|lease| self.timer.wake_by(lease.from));
@@ -107,7 +161,7 @@ impl Controller {
                 && relay.obeyed_at.is_none()
                 && self.timer.reached(relay.switched_at + CONFIRM_WITHIN)
             {
-                self.end_leases(index, &Ending::Unconfirmed, |lease| lease.step.is_none());
+                self.end_leases(index, &Ending::Unconfirmed, Lease::is_by_hand);
             }
         }
         for index in 0..self.outputs.len() {
@@ -129,10 +183,13 @@ impl Controller {
         self.end_with_valves(index, &Ending::MaxOn, |_| true);
     }
 
-    pub(super) fn take_report(&mut self, output: OutputId, state: Reported, after: CommandId) {
-        let Some(index) = self.plumbing.index(output) else { return };
-        let now = self.now.mono;
+    pub(super) fn take_report(&mut self, point: OutputId, state: Reported, after: CommandId) {
+        let Some((index, contact)) = self.contact(point) else { return };
+        let (output, now) = (self.site.outputs[index].id, self.now.mono);
         let current = &mut self.outputs[index];
+        if contact == Contact::Idle {
+            return current.contact(contact).report(state, after, now);
+        }
         let was_open_since = current.relay.open_since();
         current.relay.report(state, after, now);
         let Some(since) = was_open_since.filter(|_| current.relay.open_since().is_none()) else { return };
@@ -146,6 +203,17 @@ impl Controller {
             self.raise(AlarmKind::WentOffByItself(output), message);
             self.end_with_valves(index, &Ending::WentOffByItself, |lease| lease.from <= now);
         }
+    }
+
+    /// Steps that a restart has cut and a move that is still to come are ended too.
+    pub(super) fn end_everything_on(&mut self, index: usize, why: &Ending) {
+        self.end_with_valves(index, why, |_| true);
+        if let Some(motor) = &mut self.outputs[index].motor {
+            motor.safe_due = None;
+        }
+        let outputs: Vec<_> =
+            self.plumbing.with_valves(index).map(|index| self.site.outputs[index].id).collect();
+        self.cancel_interrupted(&outputs);
     }
 
     /// Without their pump, its valves would stand open for nothing.

@@ -6,6 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::lease::Contact;
+use super::mode::{Mode, ModeStatus, RainDelay, Taken};
 use super::pass::RecordedPass;
 use super::{Alarm, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher};
 use crate::site::{OutputId, SequenceId};
@@ -19,6 +21,8 @@ pub struct Memory {
     pub(super) runs: Vec<Run>,
     pub(super) incidents: Vec<Alarm>,
     pub(super) held_back: BTreeMap<OutputId, Timestamp>,
+    pub(super) modes: BTreeMap<OutputId, ModeStatus>,
+    pub(super) rain_delay: Option<RainDelay>,
     pub(super) watched: BTreeMap<SequenceId, Timestamp>,
     pub(super) latest_time: Option<Timestamp>,
     pub(super) boot_id: Option<String>,
@@ -38,12 +42,14 @@ pub struct Boot {
 }
 
 impl Memory {
-    /// A fresh start under `stop`. Of `earlier` it keeps only a wider stop, and the latest time.
+    /// A fresh start under `stop`. Of `earlier` it keeps only a wider stop, the locks and the latest time.
     pub fn halted(stop: Stop, incident: Option<Alarm>, earlier: &[Self]) -> Self {
+        let modes = earlier.iter().flat_map(|memory| memory.modes.clone());
         let held = earlier.iter().filter_map(|memory| memory.stop.clone());
         Self {
             stop: held.chain([stop]).max_by_key(|stop| stop.scope),
             incidents: incident.into_iter().collect(),
+            modes: modes.filter(|(_, taken)| taken.mode == Mode::Off).collect(),
             latest_time: earlier.iter().filter_map(|memory| memory.latest_time).max(),
             ..Self::default()
         }
@@ -64,12 +70,17 @@ impl Controller {
             .iter()
             .zip(&self.outputs)
             .filter_map(|(output, state)| Some((output.id, self.now.wall_at(state.held_back_until?))));
+        let modes = self.site.outputs.iter().zip(&self.outputs);
+        let modes =
+            modes.filter_map(|(output, state)| Some((output.id, state.taken.as_ref()?.status(self.now))));
         Memory {
             stop: self.stop.clone(),
             passes: if self.shutting_down { self.interrupted.clone() } else { self.record_passes() },
             runs: self.outputs.iter().filter_map(|output| output.run_until(self.now.mono)).collect(),
             incidents: self.alarms.iter().filter(|alarm| alarm.kind.is_incident()).cloned().collect(),
             held_back: held_back.collect(),
+            modes: modes.collect(),
+            rain_delay: self.rain_delay.clone(),
             watched: self.calendar.watched(&self.site),
             latest_time: self.clock.latest_time(self.now),
             boot_id: self.clock.boot_id.clone(),
@@ -86,9 +97,18 @@ impl Controller {
                     Some(self.now.mono_at(until).min(self.now.mono + OFF_HOLD));
             }
         }
+        self.rain_delay = memory.rain_delay;
+        for (output, saved) in memory.modes {
+            if let Some(index) = self.plumbing.index(output) {
+                self.outputs[index].taken = Some(Taken::recalled(saved, self.now));
+            }
+        }
         for run in memory.runs {
             if let Some(index) = self.plumbing.index(run.output) {
-                self.outputs[index].relay.inherit_run();
+                // Which way a motor ran is not saved.
+                for contact in [Contact::Active, Contact::Idle] {
+                    self.outputs[index].contact(contact).inherit_run();
+                }
             }
             self.log(Happening::Ran { run, ending: Ending::Interrupted });
         }

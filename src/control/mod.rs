@@ -13,9 +13,13 @@ pub mod forecast;
 mod journal;
 mod lease;
 mod memory;
+mod mode;
+mod motor;
+mod obedience;
 mod orders;
 mod pass;
 mod plumbing;
+mod precedence;
 mod pump;
 mod readings;
 mod reconfigure;
@@ -38,6 +42,8 @@ pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
 pub use memory::{Boot, Memory};
+pub use mode::{LONGEST_RAIN_DELAY, Mode, ModeStatus, RainDelay};
+pub use motor::{Direction, MotorStatus};
 pub use orders::{LONGEST_JOG, OFF_HOLD};
 pub use readings::{Quality, Reading, Sample};
 pub use relay::CONFIRM_WITHIN;
@@ -70,6 +76,7 @@ pub struct Controller {
     clock: Clock,
     stop: Option<Stop>,
     remind_at: Mono,
+    rain_delay: Option<RainDelay>,
     alarms: Vec<Alarm>,
     drain: Option<Drain>,
     shutting_down: bool,
@@ -85,7 +92,7 @@ impl Controller {
     pub fn new(site: Arc<Site>, boot: Boot, now: Now) -> Self {
         let mut controller = Self {
             plumbing: Arc::new(Plumbing::of(&site)),
-            outputs: vec![OutputState::new(now.mono); site.outputs.len()],
+            outputs: site.outputs.iter().map(|output| OutputState::new(output, now.mono)).collect(),
             readings: Readings::new(&site),
             passes: Vec::new(),
             interrupted: Vec::new(),
@@ -93,6 +100,7 @@ impl Controller {
             clock: Clock::new(&boot, now),
             stop: None,
             remind_at: now.mono,
+            rain_delay: None,
             alarms: Vec::new(),
             drain: None,
             shutting_down: false,
@@ -114,7 +122,12 @@ impl Controller {
         self.timer = Timer::new(now.mono);
         self.advance();
         let outcome = self.apply(event);
-        if outcome == Ok(Reach::Schedule) || self.has_finished_pass() {
+        if outcome == Ok(Reach::Schedule) {
+            self.advance();
+        }
+        self.shut_supplies();
+        self.review_motors();
+        if self.has_finished_pass() {
             self.advance();
         }
         self.readings.watch_ages(&mut self.timer);
@@ -159,8 +172,8 @@ impl Controller {
                 return Ok(Reach::Outputs);
             }
             Event::CommandFailed { output, command, delivery, fault } => {
-                if let Some(index) = self.plumbing.index(output) {
-                    self.outputs[index].relay.failed(command, delivery, fault);
+                if let Some((index, contact)) = self.contact(output) {
+                    self.outputs[index].contact(contact).failed(command, delivery, fault);
                 }
                 return Ok(Reach::Outputs);
             }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::lease::{Lease, unbroken_until};
-use super::reconfigure::Drain;
+use super::precedence::Source;
 use super::{
     AlarmKind, Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope,
 };
-use crate::site::{Name, OutputId, OutputKind};
+use crate::site::{Name, OutputId, Percent};
 
 pub const LONGEST_JOG: Duration = Duration::from_secs(5);
 /// How long automation leaves an output alone after a person has taken it away.
@@ -19,8 +19,17 @@ pub(super) type Booking = (usize, Lease);
 impl Controller {
     pub(super) fn obey(&mut self, order: Order) -> Result<(), Refusal> {
         match order {
-            Order::Run { output, duration, by } => self.run_by_hand(output, duration, Cause::Hand { by })?,
-            Order::Jog { pump, duration, by } => self.run_by_hand(pump, duration, Cause::Jog { by })?,
+            Order::Run { output, duration, by } => {
+                self.run_by_hand(output, Percent::FULL, duration, Cause::Hand { by })?
+            }
+            Order::Set { output, level, duration, by } => {
+                self.run_by_hand(output, level, duration, Cause::Hand { by })?
+            }
+            Order::Mode { output, mode, by } => self.set_mode(output, mode, by)?,
+            Order::RainDelay { until, by } => self.set_rain_delay(until, by)?,
+            Order::Jog { pump, duration, by } => {
+                self.run_by_hand(pump, Percent::FULL, duration, Cause::Jog { by })?
+            }
             Order::Off { output, by } => self.switch_off(self.index(output)?, by),
             Order::RunSequence { sequence, day, by } => self.start_pass_by_hand(sequence, day, by)?,
             Order::Stop { scope, by } => self.stop_now(scope, by),
@@ -30,7 +39,11 @@ impl Controller {
                     self.memory_changed = true;
                 }
             }
-            Order::Acknowledge { by } => self.clear(AlarmKind::is_incident, Some(&by)),
+            Order::Acknowledge { by } => {
+                let kinds = self.alarms.iter().map(|alarm| alarm.kind);
+                let standing: Vec<AlarmKind> = kinds.filter(|kind| self.is_still_disobeying(*kind)).collect();
+                self.clear(|kind| kind.is_incident() && !standing.contains(&kind), Some(&by))
+            }
         }
         Ok(())
     }
@@ -40,12 +53,18 @@ impl Controller {
     }
 
     /// A new run by hand replaces the last one, so it can also shorten it.
-    fn run_by_hand(&mut self, output: OutputId, duration: Duration, cause: Cause) -> Result<(), Refusal> {
+    fn run_by_hand(
+        &mut self,
+        output: OutputId,
+        level: Percent,
+        duration: Duration,
+        cause: Cause,
+    ) -> Result<(), Refusal> {
         let (index, now) = (self.index(output)?, self.now.mono);
-        let booking = (index, Lease { from: now, until: now + duration, cause, step: None });
+        let booking = (index, Lease { from: now, until: now + duration, level, cause, step: None });
         self.admit(std::slice::from_ref(&booking))?;
         let state = &mut self.outputs[index];
-        state.leases.retain(|lease| lease.step.is_some());
+        state.leases.retain(|lease| !lease.is_by_hand());
         state.leases.push(booking.1);
         self.memory_changed |= state.held_back_until.take().is_some();
         Ok(())
@@ -54,14 +73,11 @@ impl Controller {
     fn switch_off(&mut self, index: usize, by: Name) {
         for index in self.plumbing.with_valves(index) {
             let state = &mut self.outputs[index];
-            if state.leases.iter().any(|lease| lease.step.is_some()) {
+            if state.leases.iter().any(|lease| lease.source() == Source::Automation) {
                 state.held_back_until = Some(self.now.mono + OFF_HOLD);
             }
         }
-        self.end_with_valves(index, &Ending::Off { by }, |_| true);
-        let outputs: Vec<_> =
-            self.plumbing.with_valves(index).map(|index| self.site.outputs[index].id).collect();
-        self.cancel_interrupted(&outputs);
+        self.end_everything_on(index, &Ending::Off { by });
     }
 
     /// A second stop can widen the first, never narrow it.
@@ -76,6 +92,7 @@ impl Controller {
         for (index, output) in self.site.clone().outputs.iter().enumerate() {
             if scope.covers(output.kind) {
                 self.end_leases(index, &Ending::Stopped { scope }, |_| true);
+                self.outputs[index].motor.iter_mut().for_each(|motor| motor.safe_due = None);
                 covered.push(output.id);
             }
         }
@@ -84,23 +101,12 @@ impl Controller {
         self.memory_changed = true;
     }
 
-    /// What bars every lease on this output at the moment.
-    pub(super) fn barred(&self, index: usize) -> Option<Refusal> {
-        let output = &self.site.outputs[index];
-        if let Some(stop) = self.stop.as_ref().filter(|stop| stop.scope.covers(output.kind)) {
-            return Some(Refusal::Stopped(stop.clone()));
-        }
-        let holds =
-            |drain: &Drain| drain.holds(output.id) || output.supply.is_some_and(|pump| drain.holds(pump));
-        let draining = self.shutting_down || self.drain.as_ref().is_some_and(holds);
-        draining.then(|| Refusal::Draining(output.name.clone()))
-    }
-
     /// Checks a person's bookings as a whole, so that either all of them are granted or none.
     pub(super) fn admit(&self, bookings: &[Booking]) -> Result<(), Refusal> {
         for (index, lease) in bookings {
             self.barred(*index).map_or(Ok(()), Err)?;
             self.check_duration(*index, lease)?;
+            self.check_level(*index, lease)?;
             self.check_max_on(*index, lease, bookings)?;
             if let Some(pump) = self.plumbing.supply(*index) {
                 self.check_max_on(pump, lease, bookings)?;
@@ -110,12 +116,26 @@ impl Controller {
         Ok(())
     }
 
+    fn check_level(&self, index: usize, lease: &Lease) -> Result<(), Refusal> {
+        let output = &self.site.outputs[index];
+        match output.motor.map(|motor| motor.longest_move()) {
+            Some(needed) if lease.is_by_hand() && lease.until.since(lease.from) < needed => {
+                Err(Refusal::TooShortToMove { output: output.name.clone(), needed })
+            }
+            Some(_) => Ok(()),
+            None if lease.level == Percent::FULL => Ok(()),
+            None if !self.site.takes_level(output) => Err(Refusal::NoLevels(output.name.clone())),
+            None if lease.level == Percent::ZERO => Err(Refusal::ZeroLevel),
+            None => Ok(()),
+        }
+    }
+
     fn check_duration(&self, index: usize, lease: &Lease) -> Result<(), Refusal> {
         let output = &self.site.outputs[index];
         let (name, wanted) = (output.name.clone(), lease.until.since(lease.from));
         let is_jog = matches!(lease.cause, Cause::Jog { .. });
         let limit = if is_jog { LONGEST_JOG } else { output.max_on.longest_run() };
-        if is_jog && output.kind != OutputKind::Pump {
+        if is_jog && !output.kind.may_supply_valves() {
             return Err(Refusal::NotAPump(name));
         } else if !is_jog && !self.plumbing.valves(index).is_empty() {
             return Err(Refusal::FollowsValves(name));
@@ -144,8 +164,8 @@ impl Controller {
         let mut periods: Vec<(Mono, Mono)> = Vec::new();
         for member in self.plumbing.with_valves(index) {
             let new = bookings.iter().filter(|(booked, _)| *booked == member).map(|(_, lease)| lease);
-            let replaced = new.clone().any(|lease| lease.step.is_none());
-            let kept = self.outputs[member].leases.iter().filter(|lease| !replaced || lease.step.is_some());
+            let replaced = new.clone().any(Lease::is_by_hand);
+            let kept = self.outputs[member].leases.iter().filter(|lease| !replaced || !lease.is_by_hand());
             periods.extend(kept.chain(new).map(|lease| (lease.from.max(self.now.mono), lease.until)));
         }
         periods.extend(self.outputs[index].relay.on_since.map(|since| (since, self.now.mono)));

@@ -9,7 +9,7 @@ use super::calendar::Due;
 use super::lease::Lease;
 use super::orders::Booking;
 use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Occurrence, Refusal, Start};
-use crate::site::{DAY, Layout, Name, OutputId, Sequence, SequenceId, StepId, Weekday};
+use crate::site::{DAY, Layout, Name, OutputId, Percent, Sequence, SequenceId, StepId, Weekday};
 
 /// The least time between going safe after a restart and rejoining a pass.
 const SETTLE: Duration = Duration::from_secs(5);
@@ -139,6 +139,7 @@ impl Controller {
             let lease = Lease {
                 from: pass.started + slot.from,
                 until: pass.started + slot.until,
+                level: Percent::FULL,
                 cause: Cause::Sequence { name: sequence.name.clone() },
                 step: Some((sequence.id, member.step)),
             };
@@ -158,26 +159,6 @@ impl Controller {
             Some(self.bookings(sequence, &Pass::new(sequence, start.day, started, Origin::Calendar)))
         });
         passes.flatten().filter(|booking| self.withheld(booking).is_none()).collect()
-    }
-
-    /// Why automation may not have this lease.
-    fn withheld(&self, (index, lease): &Booking) -> Option<Ending> {
-        let held_back = self.outputs[*index].held_back_until > Some(lease.from.max(self.now.mono));
-        match self.barred(*index) {
-            Some(Refusal::Stopped(stop)) => Some(Ending::Stopped { scope: stop.scope }),
-            Some(_) => Some(Ending::Reconfigured),
-            None => held_back.then_some(Ending::HeldBack),
-        }
-    }
-
-    /// Automation gets what it may have, and the rest is logged.
-    fn book_where_allowed(&mut self, bookings: Vec<Booking>) {
-        for booking in bookings {
-            match (self.withheld(&booking), booking) {
-                (Some(why), (index, lease)) => self.log_skipped(index, &lease.cause, &why),
-                (None, (index, lease)) => self.outputs[index].leases.push(lease),
-            }
-        }
     }
 
     fn pass_leases(&self, sequence: SequenceId) -> impl Iterator<Item = (StepId, OutputId, &Lease)> {

@@ -1,14 +1,16 @@
 //! The site's outputs by index, so that the loop over them looks nothing up.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
-use crate::site::{OutputId, OutputKind, PumpTiming, Site};
+use crate::site::{OutputId, PumpTiming, Site};
 
 #[derive(Debug)]
 pub(super) struct Plumbing {
     index: HashMap<OutputId, usize>,
     fittings: Vec<Fitting>,
     pumps: Vec<usize>,
+    motors: Vec<usize>,
     others: Vec<usize>,
 }
 
@@ -17,7 +19,7 @@ struct Fitting {
     supply: Option<usize>,
     valves: Vec<usize>,
     timing: PumpTiming,
-    has_timer: bool,
+    longest_timer: Option<Duration>,
 }
 
 impl Plumbing {
@@ -28,19 +30,25 @@ impl Plumbing {
             supply: output.supply.and_then(|pump| index.get(&pump).copied()),
             valves: site.valves_of(output.id).filter_map(|valve| index.get(&valve.id).copied()).collect(),
             timing: output.pump.unwrap_or_default(),
-            has_timer: site.profile(&output.board).is_some_and(|profile| profile.has_timer),
+            longest_timer: site.profile(&output.board).and_then(|profile| profile.longest_timer),
         });
-        let (pumps, others) =
-            (0..site.outputs.len()).partition(|&at| site.outputs[at].kind == OutputKind::Pump);
-        Self { fittings: fittings.collect(), index, pumps, others }
+        let (pumps, rest): (_, Vec<_>) =
+            (0..site.outputs.len()).partition(|&at| site.outputs[at].kind.may_supply_valves());
+        let (motors, others) = rest.into_iter().partition(|&at| site.outputs[at].motor.is_some());
+        Self { fittings: fittings.collect(), index, pumps, motors, others }
     }
 
     pub fn index(&self, output: OutputId) -> Option<usize> {
         self.index.get(&output).copied()
     }
 
+    /// Master valves too, which control treats alike.
     pub fn pumps(&self) -> &[usize] {
         &self.pumps
+    }
+
+    pub fn motors(&self) -> &[usize] {
+        &self.motors
     }
 
     pub fn others(&self) -> &[usize] {
@@ -69,7 +77,7 @@ impl Plumbing {
         self.fittings[pump].timing
     }
 
-    pub fn has_timer(&self, index: usize) -> bool {
-        self.fittings[index].has_timer
+    pub fn longest_timer(&self, index: usize) -> Option<Duration> {
+        self.fittings[index].longest_timer
     }
 }

@@ -28,6 +28,9 @@ const TIMER_SKEW: Duration = Duration::from_secs(3);
 impl Controller {
     /// The limit for the pump's own timer if it is to run now, or `None` if it is to be off.
     pub(super) fn pump_limit(&mut self, pump: usize) -> Option<Mono> {
+        if self.stuck_valve(pump).is_some() {
+            return None;
+        }
         let running = self.outputs[pump].relay.is_told_on();
         let own = self.outputs[pump].is_leased(self.now.mono).then(|| self.timer_limit(pump));
         let limit = own.max(self.limit_from_valves(pump, running || own.is_some()))?;

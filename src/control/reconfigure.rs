@@ -7,9 +7,9 @@ use headgate_hal::Reported;
 
 use super::lease::OutputState;
 use super::plumbing::Plumbing;
-use super::relay::{Agreement, CONFIRM_WITHIN, Target};
+use super::relay::{Agreement, CONFIRM_WITHIN, Relay, Target};
 use super::{AlarmKind, Controller, Effect, Ending, Refusal};
-use crate::site::{OutputId, Site};
+use crate::site::{Output, OutputId, Site};
 
 #[derive(Clone, Debug)]
 pub(super) struct Drain {
@@ -46,16 +46,18 @@ impl Controller {
         let Some(drain) = self.drain.as_mut().filter(|drain| !drain.reported) else { return };
         let mut unconfirmed = Vec::new();
         for (&output, index) in drain.outputs.iter().filter_map(|id| Some((id, self.plumbing.index(*id)?))) {
-            let relay = &self.outputs[index].relay;
-            match relay.agreement {
-                _ if relay.target != Some(Target::Off) => return,
-                Agreement::Confirmed(_) => {}
-                Agreement::Unconfirmed(since) if self.timer.reached(since + CONFIRM_WITHIN) => {
-                    unconfirmed.push(output)
+            for relay in self.outputs[index].relays() {
+                match relay.agreement {
+                    _ if relay.target != Some(Target::Off) => return,
+                    Agreement::Confirmed(_) => {}
+                    Agreement::Unconfirmed(since) if self.timer.reached(since + CONFIRM_WITHIN) => {
+                        unconfirmed.push(output)
+                    }
+                    Agreement::Unconfirmed(_) => return,
                 }
-                Agreement::Unconfirmed(_) => return,
             }
         }
+        unconfirmed.dedup();
         drain.reported = true;
         self.effects.push(Effect::Drained { unconfirmed });
     }
@@ -66,12 +68,15 @@ impl Controller {
         let leaving =
             || old.outputs.iter().zip(&self.outputs).filter(|(output, _)| disturbed.contains(&output.id));
         let drained = |id| self.drain.as_ref().is_some_and(|drain| drain.reported && drain.holds(id));
-        let is_idle = |state: &OutputState| state.leases.is_empty() && state.relay.is_known_off();
+        let is_idle =
+            |state: &OutputState| state.leases.is_empty() && state.relays().all(Relay::is_known_off);
         if let Some((output, _)) = leaving().find(|(output, state)| !drained(output.id) && !is_idle(state)) {
             return Err(Refusal::StillOn(output.name.clone()));
         }
-        let abandoned: Vec<_> =
-            leaving().filter(|(_, state)| state.may_be_on()).map(|(output, _)| output).collect();
+        let abandoned: Vec<_> = leaving()
+            .filter(|(_, state)| state.relays().any(Relay::may_be_on))
+            .map(|(output, _)| output)
+            .collect();
         for output in abandoned {
             let message = format!(
                 "{} was rewired or removed without confirming that it was off. Check it.",
@@ -79,15 +84,15 @@ impl Controller {
             );
             self.raise(AlarmKind::Abandoned(output.id), message);
         }
-        self.clear(|kind| matches!(kind, AlarmKind::NotObeying(output) if disturbed.contains(&output)), None);
+        self.clear(|kind| matches!(kind, AlarmKind::NotObeying(output) | AlarmKind::NotAnswering(output) if disturbed.contains(&output)), None);
         self.cancel_interrupted(&disturbed);
 
-        let state = |id| match self.plumbing.index(id).map(|index| &self.outputs[index]) {
-            Some(state) if disturbed.contains(&id) => state.rewired(self.now.mono),
+        let state = |output: &Output| match self.plumbing.index(output.id).map(|index| &self.outputs[index]) {
+            Some(state) if disturbed.contains(&output.id) => state.rewired(output, self.now.mono),
             Some(state) => state.clone(),
-            None => OutputState::new(self.now.mono),
+            None => OutputState::new(output, self.now.mono),
         };
-        self.outputs = site.outputs.iter().map(|output| state(output.id)).collect();
+        self.outputs = site.outputs.iter().map(state).collect();
         self.calendar.follow_edits(&old, &site, self.now);
         self.readings.follow_edits(&old, &site);
         self.plumbing = Arc::new(Plumbing::of(&site));
@@ -101,12 +106,12 @@ impl Controller {
     }
 }
 
-impl OutputState {
+impl Relay {
     /// Whether there is a reason to think so. A device that has never answered gives none.
     fn may_be_on(&self) -> bool {
-        match self.relay.reported {
+        match self.reported {
             Reported::On => true,
-            _ => self.relay.obeyed_at.is_none() && self.relay.on_may_have_arrived(),
+            _ => self.obeyed_at.is_none() && self.on_may_have_arrived(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use headgate_hal::{CommandId, Delivery, Fault, Reported};
 
 use super::Mono;
+use crate::site::Percent;
 
 /// A device that has not confirmed a command after this long is not obeying.
 pub const CONFIRM_WITHIN: Duration = Duration::from_secs(5);
@@ -27,6 +28,10 @@ pub(super) struct Relay {
     /// Since when it has confirmed nothing, however often its target has changed.
     pub doubted_since: Option<Mono>,
     pub fault: Option<Fault>,
+    /// Its last definite word was "on", or an earlier daemon had it on.
+    pub seen_on: bool,
+    /// It has been neither told nor found on since it last confirmed "off".
+    pub was_idle: bool,
     /// "On" commands of the latest run that may have arrived.
     ons_in_doubt: u32,
     /// Reports that predate this command speak of an earlier target.
@@ -40,7 +45,7 @@ pub(super) struct Relay {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Target {
-    On { limit: Mono },
+    On { limit: Mono, level: Percent },
     Off,
 }
 
@@ -63,6 +68,8 @@ impl Relay {
             obeyed_at: None,
             doubted_since: None,
             fault: None,
+            seen_on: false,
+            was_idle: true,
             ons_in_doubt: 0,
             switched_by: CommandId::default(),
             latest_on: None,
@@ -76,13 +83,36 @@ impl Relay {
         matches!(self.target, Some(Target::On { .. }))
     }
 
+    pub fn level(&self) -> Option<Percent> {
+        match self.target? {
+            Target::On { level, .. } => Some(level),
+            Target::Off => None,
+        }
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        matches!(self.agreement, Agreement::Confirmed(_))
+    }
+
+    pub fn is_overdue(&self, now: Mono) -> bool {
+        matches!(self.agreement, Agreement::Unconfirmed(since) if since + CONFIRM_WITHIN <= now)
+    }
+
     pub fn is_known_off(&self) -> bool {
-        self.target == Some(Target::Off) && matches!(self.agreement, Agreement::Confirmed(_))
+        self.off_since().is_some()
+    }
+
+    /// When it confirmed that it is off, as it was told to be.
+    pub fn off_since(&self) -> Option<Mono> {
+        match self.agreement {
+            Agreement::Confirmed(since) if self.target == Some(Target::Off) => Some(since),
+            _ => None,
+        }
     }
 
     /// An earlier daemon had it on.
     pub fn inherit_run(&mut self) {
-        self.ons_in_doubt = 1;
+        (self.ons_in_doubt, self.seen_on, self.was_idle) = (1, true, false);
     }
 
     /// When it confirmed that it is on, as it was told to be.
@@ -99,7 +129,7 @@ impl Relay {
 
     /// When to repeat the command, if it needs repeating.
     pub fn retry_at(&self) -> Option<Mono> {
-        let settled = matches!(self.agreement, Agreement::Confirmed(_)) && self.unanswered.is_none();
+        let settled = self.is_confirmed() && self.unanswered.is_none();
         let pause = match self.attempts {
             0 => Duration::ZERO,
             1..=4 => Duration::from_secs(1),
@@ -117,7 +147,12 @@ impl Relay {
             (self.obeyed_at, self.attempts) = (None, 0);
             self.doubted_since.get_or_insert(now);
         }
-        if let Target::On { limit } = target {
+        if let Target::On { limit, level } = target {
+            if self.level().is_some_and(|told| told != level) {
+                (self.agreement, self.switched_by, self.attempts) = (Agreement::Unconfirmed(now), id, 0);
+                self.doubted_since.get_or_insert(now);
+            }
+            self.was_idle = false;
             if !self.is_told_on() {
                 self.ons_in_doubt = 0;
                 self.on_since.get_or_insert(now);
@@ -136,8 +171,8 @@ impl Relay {
     }
 
     /// Moves the limit of a device that has no timer to tell.
-    pub fn extend(&mut self, limit: Mono) {
-        (self.target, self.held_until) = (Some(Target::On { limit }), limit);
+    pub fn extend(&mut self, limit: Mono, level: Percent) {
+        (self.target, self.held_until) = (Some(Target::On { limit, level }), limit);
     }
 
     pub fn report(&mut self, state: Reported, after: CommandId, now: Mono) {
@@ -161,12 +196,16 @@ impl Relay {
                 self.fault = None;
             }
             // A change may have been found by a poll, which does not show that a longer limit arrived.
-            let is_longer = matches!(self.target, Some(Target::On { limit }) if limit > self.held_until);
+            let is_longer = matches!(self.target, Some(Target::On { limit, .. }) if limit > self.held_until);
             if agrees && !(changed && is_longer) {
                 self.note_answer(after);
             } else {
                 self.write_off(after);
             }
+        }
+        if state != Reported::Unknown {
+            self.seen_on = state == Reported::On;
+            self.was_idle = self.is_known_off() || (self.was_idle && !self.seen_on);
         }
         // A device that turns up on when it should be off is told at once, and a pump rests anew.
         if changed && state == Reported::On && self.target == Some(Target::Off) && after >= self.switched_by {
@@ -192,7 +231,7 @@ impl Relay {
     fn note_answer(&mut self, after: CommandId) {
         if self.target == Some(Target::Off) || self.unanswered.is_none_or(|id| after >= id) {
             (self.unanswered, self.attempts) = (None, 1);
-            if let Some(Target::On { limit }) = self.target {
+            if let Some(Target::On { limit, .. }) = self.target {
                 self.held_until = limit;
             }
         }

@@ -6,10 +6,11 @@ use headgate_hal::{Fault, Reported};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::lease::Lease;
 use super::pass::Origin;
-use super::relay::{Agreement, Target};
-use super::{Cause, Controller, Mono, Start, Stop};
-use crate::site::{Name, OutputId, SequenceId};
+use super::relay::{Relay, Target};
+use super::{Cause, Controller, Ending, ModeStatus, Mono, MotorStatus, Start, Stop};
+use crate::site::{Name, OutputId, Percent, SequenceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +39,13 @@ pub struct OutputStatus {
     pub causes: Vec<Cause>,
     pub held_back_for: Option<Duration>,
     pub stopped: bool,
+    /// The level that it was told, while it is told to be on.
+    pub level: Option<Percent>,
+    pub motor: Option<MotorStatus>,
+    /// `None` in auto.
+    pub mode: Option<ModeStatus>,
+    /// Why automation could not have it now.
+    pub blocked: Option<Ending>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,21 +77,35 @@ impl Controller {
                 self.open_path_until(index, &[], &mut self.timer.clone()) - self.plumbing.timing(index).lag,
             );
         }
+        let said = |word| state.relays().any(|relay| relay.reported == word);
+        let now_lease =
+            Lease { from: now, until: now, level: Percent::FULL, cause: Cause::Valves, step: None };
+        // A supply is not held back by the rain, only its valves are.
+        let blocked = self
+            .withheld(&(index, now_lease))
+            .filter(|why| !matches!(why, Ending::RainDelay { .. }) || self.plumbing.valves(index).is_empty());
         Some(OutputStatus {
             commanded: relay
                 .target
                 .map(|target| if target == Target::Off { Commanded::Off } else { Commanded::On }),
-            reported: relay.reported,
-            confirmed: matches!(relay.agreement, Agreement::Confirmed(_)),
-            overdue: matches!(relay.agreement, Agreement::Unconfirmed(since) if since + super::CONFIRM_WITHIN <= now),
-            on_may_have_arrived: relay.on_may_have_arrived(),
-            fault: relay.fault.clone(),
+            reported: [Reported::On, Reported::Unknown]
+                .into_iter()
+                .find(|word| said(*word))
+                .unwrap_or(Reported::Off),
+            confirmed: state.relays().all(Relay::is_confirmed),
+            overdue: state.relays().any(|relay| relay.is_overdue(now)),
+            on_may_have_arrived: state.relays().any(Relay::on_may_have_arrived),
+            fault: state.relays().find_map(|relay| relay.fault.clone()),
             on_since: state.run.as_ref().map(|run| run.started),
             on_for: relay.is_told_on().then(|| now.since(relay.switched_at)),
             ends_in: ends_at.map(|at| at.since(now)),
             causes,
             held_back_for: state.held_back_until.filter(|&until| until > now).map(|until| until.since(now)),
             stopped: self.stop.as_ref().is_some_and(|stop| stop.scope.covers(self.site.outputs[index].kind)),
+            level: relay.level(),
+            motor: state.motor.as_ref().map(|motor| motor.status(relay, state.wanted(self.now.mono), now)),
+            mode: state.taken.as_ref().map(|taken| taken.status(self.now.at(now))),
+            blocked,
         })
     }
 

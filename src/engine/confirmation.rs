@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use headgate_hal::Fault;
 
-use crate::control::{CONFIRM_WITHIN, Cause, Commanded, Controller, Event, Mono, Order, OutputStatus};
+use crate::control::{CONFIRM_WITHIN, Cause, Commanded, Controller, Event, Mode, Mono, Order, OutputStatus};
 use crate::site::{Name, OutputId};
 
 /// Valves close after their pump's lag, so an "off" can take a while. This is the longest that an order waits.
@@ -42,9 +42,9 @@ impl Confirmation {
         let site = controller.site();
         let all = site.outputs.iter();
         let (wanted, waiting) = match event {
-            Event::Order(Order::Run { output, .. } | Order::Jog { pump: output, .. }) => {
-                (Commanded::On, vec![*output])
-            }
+            Event::Order(
+                Order::Run { output, .. } | Order::Set { output, .. } | Order::Jog { pump: output, .. },
+            ) => (Commanded::On, vec![*output]),
             Event::Order(Order::RunSequence { sequence, .. }) => {
                 let cause =
                     site.sequence(*sequence).map(|sequence| Cause::Sequence { name: sequence.name.clone() });
@@ -54,7 +54,7 @@ impl Confirmation {
                 };
                 (Commanded::On, all.map(|output| output.id).filter(first).collect())
             }
-            Event::Order(Order::Off { output, .. }) => {
+            Event::Order(Order::Off { output, .. } | Order::Mode { output, mode: Mode::Off, .. }) => {
                 (Commanded::Off, site.valves_of(*output).map(|valve| valve.id).chain([*output]).collect())
             }
             Event::Order(Order::Stop { scope, .. }) => (
@@ -83,12 +83,15 @@ impl Confirmation {
                 return false;
             };
             let told = status.commanded == Some(wanted);
-            if told && status.confirmed {
+            let is_there = wanted == Commanded::On && status.motor.is_some_and(|motor| motor.arrived);
+            if (told && status.confirmed) || is_there {
                 return false;
             }
             let overtaken = !told && status.causes.is_empty() == (wanted == Commanded::On);
-            let hopeless =
-                overtaken || (told && status.overdue) || waited >= longest_wait(wanted) || self.draining;
+            let hopeless = overtaken
+                || (told && status.overdue)
+                || waited >= longest_wait(wanted, &status)
+                || self.draining;
             if hopeless {
                 self.unconfirmed.push(Unconfirmed::new(output.name.clone(), wanted, status));
             }
@@ -98,8 +101,9 @@ impl Confirmation {
     }
 }
 
-fn longest_wait(wanted: Commanded) -> Duration {
-    if wanted == Commanded::On { CONFIRM_WITHIN } else { LONGEST_WAIT }
+/// A motor may first have to halt, and then pause.
+fn longest_wait(wanted: Commanded, status: &OutputStatus) -> Duration {
+    if wanted == Commanded::On && status.motor.is_none() { CONFIRM_WITHIN } else { LONGEST_WAIT }
 }
 
 impl Unconfirmed {

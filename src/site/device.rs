@@ -6,7 +6,7 @@ use std::time::Duration;
 use headgate_hal::{Link, Measurement, Polarity, Profile};
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, InputId, Name, OutputId, PlaceId};
+use super::{DAY, InputId, Motor, Name, OutputId, PlaceId};
 
 /// The longest single run of a `continuous` output: its "on" must end too.
 pub const LONGEST_RUN: Duration = Duration::from_secs(7 * DAY.as_secs());
@@ -37,16 +37,22 @@ pub struct Output {
     pub board: Name,
     pub channel: u16,
     pub polarity: Option<Polarity>,
-    /// The pump that follows this valve.
+    /// The pump or master valve that follows this valve.
     pub supply: Option<OutputId>,
     pub max_on: MaxOn,
     /// How long an "on" lasts when no duration is given.
     pub default_run: Duration,
-    /// Set for pumps alone.
+    /// Set for pumps and master valves alone.
     pub pump: Option<PumpTiming>,
     /// Set by `is_ai_enabled = false`.
     #[serde(default)]
     pub hidden_from_ai: bool,
+    /// Set for vents and curtains alone.
+    #[serde(default)]
+    pub motor: Option<Motor>,
+    /// No rain reaches what it waters.
+    #[serde(default)]
+    pub sheltered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,11 +60,15 @@ pub struct Output {
 pub enum OutputKind {
     Valve,
     Pump,
+    /// A valve upstream of others, which follows them as a pump does.
+    Master,
     Doser,
     Light,
     Heater,
     Fan,
     Circulator,
+    Vent,
+    Curtain,
     /// Any other load.
     Switch,
 }
@@ -107,15 +117,25 @@ impl Default for PumpTiming {
     }
 }
 
+impl Output {
+    /// Whether a rain delay holds it back. A supply waits with its valves.
+    pub fn waits_for_rain(&self) -> bool {
+        self.kind.moves_water() && !self.sheltered
+    }
+}
+
 impl OutputKind {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 11] = [
         Self::Valve,
         Self::Pump,
+        Self::Master,
         Self::Doser,
         Self::Light,
         Self::Heater,
         Self::Fan,
         Self::Circulator,
+        Self::Vent,
+        Self::Curtain,
         Self::Switch,
     ];
 
@@ -123,18 +143,29 @@ impl OutputKind {
         match self {
             Self::Valve => "valve",
             Self::Pump => "pump",
+            Self::Master => "master",
             Self::Doser => "doser",
             Self::Light => "light",
             Self::Heater => "heater",
             Self::Fan => "fan",
             Self::Circulator => "circulator",
+            Self::Vent => "vent",
+            Self::Curtain => "curtain",
             Self::Switch => "switch",
         }
     }
 
     /// Whether a plain stop covers it.
     pub fn moves_water(self) -> bool {
-        matches!(self, Self::Valve | Self::Pump | Self::Doser)
+        matches!(self, Self::Valve | Self::Pump | Self::Master | Self::Doser)
+    }
+
+    pub fn may_supply_valves(self) -> bool {
+        matches!(self, Self::Pump | Self::Master)
+    }
+
+    pub fn has_motor(self) -> bool {
+        matches!(self, Self::Vent | Self::Curtain)
     }
 
     pub fn may_be_continuous(self) -> bool {
@@ -145,13 +176,17 @@ impl OutputKind {
         MaxOn::Limit(match self {
             Self::Doser => Duration::from_mins(30),
             Self::Valve => Duration::from_hours(2),
-            Self::Pump | Self::Heater => Duration::from_hours(12),
-            Self::Light | Self::Fan | Self::Circulator | Self::Switch => DAY,
+            Self::Pump | Self::Master | Self::Heater => Duration::from_hours(12),
+            Self::Light | Self::Fan | Self::Circulator | Self::Vent | Self::Curtain | Self::Switch => DAY,
         })
     }
 
     pub fn default_run(self, max_on: MaxOn) -> Duration {
-        let usual = if self == Self::Doser { Duration::from_secs(10) } else { Duration::from_mins(10) };
+        let usual = match self {
+            Self::Doser => Duration::from_secs(10),
+            Self::Vent | Self::Curtain => Duration::from_hours(1),
+            _ => Duration::from_mins(10),
+        };
         usual.min(max_on.longest_run())
     }
 }
@@ -194,6 +229,14 @@ impl super::Site {
     pub fn measurement(&self, of: &MeasurementRef) -> Option<(&Input, &Measurement)> {
         let input = self.input(of.input)?;
         Some((input, self.measurements(input).iter().find(|own| own.name == of.measurement)?))
+    }
+
+    /// Not a valve with a supply, nor that supply: a change of level would leave their interlock in doubt.
+    pub fn takes_level(&self, output: &Output) -> bool {
+        self.profile(&output.board).is_some_and(|profile| profile.has_levels)
+            && output.motor.is_none()
+            && output.supply.is_none()
+            && !self.follows_valves(output.id)
     }
 
     /// The timing of the pump that follows this valve.

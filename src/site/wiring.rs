@@ -27,11 +27,19 @@ impl Site {
     pub fn wiring(&self, now: Timestamp) -> Wiring {
         let valves = self.outputs.iter().filter(|output| output.kind == OutputKind::Valve);
         Wiring {
-            relays: self.outputs.iter().filter_map(|output| self.relay(output)).collect(),
+            relays: self.outputs.iter().flat_map(|output| self.relays(output)).collect(),
             sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).collect(),
             outlets: valves.map(|valve| self.outlet(valve)).collect(),
             utc_offset_seconds: self.timezone.to_offset(now).seconds(),
         }
+    }
+
+    /// Its relay and, for a motor, the one that closes it.
+    pub fn relays(&self, output: &Output) -> impl Iterator<Item = Relay> {
+        let closing = output.motor.and_then(|motor| {
+            Some(Relay { id: output.id.twin().into(), channel: motor.close_channel, ..self.relay(output)? })
+        });
+        self.relay(output).into_iter().chain(closing)
     }
 
     pub fn relay(&self, output: &Output) -> Option<Relay> {
@@ -60,7 +68,7 @@ impl Site {
     pub fn disturbed_by(&self, next: &Site) -> Vec<OutputId> {
         let changed = |old: &Output| {
             next.output(old.id).is_none_or(|new| {
-                (old.kind, old.supply) != (new.kind, new.supply)
+                (old.kind, old.supply, old.motor) != (new.kind, new.supply, new.motor)
                     || self.relay(old) != next.relay(new)
                     || (old.pump.is_some() && self.follows_valves(old.id) != next.follows_valves(old.id))
             })

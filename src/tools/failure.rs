@@ -115,6 +115,9 @@ impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         let reason = match refusal {
             Refusal::Stopped(_) => ReasonCode::Stopped,
+            Refusal::NoLevels(_) | Refusal::ZeroLevel | Refusal::OutOfBounds { .. } => {
+                ReasonCode::InvalidArguments
+            }
             Refusal::Gone => ReasonCode::TargetChanged,
             _ => ReasonCode::Interlock,
         };

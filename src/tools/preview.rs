@@ -96,7 +96,10 @@ pub(super) fn of_order(
     let (controller, now) = (context.engine.controller(), context.engine.now());
     let site = controller.site();
     let sharing = sharing_a_pump(site, outputs);
-    let is_off = matches!(order, Order::Off { .. } | Order::Stop { .. });
+    let is_off = matches!(
+        order,
+        Order::Off { .. } | Order::Stop { .. } | Order::Mode { .. } | Order::RainDelay { .. }
+    );
     let mut trial = Trial::of(&controller, now, Event::Order(order))?;
     trial.run_for(length);
     let (effects, Trial { with, without, .. }) = (trial.caused(), trial);
@@ -122,7 +125,7 @@ fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {
 }
 
 fn describe(site: &Site, switching: &Switching, now: Timestamp) -> String {
-    let state = if switching.state == Commanded::On { "on" } else { "off" };
+    let state = switching.word();
     let after = rounded(switching.at.duration_since(now).unsigned_abs());
     let when = if after.is_zero() { "at once".to_owned() } else { format!("after {}", format(after)) };
     format!("{} {state} {when}", site.output_name(switching.output))

@@ -16,6 +16,9 @@ use super::{
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::write::<device::OperateDevice>(),
+        Entry::write::<device::SetOutputState>(),
+        Entry::write::<device::SetOutputMode>(),
+        Entry::write::<device::SetRainDelay>(),
         Entry::read::<device::GetOutputState>(),
         Entry::read::<device::SearchDevices>(),
         Entry::read::<device::GetDeviceList>(),

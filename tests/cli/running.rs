@@ -87,3 +87,26 @@ fn exit_codes_tell_a_refusal_from_a_slip() {
         assert!(ran.code == code && ran.err.contains(says), "{arguments:?}: {ran:?}");
     }
 }
+
+#[test]
+fn a_lock_and_a_rain_delay_outlast_a_kill() {
+    let site = Site::with(SITE);
+    let daemon = site.start();
+    assert_eq!(site.ok(&["mode", "lamp", "OFF"]).trim(), "Lamp is locked off.");
+    site.ok(&["mode", "pump", "hand", "--for", "2h"]);
+    site.ok(&["rain-delay", "--for", "48h"]);
+    drop(daemon);
+
+    let _daemon = site.start();
+    let status = site.ok(&["status"]);
+    assert!(
+        ["RAIN", "locked off by admin", "in hand until"].iter().all(|words| status.contains(words)),
+        "{status}"
+    );
+    assert!(site.run(&["on", "lamp"]).err.contains("locked off by admin"));
+    assert!(site.run(&["rain-delay", "--until", "2001-01-01 06:00"]).err.contains("in the future"));
+    site.ok(&["rain-delay", "--clear"]);
+    assert_eq!(site.ok(&["rain-delay"]).trim(), "There is no rain delay.");
+    site.ok(&["mode", "lamp", "auto"]);
+    assert!(site.run(&["on", "lamp", "--level", "40%"]).err.contains("takes no level"));
+}

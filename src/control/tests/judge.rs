@@ -7,10 +7,11 @@ use headgate_hal::Switch;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
+use super::motor_judge::{self, Vents, vent_of};
 use super::permits::{Permit, Permits, Source};
 use super::world::{Device, POLL, SLOWEST};
 use super::{Ms, SECOND, ms};
-use crate::control::{Effect, Ending, Event, Happening, Order, StopScope};
+use crate::control::{Effect, Ending, Event, Happening, Mode, Order, StopScope};
 use crate::site::{Output, OutputId, OutputKind, SequenceId, Site};
 
 const TIMER_MARGIN: Ms = 2 * SECOND;
@@ -23,13 +24,22 @@ pub struct Scene<'a> {
     pub now: Ms,
     pub wall: Timestamp,
     pub down_since: Option<Ms>,
+    /// When the daemon last started or died.
+    pub since: Ms,
 }
 
 #[derive(Default)]
 pub struct Judge {
     /// How often each situation came up, so that a test can tell that it has tested something.
     pub seen: BTreeMap<&'static str, usize>,
+    pub vents: Vents,
     permits: Permits,
+    locked: BTreeSet<OutputId>,
+    /// Until when each output is in hand, unless a restart has put that in doubt.
+    in_hand: HashMap<OutputId, Ms>,
+    rain_until: Option<Timestamp>,
+    /// Since the rain delay was set, so that steps may have been booked outside it.
+    pub clock_was_stepped: bool,
     stop: Option<(StopScope, Ms)>,
     started: BTreeSet<(SequenceId, DateTime)>,
     told: HashMap<OutputId, Told>,
@@ -45,13 +55,18 @@ pub struct Judge {
 struct Told {
     /// `None` for "off".
     on_until: Option<Ms>,
+    percent: u8,
     at: Ms,
     /// When it last changed between on and off.
     since: Ms,
 }
 
 impl Scene<'_> {
-    fn device(&self, output: OutputId) -> &Device {
+    pub fn was_down_since(&self, time: Ms) -> bool {
+        self.down_since.is_some() || self.since >= time
+    }
+
+    pub fn device(&self, output: OutputId) -> &Device {
         self.devices.iter().find(|device| device.id == output).unwrap()
     }
 
@@ -64,7 +79,7 @@ impl Scene<'_> {
     }
 
     /// Nothing gets better while the daemon is down.
-    fn is_before(&self, until: Ms) -> bool {
+    pub fn is_before(&self, until: Ms) -> bool {
         self.down_since.unwrap_or(self.now) < until
     }
 
@@ -90,7 +105,7 @@ impl Judge {
     pub fn accepted(&mut self, event: &Event, scene: &Scene) {
         let now = scene.now;
         match event {
-            Event::Order(Order::Run { output, duration, .. }) => {
+            Event::Order(Order::Run { output, duration, .. } | Order::Set { output, duration, .. }) => {
                 self.permits.by_hand(*output, Source::Run, now, now + ms(*duration))
             }
             Event::Order(Order::Jog { pump, duration, .. }) => {
@@ -108,6 +123,21 @@ impl Judge {
                 }
                 let covered = scene.site.outputs.iter().filter(|output| self.is_stopped(output));
                 self.permits.cancel(&covered.map(|output| output.id).collect::<Vec<_>>(), now);
+            }
+            Event::Order(Order::Mode { output, mode, .. }) => {
+                self.locked.remove(output);
+                self.in_hand.remove(output);
+                match mode {
+                    Mode::Auto => {}
+                    Mode::Hand(duration) => drop(self.in_hand.insert(*output, now + ms(*duration))),
+                    Mode::Off => {
+                        self.locked.insert(*output);
+                        self.permits.cancel(&scene.with_valves(*output), now);
+                    }
+                }
+            }
+            Event::Order(Order::RainDelay { until, .. }) => {
+                (self.rain_until, self.clock_was_stepped) = (*until, false)
             }
             Event::Order(Order::Resume { .. }) => self.stop = None,
             Event::Drain(outputs) => self.permits.cancel(outputs, now),
@@ -138,6 +168,7 @@ impl Judge {
     pub fn daemon_started(&mut self, scene: &Scene) {
         self.permits.end_all(scene.now);
         self.told.clear();
+        self.in_hand.clear();
         (self.daemon_since, self.orphaned_until) = (scene.now, scene.now + SLOWEST + 1);
         if self.stop.is_some() {
             self.note("restart under a stop");
@@ -145,7 +176,10 @@ impl Judge {
     }
 
     fn is_stopped(&self, output: &Output) -> bool {
-        let is_water = matches!(output.kind, OutputKind::Valve | OutputKind::Pump | OutputKind::Doser);
+        let is_water = matches!(
+            output.kind,
+            OutputKind::Valve | OutputKind::Pump | OutputKind::Master | OutputKind::Doser
+        );
         self.stop.is_some_and(|(scope, _)| scope == StopScope::All || is_water)
     }
 
@@ -162,6 +196,14 @@ impl Judge {
 
     pub fn effect(&mut self, effect: &Effect, scene: &Scene) {
         match effect {
+            Effect::Switch(command) if vent_of(scene.site, command.relay.into()).is_some() => {
+                let (vent, _) = vent_of(scene.site, command.relay.into()).unwrap();
+                motor_judge::check_command(command.relay.into(), command.switch, scene);
+                if command.switch != Switch::Off {
+                    assert!(!self.is_stopped(vent) && !self.locked.contains(&vent.id), "{} moves", vent.name);
+                    self.note("stroke");
+                }
+            }
             Effect::Switch(command) => {
                 self.command(scene.site.output(command.relay.into()).unwrap(), command.switch, scene)
             }
@@ -192,7 +234,9 @@ impl Judge {
     }
 
     fn logged(&mut self, what: &Happening, scene: &Scene) {
-        if let Happening::Ran { run, ending } = what {
+        if let Happening::Ran { run, ending } = what
+            && vent_of(scene.site, run.output).is_none()
+        {
             self.check_ending(scene.site.output(run.output).unwrap(), ending, scene);
         }
         let situation = match what {
@@ -209,6 +253,10 @@ impl Judge {
             Happening::Ran { ending: Ending::Stopped { .. }, .. } => "run stopped",
             Happening::Ran { ending: Ending::Interrupted, .. } => "run interrupted",
             Happening::StepSkipped { why: Ending::HeldBack, .. } => "step held back",
+            Happening::StepSkipped { why: Ending::Locked { .. }, .. } => "step locked",
+            Happening::StepSkipped { why: Ending::InHand { .. }, .. } => "step in hand",
+            Happening::StepSkipped { why: Ending::RainDelay { .. }, .. } => "step rained off",
+            Happening::Ran { ending: Ending::SupplyShut { .. }, .. } => "supply shut",
             Happening::StartMissed { .. } => "start missed",
             Happening::StartOverlapped { .. } => "start overlapped",
             _ => return,
@@ -225,20 +273,40 @@ impl Judge {
         let last = self.told.get(&output.id).copied();
         let unchanged = last.filter(|last| last.on_until.is_some() == on_until.is_some());
         let since = unchanged.map_or(now, |last| last.since);
-        if let Some(last) = last.filter(|last| last.on_until == on_until) {
+        if let Some(last) = last.filter(|last| (last.on_until, last.percent) == (on_until, switch.percent()))
+        {
             let surprised = scene.is_before(scene.device(output.id).troubled_until) && on_until.is_none();
             assert!(now - last.at >= SECOND || surprised, "{name} is told the same again at {now}");
             self.note("retry");
+        }
+        if unchanged.is_some_and(|last| last.percent != switch.percent()) {
+            self.note("change of level");
+        }
+        if on_until.is_some() && unchanged.is_none() {
+            self.check_precedence(output, scene);
         }
         match on_until {
             Some(until) => self.check_on(output, since, until, scene),
             None if unchanged.is_none() => self.check_closing(output, scene),
             None => {}
         }
-        if on_until.is_some() && unchanged.is_none() && output.kind == OutputKind::Pump {
+        if on_until.is_some() && unchanged.is_none() && output.pump.is_some() {
             self.check_pump_start(output, scene);
         }
-        self.told.insert(output.id, Told { on_until, at: now, since });
+        self.told.insert(output.id, Told { on_until, percent: switch.percent(), at: now, since });
+    }
+
+    /// A lock binds everyone. Under hand or a rain delay, only what a person ordered comes on.
+    fn check_precedence(&self, output: &Output, scene: &Scene) {
+        let (name, now) = (&output.name, scene.now);
+        let mut with_supply = output.supply.into_iter().chain([output.id]);
+        assert!(!with_supply.clone().any(|id| self.locked.contains(&id)), "{name} comes on under a lock");
+        let is_in_hand = with_supply.any(|id| self.in_hand.get(&id).is_some_and(|until| *until > now));
+        let is_raining =
+            output.waits_for_rain() && self.rain_until > Some(scene.wall) && !self.clock_was_stepped;
+        if (is_in_hand || is_raining) && !scene.site.follows_valves(output.id) {
+            assert!(self.permits.is_a_persons(output.id, now), "{name} comes on by itself at {now}");
+        }
     }
 
     fn check_on(&mut self, output: &Output, since: Ms, until: Ms, scene: &Scene) {
@@ -301,7 +369,8 @@ impl Judge {
     }
 
     pub fn switched(&mut self, output: OutputId, scene: &Scene) {
-        let (device, output) = (scene.device(output), scene.site.output(output).unwrap());
+        let device = scene.device(output);
+        let output = scene.site.output(output).or(scene.site.output(output.twin())).unwrap();
         if device.on && self.is_stopped(output) && !scene.is_before(device.tampered_until) {
             let was_on_its_way = self.stop.is_some_and(|(_, since)| scene.now <= since + SLOWEST);
             assert!(was_on_its_way, "{} came on at {}, under a stop", output.name, scene.now);
@@ -314,7 +383,10 @@ impl Judge {
 
     /// Judges the physical state, which lasts from now until then.
     pub fn nothing_changes_until(&mut self, until: Ms, scene: &Scene) {
-        for device in scene.devices.iter().filter(|device| device.on) {
+        self.vents.run_until(until, scene);
+        for device in
+            scene.devices.iter().filter(|device| device.on && vent_of(scene.site, device.id).is_none())
+        {
             let output = scene.site.output(device.id).unwrap();
             let from = match scene.down_since {
                 None => scene.now.max(device.troubled_until),
@@ -323,11 +395,11 @@ impl Judge {
             };
             if scene.down_since.is_none() {
                 self.check_bounds(output, from, until, scene);
-            } else if let (true, Some(told)) = (device.has_timer, self.told.get(&device.id)) {
+            } else if let (true, Some(told)) = (device.has_timer(), self.told.get(&device.id)) {
                 let timer = told.on_until.map(|limit| limit + SLOWEST);
                 assert!(timer >= Some(until), "{} is on at {until}, past its timer", output.name);
             }
-            let from = if device.has_timer { from } else { from.max(self.orphaned_until) };
+            let from = if device.has_timer() { from } else { from.max(self.orphaned_until) };
             if from < until
                 && scene.site.follows_valves(device.id)
                 && !scene.valves(device.id).any(|valve| valve.on)

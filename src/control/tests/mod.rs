@@ -2,6 +2,7 @@
 //! each of them also holds the promises.
 
 mod judge;
+mod motor_judge;
 mod permits;
 mod random;
 mod rig;
@@ -11,6 +12,10 @@ mod world;
 mod calendar;
 mod clock;
 mod edits;
+mod levels;
+mod modes;
+mod motors;
+mod obedience;
 mod orders;
 mod properties;
 mod pumps;

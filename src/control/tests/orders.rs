@@ -40,6 +40,7 @@ fn a_run_that_is_not_confirmed_in_five_seconds_never_begins_later() {
     assert_eq!((status.reported, status.on_may_have_arrived), (Reported::Unknown, false));
     rig.set_health(id("Tap"), Health::Good);
     rig.wait("1h");
+    rig.acknowledge();
     assert_eq!((rig.timeline().as_str(), rig.alarms()), ("", vec![]));
 }
 
@@ -53,6 +54,7 @@ fn lost_offs_are_repeated_and_raise_an_alarm_until_one_works() {
     assert!((350..380).contains(&rig.commands.len()), "one retry in ten seconds");
     rig.set_health(id("Tap"), Health::Good);
     rig.wait("10s");
+    rig.acknowledge();
     assert!(!rig.device(id("Tap")).on && rig.alarms().is_empty());
 }
 

@@ -88,6 +88,15 @@ impl Permits {
         std::iter::successors(covering(now), |&end| covering(end)).last()
     }
 
+    /// Whether a run or a pass by hand covers it now.
+    pub fn is_a_persons(&self, output: OutputId, now: Ms) -> bool {
+        self.of(output).any(|permit| {
+            let is_scheduled =
+                matches!(permit.source, Source::Step(pass, _) if self.passes[pass].state != State::ByHand);
+            !is_scheduled && (permit.from..permit.until).contains(&now)
+        })
+    }
+
     pub fn by_hand(&mut self, output: OutputId, source: Source, now: Ms, until: Ms) {
         self.end(now, |permit| permit.output == output && !matches!(permit.source, Source::Step(..)));
         self.permits.push(Permit { output, from: now, until, source });

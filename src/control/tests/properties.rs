@@ -12,7 +12,7 @@ use super::rig::Rig;
 use super::world::{Health, POLL};
 use super::{SECOND, from_ms, ms, time};
 use crate::control::forecast::Switching;
-use crate::control::{Commanded, Voucher};
+use crate::control::{AlarmKind, Commanded, Voucher};
 use crate::site::{MaxOn, Site, Weekday};
 
 /// Gives how often each situation came up.
@@ -62,14 +62,20 @@ fn deactivated(mut site: Site) -> Site {
 
 /// With the devices mended and nothing new to start, all goes off and stays quiet.
 fn assert_settles(rig: &mut Rig) {
-    rig.site.clone().outputs.iter().for_each(|output| rig.set_health(output.id, Health::Good));
+    let relays: Vec<_> = rig.devices.iter().map(|device| device.id).collect();
+    relays.into_iter().for_each(|relay| rig.set_health(relay, Health::Good));
     rig.change(deactivated);
     rig.wait("3h");
     let commands = rig.commands.len();
     rig.wait("1h");
     assert!(rig.devices.iter().all(|device| !device.on) && !rig.controller().is_anything_on());
     assert_eq!(rig.commands.len(), commands);
-    assert!(!rig.alarms().iter().any(|alarm| matches!(alarm, crate::control::AlarmKind::NotObeying(_))));
+    rig.acknowledge();
+    assert!(
+        !rig.alarms()
+            .iter()
+            .any(|alarm| matches!(alarm, AlarmKind::NotObeying(_) | AlarmKind::NotAnswering(_)))
+    );
 }
 
 fn live_through_anything(dice: &mut Dice, rig: &mut Rig, with_faults: bool) {
@@ -106,6 +112,11 @@ fn every_on_ends_and_interlocks_hold_through_orders_edits_restarts_and_clock_ste
             "step held back",
             "start missed",
             "start overlapped",
+            "stroke",
+            "change of level",
+            "step locked",
+            "step in hand",
+            "step rained off",
         ],
     );
 }
@@ -113,9 +124,37 @@ fn every_on_ends_and_interlocks_hold_through_orders_edits_restarts_and_clock_ste
 #[test]
 fn every_on_ends_and_interlocks_hold_when_devices_fail_as_well() {
     let seen = for_seeds(120, |_, dice, rig| live_through_anything(dice, rig, true));
-    let faults =
-        ["retry", "never confirmed", "went off by itself", "no open valve", "close on an unconfirmed pump"];
+    let faults = [
+        "retry",
+        "never confirmed",
+        "went off by itself",
+        "no open valve",
+        "close on an unconfirmed pump",
+        "supply shut",
+    ];
     assert_reached(&seen, &faults);
+}
+
+#[test]
+fn a_vent_whose_position_is_claimed_is_there() {
+    let seen = for_seeds(60, |_, dice, rig| {
+        rig.start(Some(Voucher::Ntp));
+        for _ in 0..60 {
+            do_anything(dice, rig, false);
+            for vent in rig.site.clone().outputs.iter().filter(|output| output.motor.is_some()) {
+                let status =
+                    rig.controller().output_status(vent.id, rig.clocks().mono).unwrap().motor.unwrap();
+                let Some(estimate) = status.estimated_position else { continue };
+                let position = rig.judge.vents.position(vent.id);
+                assert!((estimate.share() - position).abs() < 0.011, "{position} is taken for {estimate}");
+                if status.arrived {
+                    assert_eq!(status.wanted_position, Some(estimate));
+                    rig.judge.note("arrived");
+                }
+            }
+        }
+    });
+    assert_reached(&seen, &["arrived"]);
 }
 
 #[test]
@@ -202,10 +241,12 @@ fn any_mix_of_durations_gives_each_step_its_time_and_ends_with_all_off() {
         rig.wait("1h");
         assert!(rig.devices.iter().all(|device| !device.on));
         let layout = rig.site.sequences[0].layout(Weekday::ALL[0]);
-        // Pumps have a rest to keep, or valves to follow.
-        for (slot, member) in
-            layout.members().filter(|(_, member)| rig.site.output(member.output).unwrap().pump.is_none())
-        {
+        // Pumps have a rest to keep, or valves to follow, and motors halt when they are there.
+        for (slot, member) in layout.members().filter(|(_, member)| {
+            rig.site
+                .output(member.output)
+                .is_some_and(|output| output.pump.is_none() && output.motor.is_none())
+        }) {
             let (from, until) = (60 * SECOND + ms(slot.from), 60 * SECOND + ms(slot.until));
             let mut edges = rig
                 .switchings

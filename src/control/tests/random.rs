@@ -6,10 +6,12 @@ use fastrand::Rng;
 use jiff::SignedDuration;
 
 use super::rig::Rig;
-use super::sites::{PLAIN, TIMED, add_output, empty_site, name, person, sequence_id, step};
+use super::sites::{
+    BRIEF, DIMMERS, PLAIN, TIMED, add_output, empty_site, name, percent, person, sequence_id, step,
+};
 use super::world::{Health, SLOWEST};
 use super::{Ms, SECOND, from_ms};
-use crate::control::{Event, Order, StopScope, Voucher};
+use crate::control::{Event, Mode, Order, StopScope, Voucher};
 use crate::site::*;
 
 /// Shortly before an ordinary midnight, the end of a week, and both changes of daylight saving.
@@ -69,6 +71,11 @@ impl Dice {
         for (kind, most) in [(OutputKind::Pump, 3), (OutputKind::Valve, 5), (OutputKind::Light, 1)] {
             (0..self.rng.u32(1..=most)).for_each(|_| self.add_output(&mut site, kind));
         }
+        for kind in [OutputKind::Vent, OutputKind::Master] {
+            if self.rng.bool() {
+                self.add_output(&mut site, kind);
+            }
+        }
         self.rng.shuffle(&mut site.outputs);
         site.sequences = (0..self.rng.u32(1..=3)).map(|_| self.sequence(&site)).collect();
         site
@@ -90,7 +97,9 @@ impl Dice {
 
     fn wire(&mut self, output: &mut Output) {
         self.names_used += 1;
-        (output.board, output.channel) = (name(self.pick(&[TIMED, TIMED, PLAIN])), self.names_used as u16);
+        let usual = if output.kind == OutputKind::Light { DIMMERS } else { TIMED };
+        (output.board, output.channel) =
+            (name(self.pick(&[usual, usual, usual, BRIEF, PLAIN, PLAIN])), self.names_used as u16);
     }
 
     fn tune(&mut self, output: &mut Output) {
@@ -98,6 +107,11 @@ impl Dice {
             OutputKind::Light if self.rng.bool() => MaxOn::Continuous,
             _ => MaxOn::Limit(self.seconds(&[20, 90, 300, 7200, 7200, 7200])),
         };
+        if let Some(motor) = &mut output.motor {
+            output.max_on = output.kind.default_max_on();
+            (motor.travel, motor.reverse_pause) = (self.seconds(&[10, 40, 100]), self.seconds(&[1, 2, 6]));
+            motor.safe_position = self.pick(&[None, Some(0), Some(30)]).map(percent);
+        }
         if let Some(timing) = &mut output.pump {
             let (lead, lag) = (self.seconds(&[0, 2, 2, 7]), self.seconds(&[0, 2, 2, 7]));
             *timing = PumpTiming { lead, lag, rest: self.seconds(&[0, 0, 0, 10, 45]) };
@@ -166,7 +180,7 @@ impl Dice {
         let (output, by) = (self.any_output(&rig.site), person());
         let sequence =
             self.rng.choice(&rig.site.sequences).map_or(sequence_id("gone"), |sequence| sequence.id);
-        let order = match self.rng.u32(..20) {
+        let order = match self.rng.u32(..27) {
             _ if rig.controller().stop().is_some() && self.one_in(3) => Order::Resume { by },
             0..3 => Order::Run { output, duration: self.run_time(), by },
             3..9 => {
@@ -177,6 +191,20 @@ impl Dice {
             14..17 => Order::RunSequence { sequence, day: self.pick(&Weekday::ALL), by },
             17 => Order::Stop { scope: self.pick(&[StopScope::Water, StopScope::All]), by },
             18 => Order::Acknowledge { by },
+            19..23 => {
+                let has_range = |output: &&Output| output.motor.is_some() || output.kind == OutputKind::Light;
+                let outputs: Vec<_> = rig.site.outputs.iter().filter(has_range).collect();
+                let output = self.rng.choice(outputs).map_or(output, |output| output.id);
+                let level = percent(self.pick(&[0, 20, 55, 56, 100]));
+                Order::Set { output, level, duration: self.seconds(&[15, 85, 240, 240]), by }
+            }
+            23 | 24 => {
+                let hand = Mode::Hand(self.seconds(&[20, 400]));
+                Order::Mode { output, mode: self.pick(&[Mode::Auto, Mode::Auto, hand, hand, Mode::Off]), by }
+            }
+            25 => {
+                Order::RainDelay { until: self.rng.bool().then(|| rig.wall() + self.seconds(&[30, 300])), by }
+            }
             _ => Order::Resume { by },
         };
         if rig.order(order).is_err() {

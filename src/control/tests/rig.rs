@@ -8,7 +8,8 @@ use jiff::civil::DateTime;
 use jiff::{SignedDuration, Timestamp};
 
 use super::judge::{Judge, Scene};
-use super::sites::{id, person, sequence_id};
+use super::motor_judge::vent_of;
+use super::sites::{id, percent, person, sequence_id};
 use super::world::{Device, Health};
 use super::{Ms, from_ms, ms, time};
 use crate::control::forecast::{Forecast, Switching};
@@ -87,7 +88,7 @@ impl Rig {
     pub fn unstarted(site: Site, local: &str) -> Self {
         let local: DateTime = local.parse().or(format!("{MONDAY} {local}").parse()).unwrap();
         Self {
-            devices: site.outputs.iter().map(|output| device(&site, output.id, 0)).collect(),
+            devices: relays(&site).map(|relay| device(&site, relay, 0)).collect(),
             wall_at_zero: site.timezone.to_timestamp(local).unwrap(),
             site: Arc::new(site),
             now: 0,
@@ -129,7 +130,10 @@ impl Rig {
     fn judged(&mut self) -> (&mut Judge, Scene<'_>) {
         let (now, wall) = (self.now, self.wall());
         let down_since = self.daemon.is_none().then_some(self.since);
-        (&mut self.judge, Scene { site: &self.site, devices: &self.devices, now, wall, down_since })
+        (
+            &mut self.judge,
+            Scene { site: &self.site, devices: &self.devices, now, wall, down_since, since: self.since },
+        )
     }
 
     pub fn start(&mut self, voucher: Option<Voucher>) {
@@ -176,6 +180,7 @@ impl Rig {
     /// The engine's tick of each second is what notices this.
     pub fn step_clock(&mut self, by: SignedDuration) {
         self.wall_at_zero += by;
+        self.judge.clock_was_stepped = true;
         self.story.push((self.now, Beat::World(format!("the clock steps by {by:#}"))));
         if self.daemon.is_some() {
             self.tell(Event::Tick);
@@ -236,13 +241,12 @@ impl Rig {
 
     fn rewire(&mut self, site: Arc<Site>, effects: &[Effect]) {
         let (old, mut devices) = (std::mem::replace(&mut self.site, site), std::mem::take(&mut self.devices));
-        for output in &self.site.outputs {
-            let wired_as_before =
-                old.output(output.id).is_some_and(|was| old.relay(was) == self.site.relay(output));
-            let before = devices.iter().position(|device| device.id == output.id);
+        for relay in relays(&self.site) {
+            let before = devices.iter().position(|device| device.id == relay);
+            let wired_as_before = before.is_some() && wired(&old, relay) == wired(&self.site, relay);
             self.devices.push(match before {
                 Some(at) if wired_as_before => devices.remove(at),
-                _ => device(&self.site, output.id, before.map_or(0, |at| devices[at].latency)),
+                _ => device(&self.site, relay, before.map_or(0, |at| devices[at].latency)),
             });
         }
         for left in devices.iter().filter(|device| device.on) {
@@ -272,6 +276,8 @@ impl Rig {
         let (saved, live) = (&self.disk.memory, self.controller().memory());
         // Times are left out: a very small step of the clock is not worth a save.
         let is_saved = (&saved.stop, &saved.incidents) == (&live.stop, &live.incidents)
+            && saved.modes.keys().eq(live.modes.keys())
+            && saved.rain_delay == live.rain_delay
             && saved.held_back.keys().eq(live.held_back.keys())
             && saved
                 .passes
@@ -322,18 +328,25 @@ impl Rig {
     }
 
     fn advance_device(&mut self, at: usize) {
-        let was_on = self.devices[at].on;
+        let (was_on, level) = (self.devices[at].on, self.devices[at].level);
         let report = self.devices[at].advance(self.now);
+        if was_on && self.devices[at].on && self.devices[at].level != level {
+            self.record(self.devices[at].id);
+        }
         self.note_switching(self.devices[at].id, was_on);
         if let Some(report) = report {
             self.handle(report).unwrap();
         }
     }
 
+    fn record(&mut self, relay: OutputId) {
+        let percent = if self.device(relay).on { self.device(relay).level } else { 0 };
+        self.switchings.push((self.now, Switching::of(&self.site, self.wall(), relay, percent).unwrap()));
+    }
+
     fn note_switching(&mut self, output: OutputId, was_on: bool) {
         if self.device(output).on != was_on {
-            let state = if was_on { Commanded::Off } else { Commanded::On };
-            self.switchings.push((self.now, Switching { at: self.wall(), output, state }));
+            self.record(output);
             let (judge, scene) = self.judged();
             judge.switched(output, &scene);
         }
@@ -362,6 +375,23 @@ impl Rig {
 
     pub fn run(&mut self, output: &str, duration: &str) {
         self.try_run(output, duration).unwrap();
+    }
+
+    pub fn set(&mut self, output: &str, level: u8, duration: &str) -> Result<(), Refusal> {
+        self.order(Order::Set {
+            output: id(output),
+            level: percent(level),
+            duration: time(duration),
+            by: person(),
+        })
+    }
+
+    pub fn mode(&mut self, output: &str, mode: Mode) {
+        self.order(Order::Mode { output: id(output), mode, by: person() }).unwrap();
+    }
+
+    pub fn acknowledge(&mut self) {
+        self.order(Order::Acknowledge { by: person() }).unwrap();
     }
 
     pub fn jog(&mut self, pump: &str, duration: &str) -> Result<(), Refusal> {
@@ -408,7 +438,12 @@ impl Rig {
 
     fn describe(&self, when: impl Fn(Ms, Timestamp) -> String) -> String {
         let line = |(at, switching): &(Ms, Switching)| {
-            let sign = if switching.state == Commanded::On { '+' } else { '-' };
+            let sign = match (switching.state, switching.direction) {
+                (Commanded::Off, _) => '-',
+                (Commanded::On, None) => '+',
+                (Commanded::On, Some(Direction::Opening)) => '>',
+                (Commanded::On, Some(Direction::Closing)) => '<',
+            };
             format!("{} {sign}{}", when(*at, switching.at), self.site.output_name(switching.output))
         };
         self.switchings.iter().map(line).collect::<Vec<_>>().join(", ")
@@ -417,7 +452,10 @@ impl Rig {
     /// How long the output was physically on, each time.
     pub fn runs_of(&self, output: OutputId) -> Vec<Duration> {
         let edges = self.switchings.iter().filter(|(_, switching)| switching.output == output);
-        let times: Vec<_> = edges.map(|(at, _)| *at).collect();
+        let mut edges: Vec<_> = edges.collect();
+        // A change of level is no new run.
+        edges.dedup_by_key(|(_, switching)| switching.state);
+        let times: Vec<_> = edges.iter().map(|(at, _)| *at).collect();
         times.chunks(2).map(|run| from_ms(run.get(1).unwrap_or(&self.now) - run[0])).collect()
     }
 
@@ -428,8 +466,22 @@ impl Rig {
     }
 }
 
-fn device(site: &Site, output: OutputId, latency: Ms) -> Device {
-    Device::new(output, site.profile(&site.output(output).unwrap().board).unwrap().has_timer, latency)
+fn relays(site: &Site) -> impl Iterator<Item = OutputId> {
+    site.outputs
+        .iter()
+        .flat_map(|output| [output.id].into_iter().chain(output.motor.map(|_| output.id.twin())))
+}
+
+fn owner(site: &Site, relay: OutputId) -> &crate::site::Output {
+    vent_of(site, relay).map_or_else(|| site.output(relay).unwrap(), |(vent, _)| vent)
+}
+
+fn wired(site: &Site, relay: OutputId) -> Vec<headgate_hal::Relay> {
+    site.relays(owner(site, relay)).collect()
+}
+
+fn device(site: &Site, relay: OutputId, latency: Ms) -> Device {
+    Device::new(relay, site.profile(&owner(site, relay).board).unwrap().longest_timer.map(ms), latency)
 }
 
 /// A refused event must have done just what a tick would.

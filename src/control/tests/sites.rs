@@ -9,6 +9,13 @@ use crate::site::*;
 /// Its relays have timers of their own.
 pub const TIMED: &str = "timed";
 pub const PLAIN: &str = "plain";
+/// Its timers hold a minute at most.
+pub const BRIEF: &str = "brief";
+pub const DIMMERS: &str = "dimmers";
+
+pub fn percent(whole: u8) -> Percent {
+    f64::from(whole).try_into().unwrap()
+}
 
 pub fn name(text: &str) -> Name {
     Name::new(text).unwrap()
@@ -40,9 +47,17 @@ pub fn empty_site() -> Site {
         topic: None,
         chip: None,
     };
+    let mut brief = headgate_hal::Profile::clone(headgate_hal::Profile::named("sim-relays").unwrap());
+    (brief.name, brief.longest_timer) = (BRIEF.into(), Some(time("1m")));
     Site {
+        profiles: vec![brief.into()],
         timezone: TimeZone::get("Europe/Berlin").unwrap(),
-        boards: vec![board(TIMED, "sim-relays"), board(PLAIN, "gpio")],
+        boards: vec![
+            board(TIMED, "sim-relays"),
+            board(PLAIN, "gpio"),
+            board(BRIEF, BRIEF),
+            board(DIMMERS, "sim-dimmers"),
+        ],
         ..Site::default()
     }
 }
@@ -60,8 +75,15 @@ pub fn add_output<'a>(site: &'a mut Site, text: &str, kind: OutputKind) -> &'a m
         supply: None,
         max_on: kind.default_max_on(),
         default_run: time("10m"),
-        pump: (kind == OutputKind::Pump).then(PumpTiming::default),
         hidden_from_ai: false,
+        pump: kind.may_supply_valves().then(PumpTiming::default),
+        motor: kind.has_motor().then(|| Motor {
+            close_channel: channel + 1000,
+            travel: time("100s"),
+            reverse_pause: Motor::DEFAULT_PAUSE,
+            safe_position: None,
+        }),
+        sheltered: false,
     })
 }
 

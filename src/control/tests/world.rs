@@ -31,9 +31,13 @@ pub enum Health {
 
 pub struct Device {
     pub id: OutputId,
-    pub has_timer: bool,
+    pub longest_timer: Option<Ms>,
+    /// Its timer runs this many times too long.
+    pub timer_stretch: Ms,
     pub latency: Ms,
     pub on: bool,
+    /// The last level above zero that it took.
+    pub level: u8,
     pub switched_at: Ms,
     pub health: Health,
     /// Until then, the controller cannot be blamed for this relay's state.
@@ -51,17 +55,20 @@ pub struct Device {
 struct Driver {
     queued: Option<(Ms, Command)>,
     finished: CommandId,
+    level: Option<u8>,
     poll_at: Option<Ms>,
     last_said: Reported,
     reports: VecDeque<(Ms, Event)>,
 }
 
 impl Device {
-    pub fn new(id: OutputId, has_timer: bool, latency: Ms) -> Self {
+    pub fn new(id: OutputId, longest_timer: Option<Ms>, latency: Ms) -> Self {
         let long_ago = Ms::MIN / 2;
         Self {
             id,
-            has_timer,
+            longest_timer,
+            timer_stretch: 1,
+            level: 100,
             latency,
             on: false,
             switched_at: long_ago,
@@ -72,6 +79,10 @@ impl Device {
             timer: None,
             driver: Driver::default(),
         }
+    }
+
+    pub fn has_timer(&self) -> bool {
+        self.longest_timer.is_some()
     }
 
     /// A newer command takes the place of one that is still queued.
@@ -133,11 +144,19 @@ impl Device {
 
     fn carry_out(&mut self, command: Command, now: Ms) {
         self.driver.finished = command.id;
+        self.driver.level = Some(command.switch.percent()).filter(|level| *level > 0);
         if !matches!(self.health, Health::Deaf | Health::Dead) {
-            self.timer = match command.switch {
-                Switch::On { limit } if self.has_timer => Some(now + ms(limit)),
-                _ => None,
-            };
+            self.timer = command
+                .switch
+                .limit()
+                .zip(self.longest_timer)
+                .map(|(limit, longest)| now + ms(limit).min(longest) * self.timer_stretch);
+            if self.health != Health::Stuck && command.switch != Switch::Off {
+                let before = std::mem::replace(&mut self.level, command.switch.percent());
+                if before != self.level {
+                    self.poll_soon(now);
+                }
+            }
             self.switch(command.switch != Switch::Off, now);
         }
         let (delivery, fault) = match self.health {
@@ -163,6 +182,7 @@ impl Device {
     fn seen(&self) -> Reported {
         match (self.health, self.on) {
             (Health::Dead, _) => Reported::Unknown,
+            (_, true) if self.driver.level.is_some_and(|told| told != self.level) => Reported::Unknown,
             (_, true) => Reported::On,
             (_, false) => Reported::Off,
         }

@@ -6,6 +6,7 @@ mod export;
 mod general;
 mod measurements;
 mod mistake;
+mod motors;
 mod names;
 mod places;
 mod points;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use headgate_hal::{Polarity, Transport};
 
-use super::MOST_OF_A_KIND;
 use super::boards::{Hardware, WiredBoard};
 use super::names::{Names, SpareIds};
 use super::table::{Field, Table};
+use super::{MOST_OF_A_KIND, motors};
 use crate::site::{
     Board, DAY, Input, InputId, LONGEST_RUN, MaxOn, Name, Output, OutputId, OutputKind, Place, PlaceId,
     PumpTiming, Site, duration,
@@ -20,6 +20,8 @@ pub const AI_ENABLED: &str = "is_ai_enabled";
 pub const CONTINUOUS: &str = "continuous";
 
 const LONGEST_LEAD_OR_LAG: Duration = Duration::from_mins(5);
+/// A device's timer is renewed when half of it is left. This allows for retries, and a valve's wait for its pump.
+const RENEWAL_TAKES: Duration = Duration::from_secs(15);
 const SECOND: Duration = Duration::from_secs(1);
 
 const OUTPUT_KEYS: &[&str] = &[
@@ -36,6 +38,11 @@ const OUTPUT_KEYS: &[&str] = &[
     "lag",
     "rest",
     AI_ENABLED,
+    "close_channel",
+    "travel",
+    "reverse_pause",
+    "safe_position",
+    "sheltered",
 ];
 
 pub struct Reader<'a> {
@@ -62,15 +69,18 @@ impl Reader<'_> {
             let output = self.output(name, table).map(|(output, hardware)| {
                 let wiring = (hardware.clone(), output.channel);
                 let id = by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or(output.id);
-                let at = table.at_key("channel");
-                if let Some((first, line)) = taken.insert(wiring, (name, at.line())) {
-                    at.mistake(
-                        format_args!(
-                            "\"{first}\" (line {line}) is already on channel {} of this device",
-                            output.channel
-                        ),
-                        "Give each output a channel of its own.",
-                    );
+                let closing = output.motor.map(|motor| ("close_channel", motor.close_channel));
+                for (key, channel) in [("channel", output.channel)].into_iter().chain(closing) {
+                    let at = table.at_key(key);
+                    if let Some((first, line)) = taken.insert((hardware.clone(), channel), (name, at.line()))
+                    {
+                        at.mistake(
+                            format_args!(
+                                "\"{first}\" (line {line}) is already on channel {channel} of this device"
+                            ),
+                            "Give each output a channel of its own.",
+                        );
+                    }
                 }
                 Output { id, ..output }
             });
@@ -121,14 +131,19 @@ impl Reader<'_> {
     /// With a new id, and no supply yet.
     fn output(&self, name: &Name, table: &Table) -> Option<(Output, &Hardware)> {
         let place = self.place(table);
-        let wiring = self.board(table).and_then(|wired| Some((wired, channel(table, wired)?)));
+        let wiring = self.board(table).and_then(|wired| Some((wired, channel(table, wired, "channel")?)));
         let polarity = wiring.and_then(|(wired, _)| polarity(table, wired));
         let kind =
             table.need("kind", "\"valve\"")?.one_of(&OutputKind::ALL.map(|kind| (kind.word(), kind)))?;
         if kind != OutputKind::Valve {
             table.only_for("a valve", &["supply"]);
         }
+        if !kind.moves_water() {
+            table.only_for("an output that moves water", &["sheltered"]);
+        }
+        let sheltered = table.get("sheltered").and_then(Field::flag).unwrap_or_default();
         let pump = pump_timing(table, kind);
+        let motor = motors::read(table, kind, wiring.map(|(wired, _)| wired));
         let (max_on, default_run) = run_times(table, kind)?;
         let (wired, channel) = wiring?;
         let (id, name, board) = (OutputId::random(), name.clone(), wired.board.name.clone());
@@ -145,7 +160,10 @@ impl Reader<'_> {
             default_run,
             pump,
             hidden_from_ai: is_hidden(table),
+            motor,
+            sheltered,
         };
+        motors::check_default_run(table, &output);
         Some((output, &wired.hardware))
     }
 
@@ -157,7 +175,7 @@ impl Reader<'_> {
         let Some(PumpTiming { lead, lag, .. }) = pump.pump else {
             return at.refuse(
                 format_args!("\"{}\" is a {}, not a pump", pump.name, pump.kind.word()),
-                "Name a pump as the supply, or remove `supply` for a valve on mains pressure.",
+                "Name a pump or a master valve as the supply, or remove `supply` for a valve on mains pressure.",
             );
         };
         if valve.default_run <= lead + lag {
@@ -173,9 +191,23 @@ impl Reader<'_> {
                 ),
             );
         }
+        let timer = self.boards.get(&valve.board).and_then(|wired| wired.profile.longest_timer);
+        if let Some(timer) = timer.filter(|timer| *timer < (lag + RENEWAL_TAKES) * 2) {
+            at.mistake(
+                format_args!(
+                    "the timer of this valve's board holds only {}, so it could close against \"{}\"",
+                    duration::format(timer),
+                    pump.name
+                ),
+                format_args!(
+                    "Shorten the pump's `lag`, or use a board whose timer holds {}.",
+                    duration::format((lag + RENEWAL_TAKES) * 2)
+                ),
+            );
+        }
         let has_timer =
             |output: &Output| self.boards.get(&output.board).is_some_and(|wired| wired.profile.has_timer);
-        if has_timer(valve) && !has_timer(pump) {
+        if has_timer(valve) && !has_timer(pump) && pump.kind == OutputKind::Pump {
             at.warn(
                 format_args!(
                     "if the controller dies, the timer on its board closes \"{}\" while \"{}\", whose board has \
@@ -210,11 +242,11 @@ fn lacks<T>(table: &Table, wired: &WiredBoard, lack: &str, suggestion: &str) -> 
     table.at_key("board").refuse(format_args!("the board \"{name}\" ({profile}) {lack}"), suggestion)
 }
 
-fn channel(table: &Table, wired: &WiredBoard) -> Option<u16> {
+pub(super) fn channel(table: &Table, wired: &WiredBoard, key: &str) -> Option<u16> {
     let Some(channels) = wired.profile.channels.clone() else {
         return lacks(table, wired, "has no relays", "Name a relay board.");
     };
-    table.need("channel", "1")?.whole(channels, format_args!("With the profile {} it is", wired.profile.name))
+    table.need(key, "1")?.whole(channels, format_args!("With the profile {} it is", wired.profile.name))
 }
 
 fn polarity(table: &Table, wired: &WiredBoard) -> Option<Polarity> {
@@ -232,8 +264,8 @@ fn polarity(table: &Table, wired: &WiredBoard) -> Option<Polarity> {
 }
 
 fn pump_timing(table: &Table, kind: OutputKind) -> Option<PumpTiming> {
-    if kind != OutputKind::Pump {
-        table.only_for("a pump", &["lead", "lag", "rest"]);
+    if !kind.may_supply_valves() {
+        table.only_for("a pump or master valve", &["lead", "lag", "rest"]);
         return None;
     }
     let usual = PumpTiming::default();

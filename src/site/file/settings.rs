@@ -195,7 +195,15 @@ impl<'a> Describer<'a> {
             .text("supply", output.supply.map(|pump| self.output_name(pump)))
             .text_or_default("max_on", max_on, output.max_on == output.kind.default_max_on())
             .duration("default_run", output.default_run, output.kind.default_run(output.max_on))
-            .ai_enabled(output.hidden_from_ai);
+            .ai_enabled(output.hidden_from_ai)
+            .bare("sheltered", output.sheltered.then_some(true));
+        if let Some(motor) = output.motor {
+            return settings
+                .bare("close_channel", Some(motor.close_channel))
+                .text("travel", Some(duration::format(motor.travel)))
+                .duration("reverse_pause", motor.reverse_pause, crate::site::Motor::DEFAULT_PAUSE)
+                .bare("safe_position", motor.safe_position.map(u8::from));
+        }
         let Some(pump) = output.pump else { return settings };
         let usual = PumpTiming::default();
         settings

@@ -62,6 +62,20 @@ pub struct OutputSettings {
     pub default_run: String,
     #[serde(flatten)]
     pub pump: Option<PumpSettings>,
+    #[serde(flatten)]
+    pub motor: Option<MotorSettings>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub takes_level: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sheltered: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MotorSettings {
+    pub close_channel: u16,
+    pub travel: String,
+    pub reverse_pause: String,
+    pub safe_position: Option<u8>,
 }
 
 #[derive(Debug, Serialize)]
@@ -185,6 +199,14 @@ async fn output_detail(
         settings: OutputSettings {
             max_on: output.max_on.limit().map_or_else(|| "continuous".to_owned(), format),
             default_run: format(output.default_run),
+            motor: output.motor.map(|motor| MotorSettings {
+                close_channel: motor.close_channel,
+                travel: format(motor.travel),
+                reverse_pause: format(motor.reverse_pause),
+                safe_position: motor.safe_position.map(u8::from),
+            }),
+            takes_level: site.takes_level(output),
+            sheltered: output.sheltered,
             pump: output.pump.map(|pump| PumpSettings {
                 lead: format(pump.lead),
                 lag: format(pump.lag),

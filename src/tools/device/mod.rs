@@ -3,6 +3,7 @@
 mod detail;
 mod listing;
 mod measurements;
+mod modes;
 mod operate;
 mod output;
 mod run_log;
@@ -11,6 +12,7 @@ mod state;
 pub use detail::*;
 pub use listing::*;
 pub use measurements::*;
+pub use modes::*;
 pub use operate::*;
 pub use output::*;
 pub use run_log::*;

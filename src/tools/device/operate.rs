@@ -5,9 +5,10 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Commanded, Event, OFF_HOLD, Order};
+use crate::access::Module;
+use crate::control::{Commanded, Event, OFF_HOLD, Order, Refusal};
 use crate::site::duration::{self, format};
-use crate::site::{Name, OutputId, OutputKind};
+use crate::site::{Name, OutputId, OutputKind, Percent};
 use crate::tools::order::{Ordered, carry_out};
 use crate::tools::{
     Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
@@ -23,8 +24,17 @@ pub struct OperateDevice {
     /// Minutes.
     #[schemars(skip)]
     pub duration: Option<f64>,
-    /// With `on`, seconds.
-    #[schemars(skip)]
+    /// For set_value: 0 to 100.
+    pub value: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SetOutputState {
+    pub device_id: String,
+    pub state: WantedState,
+    /// Seconds; 0 is the default run.
+    pub duration: Option<f64>,
+    /// For set_value: 0 to 100.
     pub value: Option<f64>,
 }
 
@@ -34,16 +44,18 @@ pub enum WantedState {
     #[serde(alias = "open", alias = "ON", alias = "On")]
     On,
     #[default]
-    #[serde(alias = "close", alias = "OFF", alias = "Off")]
+    #[serde(alias = "OFF", alias = "Off")]
     Off,
-    #[schemars(skip)]
     SetValue,
+    // Off, except that it runs a vent shut where "off" only halts it.
+    #[schemars(skip)]
+    Close,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
-    On { output: OutputId, duration: Duration, is_default: bool },
+    On { output: OutputId, level: Percent, duration: Duration, is_default: bool },
     Off { output: OutputId },
 }
 
@@ -68,9 +80,10 @@ impl Tool for OperateDevice {
         Drawer::Device,
         Class::Physical,
         "Switch one output on for a set time, or off. A person must approve, off too. With no duration the output's \
-         default run applies; nothing stays on for ever. To water, name the valve: its pump follows by itself.",
+         default run applies; nothing stays on for ever. To water, name the valve: its pump follows by itself. \
+         set_value gives a dimmer its level or a vent its opening; off only halts a vent.",
     )
-    .hiding(&["duration", "value"]);
+    .hiding(&["duration"]);
     type Output = Operated;
 }
 
@@ -80,20 +93,53 @@ impl WriteTool for OperateDevice {
     fn propose(self, context: &Context) -> Result<Operation, Failure> {
         let site = context.engine.site();
         let output = resolve::output_or_valve_of_place(&site, &self.device_id)?;
-        match self.state {
-            WantedState::Off => Ok(Operation::Off { output: output.id }),
-            WantedState::SetValue => {
-                Err(Failure::invalid(format!("{} is only on or off; it takes no level.", output.name)))
+        let level = match (self.state, output.motor) {
+            (WantedState::Close, Some(_)) => Percent::ZERO,
+            (WantedState::Off | WantedState::Close, _) => return Ok(Operation::Off { output: output.id }),
+            (WantedState::On, _) => Percent::FULL,
+            (WantedState::SetValue, None) if !site.takes_level(output) => {
+                return Err(Refusal::NoLevels(output.name.clone()).into());
             }
-            WantedState::On => {
-                let given = self.given_duration()?;
-                Ok(Operation::On {
-                    output: output.id,
-                    duration: given.unwrap_or(output.default_run),
-                    is_default: given.is_none(),
-                })
+            (WantedState::SetValue, _) => {
+                let value =
+                    self.value.ok_or_else(|| Failure::invalid("set_value needs a value, 0 to 100."))?;
+                Percent::try_from(value).map_err(Failure::invalid)?
             }
+        };
+        // `value` can mean seconds, but where it could also mean a level nobody should have to guess.
+        let has_range = output.motor.is_some() || site.takes_level(output);
+        if has_range && self.state != WantedState::SetValue && self.value.is_some_and(|value| value != 0.0) {
+            return Err(Failure::invalid(
+                "For a level or position, use state set_value. For a time, use duration_seconds.",
+            ));
+        } else if level == Percent::ZERO && output.motor.is_none() {
+            return Ok(Operation::Off { output: output.id });
         }
+        let given = self.given_duration()?;
+        let duration = given.unwrap_or(output.default_run);
+        Ok(Operation::On { output: output.id, level, duration, is_default: given.is_none() })
+    }
+}
+
+impl Tool for SetOutputState {
+    const SPEC: Spec = Spec::new(
+        "set_output_state",
+        "Switch an output, in seconds",
+        Drawer::Device,
+        Class::Physical,
+        "operate_device with its duration in seconds. A person must approve.",
+    )
+    .in_module(Module::Devices);
+    type Output = Operated;
+}
+
+impl WriteTool for SetOutputState {
+    type Change = Operation;
+
+    fn propose(self, context: &Context) -> Result<Operation, Failure> {
+        let Self { device_id, state, duration, value } = self;
+        let duration_seconds = duration.filter(|seconds| *seconds != 0.0);
+        OperateDevice { device_id, state, duration_seconds, value, ..Default::default() }.propose(context)
     }
 }
 
@@ -104,7 +150,7 @@ impl OperateDevice {
             (self.duration_seconds, 1.0),
             (self.duration_minutes, 60.0),
             (self.duration, 60.0),
-            (self.value, 1.0),
+            (self.value.filter(|_| self.state == WantedState::On), 1.0),
         ];
         let seconds = given.into_iter().filter_map(|(amount, unit)| Some(amount? * unit));
         let mut durations =
@@ -125,6 +171,10 @@ impl OperateDevice {
     }
 }
 
+fn at(level: Percent) -> String {
+    if level == Percent::FULL { String::new() } else { format!(" at {level}") }
+}
+
 impl Operation {
     fn output(&self) -> OutputId {
         let (Self::On { output, .. } | Self::Off { output }) = self;
@@ -133,7 +183,9 @@ impl Operation {
 
     fn order(&self, by: &Name) -> Order {
         match *self {
-            Self::On { output, duration, .. } => Order::Run { output, duration, by: by.clone() },
+            Self::On { output, level, duration, .. } => {
+                Order::Set { output, level, duration, by: by.clone() }
+            }
             Self::Off { output } => Order::Off { output, by: by.clone() },
         }
     }
@@ -144,15 +196,23 @@ impl Change for Operation {
 
     fn preview(&self, context: &Context) -> Result<Preview, Failure> {
         let site = context.engine.site();
-        let output = site.output(self.output()).ok_or(crate::control::Refusal::Gone)?;
+        let output = site.output(self.output()).ok_or(Refusal::Gone)?;
         let (name, is_valve) = (preview::placed(&site, output), output.kind == OutputKind::Valve);
         let (summary, length) = match *self {
-            Self::On { duration, is_default, .. } => {
-                let (verb, note) = (
-                    if is_valve { "Open" } else { "Switch on" },
-                    if is_default { ", its default run" } else { "" },
-                );
-                (format!("{verb} {name} for {}{note}.", format(duration)), duration)
+            Self::On { level, duration, is_default, .. } => {
+                let time =
+                    format!("for {}{}", format(duration), if is_default { ", its default run" } else { "" });
+                let summary = match output.motor.map(|motor| motor.safe_position) {
+                    Some(Some(safe)) => format!("Move {name} to {level} open {time}, then to {safe}."),
+                    Some(None) => format!("Move {name} to {level} open {time}. It then stays where it is."),
+                    None => {
+                        format!("{} {name}{} {time}.", if is_valve { "Open" } else { "Switch on" }, at(level))
+                    }
+                };
+                (summary, duration)
+            }
+            Self::Off { .. } if output.motor.is_some() => {
+                (format!("Halt {name} where it is."), Duration::ZERO)
             }
             Self::Off { .. } => {
                 (format!("{} {name}.", if is_valve { "Close" } else { "Switch off" }), Duration::ZERO)
@@ -166,9 +226,18 @@ impl Change for Operation {
         let (controller, now) = (context.engine.controller(), context.engine.now());
         let (site, status) = (controller.site(), controller.output_status(self.output(), now.mono));
         let name = site.output_name(self.output()).to_owned();
+        let motor = status.as_ref().and_then(|status| status.motor);
         let (state, duration, execution_result) = match self {
-            Self::On { duration, .. } => {
-                (Commanded::On, duration, format!("{name} is on for {}.", format(duration)))
+            Self::On { level, duration, .. } => {
+                let doing = match motor.map(|motor| motor.arrived) {
+                    Some(true) => format!("is held at {level} open"),
+                    Some(false) => format!("is moving, to be held at {level} open"),
+                    None => format!("is on{}", at(level)),
+                };
+                (Commanded::On, duration, format!("{name} {doing} for {}.", format(duration)))
+            }
+            Self::Off { .. } if motor.is_some() => {
+                (Commanded::Off, Duration::ZERO, format!("{name} is halted."))
             }
             Self::Off { .. } if status.as_ref().is_some_and(|status| status.held_back_for.is_some()) => (
                 Commanded::Off,

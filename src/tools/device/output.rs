@@ -69,7 +69,7 @@ impl Tool for GetOutputState {
         "Output state",
         Drawer::Device,
         Class::Read,
-        "Whether a valve, pump or other output is on, why and until when, and its last runs. `state` is what the \
+        "Whether a valve, pump or other output is on, why and until when, its level or position, what blocks it, and its last runs. `state` is what the \
          device reports; null means unknown, not off.",
     );
     type Output = Answers<OutputReport>;

@@ -5,8 +5,9 @@ use std::time::Duration;
 use headgate_hal::Reported;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Cause, Commanded, Controller, Now};
-use crate::site::{Name, Output, OutputId, OutputKind};
+use super::ModeName;
+use crate::control::{Cause, Commanded, Controller, Ending, Mode, MotorStatus, Now};
+use crate::site::{Name, Output, OutputId, OutputKind, Percent};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutputState {
@@ -21,6 +22,23 @@ pub struct OutputState {
     pub reported: Reported,
     /// The device has answered the current command, and agrees with it.
     pub confirmed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commanded_level: Option<Percent>,
+    /// Only once the device has confirmed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reported_level: Option<Percent>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motor: Option<MotorStatus>,
+    pub mode: ModeName,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode_by: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode_since: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode_until: Option<String>,
+    /// Why schedules cannot run it, other than the stop and the hold below.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<String>,
     /// Since it was told to be on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds_on: Option<u64>,
@@ -55,6 +73,8 @@ impl OutputState {
         let causes: Vec<_> = status.causes.iter().map(Cause::to_string).collect();
         let silence =
             if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
+        let level = status.level.filter(|_| site.takes_level(output));
+        let blocked = status.blocked.filter(|why| !matches!(why, Ending::Stopped { .. } | Ending::HeldBack));
         Some(Self {
             device_id: output.id,
             name: output.name.clone(),
@@ -63,6 +83,18 @@ impl OutputState {
             commanded: status.commanded,
             reported: status.reported,
             confirmed: status.confirmed,
+            commanded_level: level,
+            reported_level: level.filter(|_| status.confirmed),
+            motor: status.motor,
+            mode: match status.mode.as_ref().map(|taken| taken.mode) {
+                None | Some(Mode::Auto) => ModeName::Auto,
+                Some(Mode::Hand(_)) => ModeName::Hand,
+                Some(Mode::Off) => ModeName::Off,
+            },
+            mode_since: status.mode.as_ref().map(|taken| site.local_time(taken.since)),
+            mode_until: status.mode.as_ref().and_then(|taken| Some(site.local_time(taken.until?))),
+            mode_by: status.mode.map(|taken| taken.by),
+            blocked: blocked.map(|why| why.to_string()),
             seconds_on: status.on_for.map(|on_for| on_for.as_secs()),
             started_at: status.on_since.map(|at| site.local_time(at)),
             ends_in_sec: status.ends_in.map(seconds_left),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::spec;
 use crate::control::ClockTrust;
 use crate::site::Name;
-use crate::tools::device::{LogEntry, OutputState, read_log};
+use crate::tools::device::{LogEntry, OutputState, RainDelayState, read_log};
 use crate::tools::measurement::SensorState;
 use crate::tools::system::{AlarmState, SequenceState, StopState, count_waiting};
 use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, resolve};
@@ -23,6 +23,7 @@ pub struct Status {
     pub local_time: String,
     pub clock: ClockTrust,
     pub stop: Option<StopState>,
+    pub rain_delay: Option<RainDelayState>,
     pub alarms: Vec<AlarmState>,
     /// `None` if the database cannot be read.
     pub waiting_requests: Option<usize>,
@@ -51,6 +52,7 @@ impl ReadTool for GetStatus {
             local_time: site.local_time(now.wall),
             clock: controller.clock_trust(),
             stop: StopState::of(&controller),
+            rain_delay: RainDelayState::of(&controller, now),
             alarms: AlarmState::all(&controller).collect(),
             waiting_requests,
             outputs: OutputState::all(&controller, now).collect(),

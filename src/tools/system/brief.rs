@@ -11,6 +11,7 @@ use crate::access::{Identity, Permission, ToolProfile};
 use crate::control::{ClockTrust, Commanded};
 use crate::site::{Name, OutputKind, Site};
 use crate::tools::device::OutputState;
+use crate::tools::device::RainDelayState;
 use crate::tools::measurement::SensorState;
 use crate::tools::page::Excerpt;
 use crate::tools::thing::Thing;
@@ -30,6 +31,8 @@ pub struct Brief {
     pub devices: Devices,
     pub sequences: Sequences,
     pub stop: Option<StopState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rain_delay: Option<RainDelayState>,
     /// Newest first.
     pub alarms: Excerpt<AlarmState>,
     pub running: Running,
@@ -157,6 +160,7 @@ impl ReadTool for GetSystemBrief {
             tool_profile: Offer::to(&caller.identity),
             how_to_proceed: advice(&caller.identity, stop.is_some(), controller.clock_trust()),
             stop,
+            rain_delay: RainDelayState::of(&controller, context.engine.now()),
         })
     }
 }

@@ -109,6 +109,17 @@ impl Fixture {
         self.gate = open(&self.directory, Settings::DEFAULT_TIME_TO_DECIDE);
     }
 
+    /// A new daemon on the database as it lies on the disk now, with no shutdown and nothing flushed.
+    pub fn after_a_power_cut(self) -> Self {
+        let directory = TempDir::new().unwrap();
+        let [old, new] = [&self.directory, &directory].map(|at| Folder::new(at.path()).database());
+        for suffix in ["", "-wal"] {
+            std::fs::copy(format!("{}{suffix}", old.display()), format!("{}{suffix}", new.display()))
+                .unwrap();
+        }
+        Self { gate: open(&directory, Settings::DEFAULT_TIME_TO_DECIDE), directory }
+    }
+
     pub async fn call(&self, caller: &Caller, tool: &str, arguments: Value) -> Value {
         let Value::Object(arguments) = arguments else { panic!("arguments are an object") };
         self.gate.call(caller.clone(), tool, arguments).await.body.into()

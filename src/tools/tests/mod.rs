@@ -3,6 +3,7 @@
 mod approvals;
 pub mod fixture;
 mod functions;
+mod outputs;
 mod people;
 mod reads;
 mod registry;

@@ -125,6 +125,9 @@ fn buses_and_boards(random: &mut Rng, site: &mut Site) {
 fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
     let board = pick(random, &site.boards[..4]);
     let kind = maybe(random, |_| OutputKind::Valve).unwrap_or(pick(random, &OutputKind::ALL));
+    // Only these boards have channels to spare for a motor.
+    let has_room = matches!(board.profile.as_str(), "gpio" | "modbus-coils" | "sim-relays");
+    let kind = if kind.has_motor() && !has_room { OutputKind::Fan } else { kind };
     let max_on = match random.u8(..3) {
         0 if kind.may_be_continuous() => MaxOn::Continuous,
         1 => MaxOn::Limit(Duration::from_mins(pick(random, &[5, 600]))),
@@ -135,7 +138,15 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
         lag: Duration::from_secs(9),
         rest: time(random),
     };
+    let motor = kind.has_motor().then(|| crate::site::Motor {
+        close_channel: index as u16 + 9,
+        travel: Duration::from_secs(20),
+        reverse_pause: Duration::from_secs(pick(random, &[1, 2])),
+        safe_position: maybe(random, |random| crate::site::Percent::of_share(random.f64())),
+    });
     Output {
+        motor,
+        sheltered: kind.moves_water() && random.bool(),
         id: OutputId::random(),
         name: name(random, "output", index),
         kind,
@@ -147,8 +158,8 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
         supply: None,
         max_on,
         default_run: maybe(random, |_| Duration::from_secs(90)).unwrap_or(kind.default_run(max_on)),
-        pump: (kind == OutputKind::Pump).then(|| maybe(random, timing).unwrap_or_default()),
         hidden_from_ai: random.bool(),
+        pump: kind.may_supply_valves().then(|| maybe(random, timing).unwrap_or_default()),
     }
 }
 

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use crate::driver::{Handle, Retired};
 use crate::gpio::{Gpio, Kernel};
-use crate::modbus::{self, Modbus};
+use crate::modbus;
 use crate::mqtt::{self, Mqtt};
 use crate::simulator::LiveSimulator;
 use crate::{
-    Address, Command, Delivery, Fault, Link, PointId, Profile, Relay, Report, ReportSender, Simulator,
-    Switch, Transport, Wiring,
+    Address, Command, Delivery, Fault, Inspector, Link, PointId, Profile, Relay, Report, ReportSender,
+    Simulator, Switch, Transport, Wiring,
 };
 
 /// The hardware of one site.
@@ -25,6 +25,7 @@ pub struct Hal {
     retired: Vec<(Bus, Retired)>,
     /// What the simulator starts from.
     simulator: Option<Simulator>,
+    inspector: Inspector,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +60,7 @@ impl Hal {
             routes: HashMap::new(),
             retired: Vec::new(),
             simulator: None,
+            inspector: Inspector::default(),
         }
     }
 
@@ -67,15 +69,22 @@ impl Hal {
         Self { simulator: Some(simulator), ..Self::new(reports) }
     }
 
+    /// Has `inspector` follow this hardware. Call before [`Hal::configure`].
+    pub fn inspected_by(self, inspector: Inspector) -> Self {
+        Self { inspector, ..self }
+    }
+
     /// Call inside a tokio runtime, at start and whenever the site changes. Whatever is wired as before
     /// is left alone, and commands already given still go to the old wiring. Never blocks.
     pub fn configure(&mut self, wiring: &Wiring) {
         let buses = self.route(wiring);
+        let charts = Arc::new(self.inspector.follow(wiring));
         self.retired.retain(|(_, driver)| driver.is_running());
         let removed = self.drivers.extract_if(|bus, _| !buses.contains_key(bus));
         self.retired.extend(removed.map(|(bus, driver)| (bus, driver.retire())));
         for (bus, wiring) in buses {
             let mut driver = self.drivers.remove(&bus).unwrap_or_else(|| self.start(&bus));
+            driver.charts = charts.clone();
             driver.configure(wiring);
             self.drivers.insert(bus, driver);
         }
@@ -125,17 +134,18 @@ impl Hal {
         let rivals = rivals.map(|(_, driver)| driver.clone()).collect();
         let reports = self.reports.clone();
         match bus {
-            Bus::Link(Link::ModbusTcp { address }) => {
-                Handle::spawn(Modbus::new(modbus::Tcp::new(address), reports), rivals)
-            }
-            Bus::Link(Link::ModbusRtu { port, baud, parity, stop_bits }) => Handle::spawn(
-                Modbus::new(modbus::Rtu::new(port, *baud, *parity, *stop_bits), reports),
-                rivals,
-            ),
-            Bus::Link(Link::Mqtt { host, port, login, tls }) => {
-                let broker = mqtt::Broker::new(host, *port, login.as_ref(), tls.as_ref());
-                Handle::spawn(Mqtt::new(broker, reports), rivals)
-            }
+            Bus::Link(link) => match link {
+                Link::Mqtt { host, port, login, tls } => {
+                    let broker = mqtt::Broker::new(host, *port, login.as_ref(), tls.as_ref());
+                    Handle::spawn(Mqtt::new(broker, reports), rivals)
+                }
+                _ => {
+                    let (driver, queue) =
+                        modbus::start(link, reports, rivals).expect("every other link is Modbus");
+                    self.inspector.add_queue(link, queue);
+                    driver
+                }
+            },
             Bus::Gpio => Handle::spawn(Gpio::new(Kernel, reports), rivals),
             Bus::Simulator => {
                 let simulator = self.simulator.take().unwrap_or_else(|| Simulator::new(SystemTime::now()));
@@ -159,16 +169,11 @@ fn fit(switch: Switch, profile: &Profile) -> Result<Switch, Fault> {
 fn check_board(profile: &Profile, address: &Address) -> Result<(), Fault> {
     let refuse = |reason: &str| Err(Fault::Refused(reason.to_owned()));
     match (profile.transport, address) {
-        (Transport::Modbus, Address::Modbus { link: Link::ModbusRtu { .. }, unit: 0 }) => {
-            refuse("unit 0 addresses every device on a serial bus")
+        (Transport::Modbus, Address::Modbus { link, unit }) if !matches!(link, Link::Mqtt { .. }) => {
+            modbus::check_unit(link, *unit)
         }
         (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, topic }) => mqtt::check_topic(topic),
-        (
-            Transport::Modbus,
-            Address::Modbus { link: Link::ModbusTcp { .. } | Link::ModbusRtu { .. }, .. },
-        )
-        | (Transport::Gpio, Address::Gpio { .. })
-        | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
+        (Transport::Gpio, Address::Gpio { .. }) | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
         _ => refuse("the profile is for another kind of bus"),
     }
 }

@@ -4,6 +4,7 @@
 mod driver;
 mod gpio;
 mod hal;
+mod inspect;
 pub mod message;
 mod modbus;
 mod mqtt;
@@ -12,8 +13,9 @@ mod simulator;
 pub mod wiring;
 
 pub use hal::Hal;
+pub use inspect::{Finding, Health, Inspector, ModbusUnits, Readdressed, Verdict};
 pub use message::*;
 pub use mqtt::{Publication, Publisher};
-pub use profile::{Measurement, Profile, ProfileError, Transport};
+pub use profile::{Measurement, Profile, ProfileError, RegisterTable, Transport};
 pub use simulator::Simulator;
 pub use wiring::*;

@@ -78,6 +78,9 @@ pub enum Fault {
     Garbled(String),
     #[error("reported {0}, which is outside its range")]
     OutOfRange(f64),
+    /// Not a failure: a device sent its other measurements alone, and what was known of this one stands.
+    #[error("was not in the message")]
+    Absent,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -16,9 +16,27 @@ pub struct PointId(pub u128);
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Link {
-    ModbusTcp { address: String },
-    ModbusRtu { port: PathBuf, baud: u32, parity: Parity, stop_bits: u8 },
-    Mqtt { host: String, port: u16, login: Option<Login>, tls: Option<Tls> },
+    ModbusTcp {
+        address: String,
+    },
+    /// `frame_gap` can lengthen the silence between frames.
+    ModbusRtu {
+        port: PathBuf,
+        baud: u32,
+        parity: Parity,
+        stop_bits: u8,
+        frame_gap: Duration,
+    },
+    ModbusRtuOverTcp {
+        address: String,
+        frame_gap: Duration,
+    },
+    Mqtt {
+        host: String,
+        port: u16,
+        login: Option<Login>,
+        tls: Option<Tls>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

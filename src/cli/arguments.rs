@@ -58,6 +58,14 @@ pub enum Command {
     },
     /// Print the site as a site file, passwords included
     Export,
+    /// List the built-in device profiles, or print one to add to a site file and edit
+    Profiles {
+        /// The profile to print
+        #[arg(conflicts_with = "json")]
+        name: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Show what a site file would switch, and when. Needs no daemon
     Plan {
         /// The site file, or - for standard input

@@ -8,6 +8,7 @@ mod call;
 mod control;
 mod plan;
 mod print;
+mod profiles;
 mod serving;
 mod session;
 mod set_clock;
@@ -60,6 +61,8 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Init { site } => settings::init(folder, site.as_deref()),
         Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
         Command::Export => settings::export(folder),
+        Command::Profiles { name: Some(name), .. } => profiles::show(&name),
+        Command::Profiles { name: None, format } => profiles::list(format),
         Command::Plan { file, from, to, format } => plan::plan(&file, from, to, format),
         Command::Status(format) => status::status(folder, format),
         Command::Log { name, listing } => status::log(folder, name, &listing),

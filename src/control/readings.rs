@@ -45,9 +45,15 @@ pub struct Reading<'a> {
     pub fault: Option<Fault>,
 }
 
+/// A device may send its measurements apart, so each has its own age.
 struct Taken {
-    at: Now,
-    values: Vec<Result<f64, Fault>>,
+    values: Vec<Option<(Now, Result<f64, Fault>)>>,
+}
+
+impl Taken {
+    fn stale_at(&self, source: &Source) -> impl Iterator<Item = Mono> {
+        self.values.iter().flatten().map(|(at, _)| at.mono + source.max_age)
+    }
 }
 
 struct Source {
@@ -79,7 +85,12 @@ impl Readings {
     }
 
     pub fn take(&mut self, Sample { input, values }: Sample, at: Now) {
-        self.put(input, Arc::new(Taken { at, values }));
+        let value = |(position, value): (usize, _)| match value {
+            Err(Fault::Absent) => self.latest(input)?.1.values.get(position)?.clone(),
+            value => Some((at, value)),
+        };
+        let values = values.into_iter().enumerate().map(value).collect();
+        self.put(input, Arc::new(Taken { values }));
     }
 
     /// Forgets what came from hardware that an input no longer names.
@@ -99,15 +110,14 @@ impl Readings {
     pub fn watch_ages(&mut self, timer: &mut Timer) {
         if self.next_stale.is_some_and(|at| timer.reached(at)) {
             let latest = self.sources.keys().filter_map(|&input| self.latest(input));
-            let stale_at = latest.map(|(source, taken)| taken.at.mono + source.max_age);
+            let stale_at = latest.flat_map(|(source, taken)| taken.stale_at(source));
             self.next_stale = stale_at.filter(|&at| !timer.reached(at)).min();
         }
     }
 
     fn put(&mut self, input: InputId, taken: Arc<Taken>) {
         let Some(source) = self.sources.get(&input) else { return };
-        let stale_at = taken.at.mono + source.max_age;
-        self.next_stale = Some(self.next_stale.map_or(stale_at, |next| next.min(stale_at)));
+        self.next_stale = taken.stale_at(source).chain(self.next_stale).min();
         Arc::make_mut(&mut self.pages[source.index / PAGE])[source.index % PAGE] = Some(taken);
     }
 
@@ -123,15 +133,17 @@ impl Readings {
         measurement: &'a Measurement,
         now: Mono,
     ) -> Reading<'a> {
-        let latest = self.latest(input);
-        let stale = latest.is_some_and(|(source, taken)| now.since(taken.at.mono) >= source.max_age);
-        let (quality, value, fault) = match latest.and_then(|(_, taken)| taken.values.get(position)) {
+        let latest = self
+            .latest(input)
+            .and_then(|(source, taken)| Some((source, taken.values.get(position)?.as_ref()?)));
+        let stale = latest.is_some_and(|(source, (at, _))| now.since(at.mono) >= source.max_age);
+        let (quality, value, fault) = match latest.map(|(_, (_, value))| value) {
             None => (Quality::Unknown, None, None),
             Some(Err(fault)) => (Quality::Fault, None, Some(fault.clone())),
             Some(Ok(_)) if stale => (Quality::Stale, None, None),
             Some(Ok(value)) => (Quality::Good, Some(*value), None),
         };
-        let taken = latest.map(|(_, taken)| (taken.at.wall, now.since(taken.at.mono)));
+        let taken = latest.map(|(_, (at, _))| (at.wall, now.since(at.mono)));
         Reading { measurement, quality, value, taken, fault }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use headgate_hal::{Hal, ReportSender};
+use headgate_hal::{Hal, Inspector, ReportSender};
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot};
 
@@ -42,6 +42,7 @@ struct Shared {
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
     turns: AtomicUsize,
+    inspector: Inspector,
     for_assistants: ViewCache,
 }
 
@@ -105,8 +106,13 @@ impl Engine {
         let clocks = Clocks::start();
         let controller = RwLock::new(Arc::new(Controller::new(Arc::new(site), boot, clocks.now())));
         let (requests, inbox) = mpsc::unbounded_channel();
-        let shared =
-            Shared { clocks, controller, turns: AtomicUsize::new(0), for_assistants: ViewCache::default() };
+        let shared = Shared {
+            clocks,
+            controller,
+            turns: AtomicUsize::new(0),
+            inspector: Inspector::default(),
+            for_assistants: ViewCache::default(),
+        };
         (Self { requests, shared: Arc::new(shared), view: View::default() }, inbox)
     }
 
@@ -132,6 +138,11 @@ impl Engine {
     /// Changes with each turn of the loop: every second at least, unless the engine is stuck.
     pub fn turns(&self) -> usize {
         self.shared.turns.load(Ordering::Relaxed)
+    }
+
+    /// Asks boards how they are. It works on an idle engine too, by opening the buses itself.
+    pub fn inspector(&self) -> &Inspector {
+        &self.shared.inspector
     }
 
     pub fn now(&self) -> Now {

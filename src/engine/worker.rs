@@ -58,7 +58,7 @@ impl Worker {
         let controller = Controller::clone(&shared.controller.read());
         let mut worker = Self {
             controller,
-            hal: hal(report_sender),
+            hal: hal(report_sender).inspected_by(shared.inspector.clone()),
             shared,
             history,
             saver,

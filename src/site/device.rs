@@ -98,6 +98,8 @@ pub struct Input {
     pub place: Option<PlaceId>,
     pub board: Name,
     pub every: Duration,
+    /// Without it, the age follows from `every`.
+    pub max_age: Option<Duration>,
     /// Set by `is_ai_enabled = false`.
     #[serde(default)]
     pub hidden_from_ai: bool,
@@ -209,7 +211,7 @@ impl Input {
 
     /// A reading of this age is stale.
     pub fn max_age(&self) -> Duration {
-        (self.every * 3).max(Duration::from_secs(10))
+        self.max_age.unwrap_or((self.every * 3).max(Duration::from_secs(10)))
     }
 }
 

@@ -1,13 +1,16 @@
 //! What has been reported of each relay, and which commands are still owed an answer.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::Failure;
+use crate::inspect::{Charts, Health};
 use crate::{CommandId, Delivery, Fault, PointId, Relay, Report, ReportSender, Reported};
 
 pub(crate) struct Ledger {
     reports: ReportSender,
     entries: HashMap<PointId, Entry>,
+    pub(super) charts: Arc<Charts>,
 }
 
 struct Entry {
@@ -21,7 +24,7 @@ struct Entry {
 
 impl Ledger {
     pub fn new(reports: ReportSender) -> Self {
-        Self { reports, entries: HashMap::new() }
+        Self { reports, entries: HashMap::new(), charts: Arc::default() }
     }
 
     /// Whether every present relay is among `relays`, wired as it is now.
@@ -67,6 +70,7 @@ impl Ledger {
     }
 
     pub fn observed(&mut self, relay: PointId, on: bool) {
+        self.chart(relay, Health::replied);
         self.learn(relay, if on { Reported::On } else { Reported::Off });
     }
 
@@ -79,6 +83,7 @@ impl Ledger {
 
     /// `step` is the device's resolution, in percent.
     pub fn observed_level(&mut self, relay: PointId, percent: f64, step: f64) {
+        self.chart(relay, Health::replied);
         let aim = self.entries.get(&relay).map_or(0, |entry| entry.aim);
         let state = if percent == 0.0 {
             Reported::Off
@@ -91,6 +96,7 @@ impl Ledger {
     }
 
     pub fn lost(&mut self, relay: PointId, fault: &Fault) {
+        self.troubled(relay, fault);
         if let Some(command) = self.entries.get_mut(&relay).and_then(|entry| entry.owed.take()) {
             self.report(Report::Failed {
                 relay,
@@ -103,7 +109,36 @@ impl Ledger {
     }
 
     pub fn sampled(&self, sensor: PointId, values: Vec<Result<f64, Fault>>) {
+        if values.iter().any(Result::is_ok) {
+            self.chart(sensor, Health::replied);
+        }
+        if let Some(fault) =
+            values.iter().filter_map(|value| value.as_ref().err()).find(|fault| **fault != Fault::Absent)
+        {
+            self.troubled(sensor, fault);
+            self.chart(sensor, |health| health.failed_samples += 1);
+        }
         self.report(Report::Sample { sensor, values });
+    }
+
+    /// A request to this point's board got no usable reply.
+    pub fn missed(&self, point: PointId, fault: &Fault) {
+        self.troubled(point, fault);
+        self.chart(point, |health| health.missed_replies += 1);
+    }
+
+    pub fn troubled(&self, point: PointId, fault: &Fault) {
+        self.chart(point, |health| health.troubled(fault));
+    }
+
+    pub fn present(&self, point: PointId, online: Option<bool>) {
+        self.chart(point, |health| health.online = online);
+    }
+
+    fn chart(&self, point: PointId, note: impl FnOnce(&mut Health)) {
+        if let Some(chart) = self.charts.get(&point) {
+            chart.with(note);
+        }
     }
 
     fn learn(&mut self, relay: PointId, state: Reported) {
@@ -117,6 +152,10 @@ impl Ledger {
 
     /// With nobody listening any more, the last commands must still go out.
     fn report(&self, report: Report) {
+        if let Report::Failed { relay, fault, .. } = &report {
+            self.troubled(*relay, fault);
+            self.chart(*relay, |health| health.failed_commands += 1);
+        }
         let _ = self.reports.send(report);
     }
 }

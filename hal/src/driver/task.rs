@@ -1,14 +1,17 @@
 //! The task that runs one driver, and the `Hal`'s end of it.
 
+use std::sync::Arc;
+
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
 use super::Driver;
 use super::queue::{Queue, Queued};
+use crate::inspect::Charts;
 use crate::{Command, Fault, Wiring};
 
 enum Order {
-    Configure(Wiring),
+    Configure(Wiring, Arc<Charts>),
     Switch(Queued),
 }
 
@@ -16,6 +19,8 @@ enum Order {
 pub(crate) struct Handle {
     orders: mpsc::UnboundedSender<Order>,
     wiring: Wiring,
+    /// Where the health of the next wiring's boards is noted.
+    pub charts: Arc<Charts>,
     end: Retired,
 }
 
@@ -27,6 +32,10 @@ impl Retired {
     pub fn is_running(&self) -> bool {
         self.0.has_changed().is_ok()
     }
+
+    pub async fn ended(mut self) {
+        let _closed = self.0.changed().await;
+    }
 }
 
 impl Handle {
@@ -35,19 +44,19 @@ impl Handle {
         let (orders, inbox) = mpsc::unbounded_channel();
         let (running, end) = watch::channel(());
         tokio::spawn(async move {
-            for Retired(mut rival) in rivals {
-                let _closed = rival.changed().await;
+            for rival in rivals {
+                rival.ended().await;
             }
             Task { driver, inbox, queue: Queue::default(), next_wiring: None }.run().await;
             drop(running);
         });
-        Self { orders, wiring: Wiring::default(), end: Retired(end) }
+        Self { orders, wiring: Wiring::default(), charts: Arc::default(), end: Retired(end) }
     }
 
     pub fn configure(&mut self, wiring: Wiring) {
         if wiring != self.wiring {
             self.wiring.clone_from(&wiring);
-            self.send(Order::Configure(wiring));
+            self.send(Order::Configure(wiring, self.charts.clone()));
         }
     }
 
@@ -70,7 +79,7 @@ struct Task<D> {
     inbox: mpsc::UnboundedReceiver<Order>,
     queue: Queue,
     /// Later orders stay in the inbox until this is applied.
-    next_wiring: Option<Wiring>,
+    next_wiring: Option<(Wiring, Arc<Charts>)>,
 }
 
 impl<D: Driver> Task<D> {
@@ -96,7 +105,7 @@ impl<D: Driver> Task<D> {
 
     fn accept(&mut self, order: Order) {
         match order {
-            Order::Configure(wiring) => self.next_wiring = Some(wiring),
+            Order::Configure(wiring, charts) => self.next_wiring = Some((wiring, charts)),
             Order::Switch(queued) => self.queue.push(queued),
         }
     }
@@ -113,7 +122,7 @@ impl<D: Driver> Task<D> {
     async fn catch_up(&mut self) {
         loop {
             self.read_inbox();
-            let Some(wiring) = &self.next_wiring else { return };
+            let Some((wiring, charts)) = &self.next_wiring else { return };
             if !self.driver.ledger().is_kept_by(&wiring.relays) {
                 if !self.queue.is_empty() {
                     return;
@@ -121,6 +130,7 @@ impl<D: Driver> Task<D> {
                 self.driver.settle().await;
             }
             self.driver.ledger().configure(&wiring.relays);
+            self.driver.ledger().charts = charts.clone();
             self.driver.configure(wiring).await;
             self.next_wiring = None;
         }

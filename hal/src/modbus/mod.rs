@@ -1,26 +1,28 @@
 //! The Modbus driver: what to ask of which unit, and when.
 
+mod line;
 mod read;
+mod request;
 mod rtu;
 mod shared;
 mod tcp;
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::io::ErrorKind;
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout};
-use tokio_modbus::client::{Client, Context};
-use tokio_modbus::prelude::SlaveContext;
-use tokio_modbus::{ExceptionCode, Request, Response, Slave};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
+use tokio_modbus::{ExceptionCode, Request};
 
-use read::{Coils, Probe};
-pub(crate) use rtu::Rtu;
-pub(crate) use tcp::Tcp;
+use line::{Converter, Serial};
+use read::{Channels, Probe};
+pub(crate) use request::{Reply, read, refusal};
+use rtu::Rtu;
+use tcp::Tcp;
 
-use crate::driver::{Backoff, Driver, Failure, Ledger, next_poll, next_sample, wait_until};
-use crate::{Command, Fault, ReportSender, Switch, Wiring};
+use crate::driver::{Backoff, Driver, Failure, Handle, Ledger, Retired, next_poll, wait_until};
+use crate::{Command, Fault, Link, ReportSender, Wiring};
 
 /// How long a run of commands may put off reading them back.
 const READ_BACK_WITHIN: Duration = Duration::from_millis(250);
@@ -38,60 +40,49 @@ pub(crate) trait Port: Display + Send + 'static {
     fn close(&mut self) -> impl Future<Output = ()> + Send;
 }
 
-pub(crate) enum Reply {
-    Answer(Response),
-    Exception(ExceptionCode),
-    /// Something came that may be the late answer to an earlier request. Ask again.
-    Doubtful,
-    None(Fault),
+/// A request from outside the wiring. Its reply is an error only if the bus itself is down.
+pub(crate) struct Errand {
+    pub unit: u8,
+    pub request: Request<'static>,
+    pub given: Instant,
+    pub reply: oneshot::Sender<Result<Reply, Fault>>,
 }
 
-/// One request and its reply, which is checked to be the right size for it.
-async fn exchange(context: &mut Context, unit: u8, request: Request<'static>, limit: Duration) -> Reply {
-    context.set_slave(Slave(unit));
-    let fault = match timeout(limit, context.call(request.clone())).await {
-        Ok(Ok(Ok(response))) if answers(&request, &response) => return Reply::Answer(response),
-        Ok(Ok(Ok(_))) => Fault::Garbled("the reply does not fit the request".to_owned()),
-        Ok(Ok(Err(exception))) => return Reply::Exception(exception),
-        Ok(Err(tokio_modbus::Error::Protocol(_))) => {
-            Fault::Garbled("the reply is for another request".to_owned())
+pub(crate) type Errands = mpsc::Sender<Errand>;
+
+/// `None` if the link is not Modbus.
+pub(crate) fn start(link: &Link, reports: ReportSender, rivals: Vec<Retired>) -> Option<(Handle, Errands)> {
+    let (errands, inbox) = mpsc::channel(1);
+    let driver = match link {
+        Link::ModbusTcp { address } => Handle::spawn(Modbus::new(Tcp::new(address), reports, inbox), rivals),
+        Link::ModbusRtu { port, baud, parity, stop_bits, frame_gap } => {
+            let port = Rtu::new(Serial::new(port, *baud, *parity, *stop_bits), *frame_gap);
+            Handle::spawn(Modbus::new(port, reports, inbox), rivals)
         }
-        Ok(Err(tokio_modbus::Error::Transport(error))) => match error.kind() {
-            ErrorKind::InvalidData | ErrorKind::UnexpectedEof => Fault::Garbled(error.to_string()),
-            // At the end of a stream the library gives whatever error the thread last had.
-            _ => Fault::unreachable("the connection was lost"),
-        },
-        Err(_) => Fault::Timeout,
+        Link::ModbusRtuOverTcp { address, frame_gap } => {
+            let port = Rtu::new(Converter(address.clone()), *frame_gap);
+            Handle::spawn(Modbus::new(port, reports, inbox), rivals)
+        }
+        Link::Mqtt { .. } => return None,
     };
-    Reply::None(fault)
+    Some((driver, errands))
 }
 
-fn answers(request: &Request, response: &Response) -> bool {
-    match (request, response) {
-        (Request::ReadCoils(_, count), Response::ReadCoils(bits)) => {
-            bits.len() == usize::from(*count).next_multiple_of(8)
-        }
-        (Request::ReadInputRegisters(_, count), Response::ReadInputRegisters(words))
-        | (Request::ReadHoldingRegisters(_, count), Response::ReadHoldingRegisters(words)) => {
-            words.len() == usize::from(*count)
-        }
-        (Request::WriteSingleCoil(coil, on), Response::WriteSingleCoil(echoed_coil, echoed_on)) => {
-            (coil, on) == (echoed_coil, echoed_on)
-        }
-        _ => false,
+pub(crate) fn check_unit(link: &Link, unit: u8) -> Result<(), Fault> {
+    if unit == 0 && !matches!(link, Link::ModbusTcp { .. }) {
+        return Err(Fault::Refused("unit 0 addresses every device on a serial bus".to_owned()));
     }
+    Ok(())
 }
 
-fn refusal(exception: ExceptionCode) -> Fault {
-    Fault::Refused(format!("exception {} ({exception})", u8::from(exception)))
-}
-
-pub(crate) struct Modbus<P> {
+struct Modbus<P> {
     port: P,
     ledger: Ledger,
     link: Backoff,
-    boards: Vec<Coils>,
+    boards: Vec<Channels>,
     probes: Vec<Probe>,
+    errands: mpsc::Receiver<Errand>,
+    errand: Option<Errand>,
     /// How many requests in a row each unit has left unanswered.
     silences: HashMap<u8, u32>,
     /// Until then, commands for dead units fail at once, which leaves the bus to the living.
@@ -99,13 +90,15 @@ pub(crate) struct Modbus<P> {
 }
 
 impl<P: Port> Modbus<P> {
-    pub fn new(port: P, reports: ReportSender) -> Self {
+    fn new(port: P, reports: ReportSender, errands: mpsc::Receiver<Errand>) -> Self {
         Self {
             ledger: Ledger::new(reports),
             link: Backoff::new(port.to_string()),
             port,
             boards: Vec::new(),
             probes: Vec::new(),
+            errands,
+            errand: None,
             silences: HashMap::new(),
             resting_until: Instant::now(),
         }
@@ -124,7 +117,20 @@ impl<P: Port> Modbus<P> {
         };
         let silences = self.silences.entry(unit).or_default();
         *silences = if matches!(reply, Reply::None(_)) { silences.saturating_add(1) } else { 0 };
+        if let Reply::None(fault) = &reply {
+            let relays = self.boards.iter().filter(|board| board.unit == unit).flat_map(Channels::relays);
+            let sensors = self.probes.iter().filter(|probe| probe.unit == unit).map(|probe| probe.sensor.id);
+            relays.chain(sensors).take(1).for_each(|point| self.ledger.missed(point, fault));
+        }
         reply
+    }
+
+    async fn run_errand(&mut self) {
+        let Some(errand) = self.errand.take().filter(|errand| !errand.reply.is_closed()) else { return };
+        match self.call(errand.unit, errand.request.clone()).await {
+            Reply::Doubtful => self.errand = Some(errand),
+            reply => _ = errand.reply.send(Ok(reply)),
+        }
     }
 
     async fn read_board(&mut self, index: usize) {
@@ -132,8 +138,8 @@ impl<P: Port> Modbus<P> {
         let reply = self.call(unit, request).await;
         let board = &mut self.boards[index];
         let fault = match reply {
-            Reply::Answer(response) => {
-                board.states(&response).for_each(|(relay, on)| self.ledger.observed(relay, on));
+            Reply::Answer(words) => {
+                board.observe(&words, &mut self.ledger);
                 board.backoff.recover();
                 (board.due, board.written) = (next_poll(false), None);
                 return self.watch_while_on(unit);
@@ -155,7 +161,7 @@ impl<P: Port> Modbus<P> {
 
     fn watch_while_on(&mut self, unit: u8) {
         let boards = self.boards.iter().filter(|board| board.unit == unit);
-        let poll = next_poll(boards.flat_map(Coils::relays).any(|relay| self.ledger.is_on(relay)));
+        let poll = next_poll(boards.flat_map(Channels::relays).any(|relay| self.ledger.is_on(relay)));
         for board in self.boards.iter_mut().filter(|board| board.unit == unit) {
             board.due = board.due.min(poll);
         }
@@ -167,10 +173,14 @@ impl<P: Port> Modbus<P> {
             let reply = self.call(*unit, self.probes[index].request()).await;
             let probe = &mut self.probes[index];
             match reply {
-                Reply::Answer(response) => {
+                Reply::Answer(words) => {
                     probe.backoff.recover();
-                    self.ledger.sampled(probe.sensor.id, probe.values(&response));
-                    probe.due = next_sample(probe.due, probe.sensor.every);
+                    probe.take(Ok(&words), &self.ledger);
+                }
+                // A register that this model lacks must not hide the others.
+                Reply::Exception(exception @ ExceptionCode::IllegalDataAddress) => {
+                    probe.backoff.recover();
+                    probe.take(Err(&refusal(exception)), &self.ledger);
                 }
                 Reply::Doubtful => return,
                 Reply::Exception(exception) => probe.backoff.fail(&refusal(exception)),
@@ -186,7 +196,10 @@ impl<P: Port> Modbus<P> {
     /// While the link is down, no relay's state is known and each sample is a fault.
     fn report_outage(&mut self) {
         let Some(fault) = self.link.lost() else { return };
-        self.boards.iter().flat_map(Coils::relays).for_each(|relay| self.ledger.lost(relay, fault));
+        if let Some(errand) = self.errand.take() {
+            let _ = errand.reply.send(Err(fault.clone()));
+        }
+        self.boards.iter().flat_map(Channels::relays).for_each(|relay| self.ledger.lost(relay, fault));
         for probe in self.probes.iter_mut().filter(|probe| probe.due <= Instant::now()) {
             probe.miss(fault, &self.ledger);
         }
@@ -207,7 +220,7 @@ impl<P: Port> Driver for Modbus<P> {
     }
 
     async fn configure(&mut self, wiring: &Wiring) {
-        self.boards = Coils::plan(&wiring.relays, &self.port);
+        self.boards = Channels::plan(&wiring.relays, &self.port);
         self.probes.retain(|probe| wiring.sensors.contains(&probe.sensor));
         for sensor in &wiring.sensors {
             if self.probes.iter().all(|probe| probe.sensor != *sensor) {
@@ -234,15 +247,16 @@ impl<P: Port> Driver for Modbus<P> {
     }
 
     async fn switch(&mut self, command: Command) -> Result<(), Failure> {
-        let find = |(board, index): (&Coils, usize)| Some((index, board.unit, board.coil(command.relay)?));
+        let find = |(board, index): (&Channels, usize)| Some((index, board.unit, board.write(command)?));
         let found = self.boards.iter().zip(0..).find_map(find);
-        let (index, unit, coil) = found.ok_or_else(|| Fault::not_wired().not_sent())?;
+        let (index, unit, write) = found.ok_or_else(|| Fault::not_wired().not_sent())?;
         let (began, was_dead) = (Instant::now(), self.is_dead(unit));
         if was_dead && began < self.resting_until {
             return Err(Fault::Timeout.not_sent());
         }
 
-        let reply = self.call(unit, Request::WriteSingleCoil(coil, command.switch != Switch::Off)).await;
+        self.ledger.aim(command.relay, command.switch.percent());
+        let reply = self.call(unit, write).await;
         let now = Instant::now();
         if self.is_dead(unit) {
             self.resting_until = now + 2 * (now - began);
@@ -263,7 +277,7 @@ impl<P: Port> Driver for Modbus<P> {
         self.ledger.sent(command.relay, command.id);
 
         let is_overdue =
-            |board: &Coils| board.written.is_some_and(|written| now - written > READ_BACK_WITHIN);
+            |board: &Channels| board.written.is_some_and(|written| now - written > READ_BACK_WITHIN);
         if let Some(overdue) = self.boards.iter().position(is_overdue)
             && self.prepare().await.is_ok()
         {
@@ -274,12 +288,22 @@ impl<P: Port> Driver for Modbus<P> {
 
     async fn due(&mut self) {
         let [board, probe] = [self.first_board(), self.first_probe()].map(|first| first.map(|(due, _)| due));
+        let errand = self.errand.as_ref().map(|errand| errand.given);
         let moment = if self.link.is_failing() {
             probe.into_iter().chain([self.link.retry_at()]).min()
         } else {
-            board.into_iter().chain(probe).min().map(|due| self.port.ready_at().map_or(due, |at| at.max(due)))
+            board
+                .into_iter()
+                .chain(probe)
+                .chain(errand)
+                .min()
+                .map(|due| self.port.ready_at().map_or(due, |at| at.max(due)))
         };
-        wait_until(moment).await;
+        tokio::select! {
+            biased;
+            Some(errand) = self.errands.recv(), if errand.is_none() => self.errand = Some(errand),
+            () = wait_until(moment) => {}
+        }
     }
 
     async fn tend(&mut self) {
@@ -291,7 +315,12 @@ impl<P: Port> Driver for Modbus<P> {
         if self.prepare().await.is_err() || !was_open {
             return;
         }
-        match (self.first_board(), self.first_probe()) {
+        let (board, probe) = (self.first_board(), self.first_probe());
+        let is_first = |errand: &Errand| board.into_iter().chain(probe).all(|(due, _)| errand.given <= due);
+        if self.errand.as_ref().is_some_and(is_first) {
+            return self.run_errand().await;
+        }
+        match (board, probe) {
             (Some((due, board)), probe) if probe.is_none_or(|probe| due <= probe.0) => {
                 self.read_board(board).await
             }

@@ -9,8 +9,9 @@ use tokio::time::Instant;
 use tokio_modbus::Request;
 use tokio_modbus::client::{Context, tcp};
 
+use super::Port;
+use super::request::{Reply, exchange};
 use super::shared::Shared;
-use super::{Port, Reply, exchange};
 use crate::Fault;
 use crate::driver::connect;
 
@@ -66,7 +67,12 @@ impl Port for Tcp {
         let Some(connection) = &mut self.connection else {
             return Reply::None(Fault::unreachable("there is no connection"));
         };
-        let reply = exchange(&mut connection.context, unit, request, REPLY_TIMEOUT).await;
+        let is_timed = matches!(request, Request::Custom(..));
+        let reply = exchange(&mut connection.context, &connection.stream, unit, request, REPLY_TIMEOUT).await;
+        if is_timed {
+            // The library took the echo for an error, after which a context is of no more use.
+            connection.context = tcp::attach(connection.stream.lend());
+        }
         if matches!(reply, Reply::None(_)) {
             // After an ordinary close the kernel would go on trying to deliver the request.
             let _ = connection.stream.get().set_zero_linger();

@@ -16,6 +16,7 @@ use tokio_rustls::client::TlsStream;
 
 use super::{Publication, tls};
 use crate::driver::{CONNECT_TIMEOUT, ON_EXPIRES, connect, wait_until};
+use crate::profile::mqtt::Message;
 use crate::{Fault, Link, Login, Tls};
 
 pub(super) const MAX_PACKET_BYTES: usize = 1 << 20;
@@ -42,9 +43,11 @@ impl Broker {
         Self { host: host.to_owned(), port, tls: tls.cloned(), hello }
     }
 
-    pub fn of(link: &Link) -> Option<Self> {
-        let Link::Mqtt { host, port, login, tls } = link else { return None };
-        Some(Self::new(host, *port, login.as_ref(), tls.as_ref()))
+    pub fn of(link: &Link) -> Result<Self, Fault> {
+        let Link::Mqtt { host, port, login, tls } = link else {
+            return Err(Fault::Refused("it is not an MQTT bus".to_owned()));
+        };
+        Ok(Self::new(host, *port, login.as_ref(), tls.as_ref()))
     }
 
     async fn connect(&self) -> Result<Box<dyn Stream>, Fault> {
@@ -120,8 +123,8 @@ impl Connection {
         timeout(CONNECT_TIMEOUT, handshake).await.map_err(|_| Fault::Timeout)?
     }
 
-    pub fn publish(&mut self, topic: &str, payload: &str) {
-        self.write(&Packet::Publish(Publish::new(topic, QoS::AtMostOnce, payload)));
+    pub fn publish(&mut self, Message { topic, payload }: &Message) {
+        self.write(&Packet::Publish(Publish::new(topic, QoS::AtMostOnce, payload.as_str())));
     }
 
     /// Returns the id that the broker's acknowledgement will have.

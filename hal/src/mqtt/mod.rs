@@ -1,8 +1,12 @@
-//! The MQTT driver: one broker, and the relays behind it.
+//! The MQTT driver: one broker, and the relays and sensors behind it.
 
 mod connection;
+mod payload;
+mod presence;
 mod publisher;
 mod relay;
+mod sensor;
+mod settings;
 mod tls;
 
 use std::collections::BTreeSet;
@@ -13,8 +17,11 @@ use tokio::time::Instant;
 
 pub(crate) use connection::Broker;
 use connection::{Connection, PING_TIMEOUT};
+use payload::Heard;
 pub use publisher::{Publication, Publisher};
 use relay::MqttRelay;
+use sensor::MqttSensor;
+pub(crate) use settings::inspect;
 
 use crate::driver::{Backoff, Driver, Failure, Ledger, wait_until};
 use crate::{Command, Fault, ReportSender, Wiring};
@@ -37,6 +44,7 @@ pub(crate) struct Mqtt {
     connection: Option<Connection>,
     link: Backoff,
     relays: Vec<MqttRelay>,
+    sensors: Vec<MqttSensor>,
     ledger: Ledger,
 }
 
@@ -47,12 +55,26 @@ impl Mqtt {
             link: Backoff::new(broker.to_string()),
             broker,
             relays: Vec::new(),
+            sensors: Vec::new(),
             ledger: Ledger::new(reports),
         }
     }
 
     fn subscriptions(&self) -> BTreeSet<String> {
-        self.relays.iter().flat_map(MqttRelay::subscriptions).cloned().collect()
+        let sensors = self.sensors.iter().flat_map(MqttSensor::subscriptions);
+        self.relays.iter().flat_map(MqttRelay::subscriptions).chain(sensors).cloned().collect()
+    }
+
+    /// Subscribing is enough to be sent whatever is retained on the command topics.
+    fn subscribe(&self, connection: &mut Connection) {
+        let topics = self.subscriptions();
+        topics.iter().for_each(|topic| connection.subscribe(topic));
+        let commands: BTreeSet<_> =
+            self.relays.iter().flat_map(|relay| relay.command_topics.clone()).collect();
+        for topic in commands.difference(&topics) {
+            connection.subscribe(topic);
+            connection.unsubscribe(topic);
+        }
     }
 
     /// Connects if need be, hears what has come, and asks the relays that are due.
@@ -61,7 +83,7 @@ impl Mqtt {
             Some(connection) => connection,
             None => {
                 let mut connection = Connection::open(&self.broker).await?;
-                self.subscriptions().iter().for_each(|topic| connection.subscribe(topic));
+                self.subscribe(&mut connection);
                 self.relays.iter_mut().for_each(MqttRelay::start_afresh);
                 self.connection.insert(connection)
             }
@@ -69,7 +91,17 @@ impl Mqtt {
         while let Some(packet) = connection.receive().await? {
             match packet {
                 Packet::Publish(message) => {
+                    let message = Heard::new(message);
+                    let is_command = |relay: &MqttRelay| relay.command_topics.contains(message.topic());
+                    if message.is_retained() && self.relays.iter().any(is_command) {
+                        tracing::warn!(
+                            "a command is retained on {:?}. {}",
+                            message.topic(),
+                            settings::CLEAR_RETAINED
+                        );
+                    }
                     self.relays.iter_mut().for_each(|relay| relay.hear(&message, &mut self.ledger));
+                    self.sensors.iter_mut().for_each(|sensor| sensor.hear(&message, &self.ledger));
                 }
                 Packet::SubAck(ack) if ack.return_codes.contains(&SubscribeReasonCode::Failure) => {
                     tracing::warn!("{} refused a subscription; check its access rules", self.broker);
@@ -83,6 +115,7 @@ impl Mqtt {
         for relay in self.relays.iter_mut().filter(|relay| relay.ask_at <= Instant::now()) {
             relay.ask(connection, &mut self.ledger);
         }
+        self.sensors.iter_mut().for_each(|sensor| sensor.tend(connection, &self.ledger));
         connection.flush().await
     }
 
@@ -91,7 +124,8 @@ impl Mqtt {
             connection.reset();
         }
         self.link.fail(fault);
-        self.relays.iter_mut().for_each(|relay| relay.lose(fault, &mut self.ledger));
+        self.relays.iter_mut().for_each(|relay| relay.lose_broker(fault, &mut self.ledger));
+        self.sensors.iter_mut().for_each(|sensor| sensor.lose(fault, &self.ledger));
     }
 }
 
@@ -103,16 +137,25 @@ impl Driver for Mqtt {
     async fn configure(&mut self, wiring: &Wiring) {
         let before = self.subscriptions();
         self.relays.retain(|old| wiring.relays.contains(&old.relay));
+        self.sensors.retain(|old| wiring.sensors.contains(&old.sensor));
+        let (old_relays, old_sensors) = (self.relays.len(), self.sensors.len());
         for relay in &wiring.relays {
             if self.relays.iter().all(|old| old.relay != *relay) {
                 self.relays.extend(MqttRelay::new(relay));
             }
         }
-        let after = self.subscriptions();
-        if let Some(connection) = &mut self.connection {
-            before.difference(&after).for_each(|topic| connection.unsubscribe(topic));
-            after.difference(&before).for_each(|topic| connection.subscribe(topic));
+        for sensor in &wiring.sensors {
+            if self.sensors.iter().all(|old| old.sensor != *sensor) {
+                self.sensors.extend(MqttSensor::new(sensor));
+            }
         }
+        let after = self.subscriptions();
+        let Some(connection) = &mut self.connection else { return };
+        before.difference(&after).for_each(|topic| connection.unsubscribe(topic));
+        // Even the topics that they share with others, so that the new points hear what is retained.
+        let relays = self.relays[old_relays..].iter().flat_map(MqttRelay::subscriptions);
+        let sensors = self.sensors[old_sensors..].iter().flat_map(MqttSensor::subscriptions);
+        BTreeSet::from_iter(relays.chain(sensors)).into_iter().for_each(|topic| connection.subscribe(topic));
     }
 
     async fn prepare(&mut self) -> Result<(), Fault> {
@@ -124,7 +167,7 @@ impl Driver for Mqtt {
         let (Some(relay), Some(connection)) = (relay, &mut self.connection) else {
             return Err(Fault::not_wired().not_sent());
         };
-        relay.switch(command, connection).map_err(Fault::not_sent)?;
+        relay.switch(command, connection, &mut self.ledger).map_err(Fault::not_sent)?;
         if let Err(fault) = connection.flush().await {
             self.lose(&fault);
         }
@@ -135,9 +178,11 @@ impl Driver for Mqtt {
         let Some(connection) = &mut self.connection else {
             return wait_until(Some(self.link.retry_at())).await;
         };
+        let sensors = self.sensors.iter().filter_map(MqttSensor::due);
+        let moment = self.relays.iter().map(|relay| relay.ask_at).chain(sensors).min();
         tokio::select! {
             () = connection.wait() => {}
-            () = wait_until(self.relays.iter().map(|relay| relay.ask_at).min()) => {}
+            () = wait_until(moment) => {}
         }
     }
 

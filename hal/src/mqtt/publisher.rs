@@ -35,8 +35,7 @@ impl Publisher {
     /// Call inside a tokio runtime. The broker publishes `will` whenever the connection ends, for
     /// whatever reason.
     pub fn start(link: &Link, will: Option<Publication>) -> Result<Self, Fault> {
-        let mut broker =
-            Broker::of(link).ok_or_else(|| Fault::Refused("it is not an MQTT bus".to_owned()))?;
+        let mut broker = Broker::of(link)?;
         if let Some(will) = will {
             will.check()?;
             broker.hello.last_will =

@@ -1,15 +1,18 @@
 //! The conversation with one MQTT relay.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::connection::Connection;
+use super::payload::{Heard, Names};
+use super::presence::{Presence, offline};
+use super::settings::command_topics;
 use crate::driver::{Ledger, ON_EXPIRES};
 use crate::profile::Protocol;
-use crate::profile::mqtt::{Message, Mqtt, TIMER};
+use crate::profile::mqtt::{LEVEL, MILLISECONDS, Message, Mqtt, SECONDS, StateTopic, same_word};
 use crate::{Address, Command, CommandId, Fault, Relay, Switch};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
@@ -26,125 +29,201 @@ enum Sent {
 
 pub(super) struct MqttRelay {
     pub relay: Relay,
-    device: String,
-    topics: Arc<Mqtt>,
+    profile: Arc<Mqtt>,
+    names: Names,
+    on: Message,
+    off: Message,
+    state: StateTopic,
     state_topics: Vec<String>,
-    presence_topic: String,
+    pub command_topics: BTreeSet<String>,
+    presence: Presence,
+    /// The percentage that a device that cannot be asked last gave. It stands while the device is online.
+    last_word: Option<f64>,
     awaited: VecDeque<Sent>,
     unanswered_questions: u32,
-    is_offline: bool,
     is_lost: bool,
     pub ask_at: Instant,
 }
 
 impl MqttRelay {
     pub fn new(relay: &Relay) -> Option<Self> {
-        let profile = &relay.profile;
-        let (Protocol::Mqtt(topics), Address::Mqtt { topic: device, .. }) =
-            (&profile.protocol, &relay.address)
+        let (Protocol::Mqtt(profile), Address::Mqtt { topic, .. }) =
+            (&relay.profile.protocol, &relay.address)
         else {
             return None;
         };
-        let is_first = relay.channel == *profile.channels.as_ref()?.start();
-        let other_topic = topics.state.first_channel_topic.as_ref().filter(|_| is_first);
-        let state_topics = [&topics.state.topic].into_iter().chain(other_topic);
+        let names = Names { device: topic.clone(), channel: relay.channel };
+        let state = profile.state.clone()?;
+        let is_first = relay.channel == *relay.profile.channels.as_ref()?.start();
+        let other_topic = state.first_channel_topic.as_ref().filter(|_| is_first);
         Some(Self {
             relay: relay.clone(),
-            device: device.clone(),
-            topics: topics.clone(),
-            state_topics: state_topics.map(|topic| fill(topic, device, relay.channel)).collect(),
-            presence_topic: fill(&topics.presence.topic, device, relay.channel),
+            profile: profile.clone(),
+            on: profile.on.clone()?,
+            off: profile.off.clone()?,
+            state_topics: [&state.topic]
+                .into_iter()
+                .chain(other_topic)
+                .map(|topic| names.fill(topic))
+                .collect(),
+            command_topics: command_topics(profile, &names),
+            presence: Presence::new(profile, &names),
+            state,
+            names,
+            last_word: None,
             awaited: VecDeque::new(),
             unanswered_questions: 0,
-            is_offline: false,
             is_lost: false,
             ask_at: Instant::now(),
         })
     }
 
     pub fn subscriptions(&self) -> impl Iterator<Item = &String> {
-        self.state_topics.iter().chain([&self.presence_topic])
+        self.state_topics.iter().chain(self.presence.topics())
     }
 
     pub fn owes_answer(&self) -> bool {
         self.awaited.iter().any(|sent| matches!(sent, Sent::Command { .. }))
     }
 
-    pub fn switch(&mut self, command: Command, connection: &mut Connection) -> Result<(), Fault> {
+    pub fn switch(
+        &mut self,
+        command: Command,
+        connection: &mut Connection,
+        ledger: &mut Ledger,
+    ) -> Result<(), Fault> {
+        let percent = command.switch.percent();
         match command.switch.limit() {
-            Some(_) if self.is_offline => return Err(offline()),
+            Some(_) if self.presence.is_online() == Some(false) => return Err(offline()),
             Some(limit) => {
-                let Message { topic, payload } = &self.topics.on;
-                let milliseconds = limit.as_millis().max(1).to_string();
-                self.publish(topic, &payload.replace(TIMER, &milliseconds), connection);
+                connection.publish(&self.on_message(percent, limit));
                 connection.confirm_within(ON_EXPIRES);
             }
-            None => self.publish(&self.topics.off.topic, &self.topics.off.payload, connection),
+            None => connection.publish(&self.names.message(&self.off)),
         }
+        if let Some(ask) = self.profile.ask.as_ref().filter(|_| self.profile.ask_after_command) {
+            connection.publish(&self.names.message(ask));
+        }
+        ledger.aim(self.relay.id, percent);
         self.expect(Sent::Command { id: command.id, on: command.switch != Switch::Off });
-        self.ask_at = self.ask_at.min(Instant::now() + ANSWER_TIMEOUT);
+        // A device that tells only of changes has nothing to say to a command that is none.
+        let now = Instant::now();
+        self.ask_at = match self.standing_word() {
+            Some(standing) if standing == f64::from(percent) && self.awaited.len() == 1 => now,
+            Some(_) if self.awaited.len() == 1 => now + ANSWER_TIMEOUT,
+            _ => self.ask_at.min(now + ANSWER_TIMEOUT),
+        };
         Ok(())
     }
 
+    /// Times round up and are never zero, which some devices take for "for ever".
+    fn on_message(&self, percent: u8, limit: Duration) -> Message {
+        let milliseconds = limit.as_millis().max(1);
+        let level = (f64::from(percent) * self.profile.full_level() / 100.0).round().max(1.0);
+        let payload = (self.on.payload.replace(MILLISECONDS, &milliseconds.to_string()))
+            .replace(SECONDS, &milliseconds.div_ceil(1000).to_string())
+            .replace(LEVEL, &level.to_string());
+        self.names.message(&Message { topic: self.on.topic.clone(), payload })
+    }
+
     pub fn ask(&mut self, connection: &mut Connection, ledger: &mut Ledger) {
+        if let Some(percent) = self.standing_word() {
+            return self.observe(percent, ledger);
+        }
         let is_silent = self.unanswered_questions >= 2;
-        if is_silent {
+        if self.presence.is_online() == Some(false) {
+            self.lose_device(&offline(), ledger);
+        } else if is_silent {
+            ledger.missed(self.relay.id, &Fault::Timeout);
             self.lose_device(&Fault::Timeout, ledger);
         }
-        self.publish(&self.topics.ask.topic, &self.topics.ask.payload, connection);
-        self.expect(Sent::Question);
+        if let Some(ask) = &self.profile.ask {
+            connection.publish(&self.names.message(ask));
+            self.expect(Sent::Question);
+        }
         self.unanswered_questions = self.unanswered_questions.saturating_add(1);
         self.ask_at = Instant::now() + if is_silent { ASK_WHILE_LOST } else { ANSWER_TIMEOUT };
     }
 
-    pub fn hear(&mut self, message: &rumqttc::Publish, ledger: &mut Ledger) {
-        let says = |word: &String| message.payload == word.as_bytes();
-        let Mqtt { state, presence, .. } = &*self.topics.clone();
-        if message.topic == self.presence_topic {
-            if says(&presence.offline) {
-                self.is_offline = true;
+    pub fn hear(&mut self, message: &Heard, ledger: &mut Ledger) {
+        let had_word = self.standing_word().is_some();
+        if self.presence.hear(message) {
+            ledger.present(self.relay.id, self.presence.is_online());
+            if self.presence.is_online() == Some(false) {
+                self.last_word = None;
                 self.lose_device(&offline(), ledger);
-            } else if says(&presence.online) && !message.retain {
+            } else if !message.is_retained() {
                 self.start_afresh();
             }
-        } else if self.state_topics.contains(&message.topic)
-            && !message.retain
-            && (says(&state.on) || says(&state.off))
-        {
-            self.observe(says(&state.on), ledger);
         }
+        if let Some(percent) = self.percent_in(message) {
+            self.last_word = self.profile.ask.is_none().then_some(percent);
+            if !message.is_retained() {
+                self.presence.overrule();
+                return self.observe(percent, ledger);
+            }
+        }
+        if !had_word && self.standing_word().is_some() && !self.owes_answer() {
+            self.ask_at = Instant::now();
+        }
+    }
+
+    fn percent_in(&self, message: &Heard) -> Option<f64> {
+        self.state_topics.iter().find(|topic| *topic == message.topic())?;
+        let word = message.text(&self.names.fill(&self.state.path))?;
+        match &self.state.level_path {
+            _ if same_word(&word, &self.state.off) => Some(0.0),
+            _ if !same_word(&word, &self.state.on) => None,
+            Some(path) => {
+                let level: f64 = message.text(&self.names.fill(path))?.parse().ok()?;
+                Some(100.0 * level.max(1.0) / self.profile.full_level())
+            }
+            None => Some(100.0),
+        }
+    }
+
+    fn standing_word(&self) -> Option<f64> {
+        self.last_word.filter(|_| self.presence.is_online() == Some(true))
     }
 
     /// The device, or the way to it, is back.
     pub fn start_afresh(&mut self) {
         self.awaited.retain(|sent| matches!(sent, Sent::Command { .. }));
-        (self.is_offline, self.unanswered_questions, self.ask_at) = (false, 0, Instant::now());
+        (self.unanswered_questions, self.ask_at) = (0, Instant::now());
     }
 
-    pub fn lose(&mut self, fault: &Fault, ledger: &mut Ledger) {
+    pub fn lose_broker(&mut self, fault: &Fault, ledger: &mut Ledger) {
+        self.presence.forget();
+        self.last_word = None;
+        ledger.present(self.relay.id, None);
+        self.lose(fault, ledger);
+    }
+
+    fn lose(&mut self, fault: &Fault, ledger: &mut Ledger) {
         self.finish(self.awaited.len(), ledger);
         ledger.lost(self.relay.id, fault);
     }
 
     fn lose_device(&mut self, fault: &Fault, ledger: &mut Ledger) {
         if !std::mem::replace(&mut self.is_lost, true) {
-            tracing::warn!("relay {} of MQTT device {:?} {fault}", self.relay.channel, self.device);
+            tracing::warn!("relay {} of MQTT device {:?} {fault}", self.relay.channel, self.names.device);
         }
         self.lose(fault, ledger);
     }
 
     /// Answers carry no id, but they come in order. So a state that was already on its way does not
     /// confirm a later command, and one that fits nothing is taken as the oldest command's refusal.
-    fn observe(&mut self, on: bool, ledger: &mut Ledger) {
+    fn observe(&mut self, percent: f64, ledger: &mut Ledger) {
+        let on = percent > 0.0;
         let fits = |sent: &Sent| !matches!(*sent, Sent::Command { on: wanted, .. } if wanted != on);
         let answered = self.awaited.iter().position(fits).unwrap_or(0) + 1;
         self.finish(answered.min(self.awaited.len()), ledger);
-        ledger.observed(self.relay.id, on);
+        ledger.observed_level(self.relay.id, percent, 100.0 / self.profile.full_level());
 
         if std::mem::take(&mut self.is_lost) {
-            tracing::info!("relay {} of MQTT device {:?} is back", self.relay.channel, self.device);
+            tracing::info!("relay {} of MQTT device {:?} is back", self.relay.channel, self.names.device);
         }
-        (self.is_offline, self.unanswered_questions) = (false, 0);
+        self.unanswered_questions = 0;
         self.ask_at = Instant::now()
             + match (self.awaited.is_empty(), on) {
                 (false, _) => ANSWER_TIMEOUT,
@@ -173,18 +252,4 @@ impl MqttRelay {
         }
         self.awaited.push_back(new);
     }
-
-    fn publish(&self, topic: &str, payload: &str, connection: &mut Connection) {
-        let fill = |template| fill(template, &self.device, self.relay.channel);
-        connection.publish(&fill(topic), &fill(payload));
-    }
-}
-
-/// The user's text goes in last, so that it is never taken for a placeholder.
-fn fill(template: &str, device: &str, channel: u16) -> String {
-    template.replace("{channel}", &channel.to_string()).replace("{topic}", device)
-}
-
-fn offline() -> Fault {
-    Fault::unreachable("the broker says that it is offline")
 }

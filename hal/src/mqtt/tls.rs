@@ -29,7 +29,10 @@ fn config(tls: &Tls) -> Result<ClientConfig, Fault> {
         Some(file) => read_pem::<CertificateDer>(file, "certificate")?,
         None => rustls_native_certs::load_native_certs().certs,
     });
-    #[allow(deprecated, reason = "ring is the one provider that needs no C toolchain")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone"
+    )]
     let builder = ClientConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
     let builder =
         builder.with_safe_default_protocol_versions().map_err(failed)?.with_root_certificates(roots);

@@ -2,6 +2,7 @@
 
 mod measurement;
 mod parse;
+mod register;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use measurement::Measurement;
 pub use parse::ProfileError;
 pub(crate) use parse::{Flaw, require};
+pub use register::RegisterTable;
 
 /// Each file's name and text.
 const BUILTIN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/boards.rs"));

@@ -15,7 +15,11 @@ fn every_file_under_boards_is_shipped_and_says_what_was_checked() {
 fn only_devices_that_take_a_deadline_have_a_timer() {
     let timed = Profile::builtin().iter().filter(|profile| profile.has_timer);
     let names: Vec<_> = timed.map(|profile| &profile.name).collect();
-    assert_eq!(names, ["sim-dimmers", "sim-relays", "tasmota-relay"]);
+    let real: Vec<_> = names.into_iter().filter(|name| !name.starts_with("sim-")).collect();
+    assert_eq!(
+        real,
+        ["shelly-gen2", "sonoff-swv", "tasmota-relay", "waveshare-modbus-relay", "zigbee2mqtt-switch"]
+    );
 }
 
 #[test]
@@ -45,6 +49,13 @@ fn a_profile_that_cannot_work_is_refused_at_the_line_that_is_wrong() {
         ("modbus-coils", "[1, 256]", "[8, 1]", "first to the last"),
         ("modbus-coils", "[1, 256]", "[1, 2001]", "2000 coils"),
         ("modbus-coils", "No physical", "\\u001b[2J", "control characters"),
+        ("shelly-gen2", "{seconds}", "{secs}", "cannot be used"),
+        ("zigbee2mqtt-switch", r#""OFF"}'"#, r#""OFF","on_time":{seconds}}'"#, "cannot be used"),
+        ("zigbee2mqtt-switch", "[1, 1]", "[1, 2]", "need {channel}"),
+        ("tasmota-relay", "tele/{topic}/LWT", "tele/+/LWT", "no + or #"),
+        ("waveshare-modbus-relay", "0x7FFF", "0xFF00", "most_steps"),
+        ("sdm120", "address = 0x0156", "address = 0xFFFF", "last register"),
+        ("xy-md02", "address = 2,", "address = 2, bit = 16,", "no such bit"),
         ("xy-md02", "[0, 100]", "[100, 0]", "lowest value"),
         ("xy-md02", "\"u16\"", "\"u17\"", "unknown variant"),
         ("xy-md02", "\"humidity\"", "\"Air humidity\"", "small letters"),

@@ -26,6 +26,8 @@ pub struct State {
     pub published: Vec<Publish>,
     /// How each connection ended.
     pub endings: Vec<io::ErrorKind>,
+    /// What a device publishes whenever a message has this topic: a topic and a payload.
+    pub answers: HashMap<&'static str, (&'static str, &'static str)>,
     subscriptions: Vec<(String, UnboundedSender<Packet>)>,
 }
 
@@ -36,10 +38,16 @@ impl State {
         }
     }
 
+    pub fn is_subscribed(&self, topic: &str) -> bool {
+        self.subscriptions.iter().any(|(wanted, client)| wanted == topic && !client.is_closed())
+    }
+
     /// Everything published but questions, as `topic payload`.
     pub fn commands(&self) -> Vec<String> {
         let commands = self.published.iter().filter(|message| !message.payload.is_empty());
-        commands.map(|message| format!("{} {}", message.topic, message.payload.escape_ascii())).collect()
+        commands
+            .map(|message| format!("{} {}", message.topic, String::from_utf8_lossy(&message.payload)))
+            .collect()
     }
 
     fn handle(&mut self, packet: Packet, client: &UnboundedSender<Packet>) {
@@ -69,6 +77,9 @@ impl State {
                     client.send(Packet::PubAck(PubAck::new(message.pkid))).unwrap();
                 }
                 self.run_device(&message);
+                if let Some((topic, payload)) = self.answers.get(message.topic.as_str()) {
+                    self.publish(topic, payload);
+                }
                 self.published.push(message);
             }
             Packet::PingReq => client.send(Packet::PingResp).unwrap(),

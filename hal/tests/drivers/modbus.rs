@@ -28,20 +28,13 @@ async fn started(relays: &[Relay], sensors: &[Sensor]) -> Rig {
     rig
 }
 
-fn assert_seen(bus: &Bus, frames: &[&str]) {
-    for frame in frames {
-        let bytes = frame.split(' ').map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect();
-        assert!(bus.units().frames.contains(&bytes), "{frame}");
-    }
-}
-
-/// Runs the body over TCP and over RTU at once.
+/// Runs the body over TCP, RTU and RTU over TCP at once.
 macro_rules! on_both {
     (async fn $name:ident($bus:pat) $body:block) => {
         #[tokio::test]
         async fn $name() {
             let test = async |$bus: Bus| $body;
-            tokio::join!(test(Bus::tcp()), test(Bus::rtu()));
+            tokio::join!(test(Bus::tcp()), test(Bus::rtu()), test(Bus::rtu_over_tcp()));
         }
     };
 }
@@ -53,8 +46,8 @@ async fn relay_frames_match_the_published_ones() {
     assert_eq!(rig.switch(7, ON).await, Ok(On));
     assert_eq!(rig.switch(1, ON).await, Ok(On));
     assert_eq!(rig.switch(1, Switch::Off).await, Ok(Off));
-    assert_seen(&bus, &["01 05 00 00 FF 00 8C 3A", "01 05 00 00 00 00 CD CA"]);
-    assert_seen(&bus, &["01 01 00 00 00 08 3D CC", "01 01 01 41 91 B8"]);
+    bus.assert_seen(&["01 05 00 00 FF 00 8C 3A", "01 05 00 00 00 00 CD CA"]);
+    bus.assert_seen(&["01 01 00 00 00 08 3D CC", "01 01 01 41 91 B8"]);
 }
 
 #[tokio::test]
@@ -70,10 +63,7 @@ async fn xy_md02_frames_match_its_sheet_and_values_are_range_checked() {
         last = rig.sample_after(AIR, &last).await;
         assert_eq!(last, values);
     }
-    assert_seen(
-        &bus,
-        &["01 04 00 01 00 02 20 0B", "01 04 04 01 31 02 22 2A CE", "01 04 04 FF 33 02 22 BA E6"],
-    );
+    bus.assert_seen(&["01 04 00 01 00 02 20 0B", "01 04 04 01 31 02 22 2A CE", "01 04 04 FF 33 02 22 BA E6"]);
 }
 
 on_both! {
@@ -151,6 +141,63 @@ on_both! {
     }
 }
 
+on_both! {
+    async fn a_timed_on_is_confirmed_renewed_and_can_be_refused(bus) {
+        let mut rig = started(&[relay(1, "waveshare-modbus-relay", &bus.unit(1), 1)], &[]).await;
+        for (switch, state) in [(ON, On), (ON, On), (Switch::Off, Off)] {
+            assert_eq!(rig.switch(1, switch).await, Ok(state));
+        }
+        bus.units().script.push_back(Quirk::Says(vec![0x85, 3]));
+        assert!(matches!(rig.switch(1, ON).await, Err((_, Fault::Refused(_)))));
+        assert_eq!(rig.switch(1, Switch::Off).await, Ok(Off));
+        assert_eq!(bus.units().connections, 1);
+        bus.units().script.push_back(Quirk::Says(vec![5, 2, 0, 0, 1]));
+        assert!(matches!(rig.switch(1, ON).await, Err((_, Fault::Garbled(_)))), "an echo of another time");
+    }
+}
+
+on_both! {
+    async fn an_off_waits_for_at_most_one_request_to_a_dead_unit(bus) {
+        let dead: Vec<_> = (2..6).map(|unit| sensor(unit.into(), "sdm630", &bus.unit(unit), OFTEN)).collect();
+        bus.units().habits.extend((2..6).map(|unit| (unit, Quirk::Silent)));
+        let mut rig = started(&board(&bus, [1]), &dead).await;
+        until(|| bus.units().requests.iter().any(|request| request[0] != 1)).await;
+        let before = bus.units().requests.len();
+        assert_eq!(rig.switch(1, Switch::Off).await, Ok(Off));
+        assert!(bus.units().requests[before..].iter().take(2).any(|request| request[..2] == [1, 5]));
+    }
+}
+
+#[tokio::test]
+async fn a_peer_that_stays_connected_and_stops_answering_is_connected_to_afresh() {
+    let test = async |bus: Bus| {
+        let mut rig = started(&[], &[air(&bus, 1)]).await;
+        let good = rig.sample(AIR).await;
+        bus.units().habits.insert(1, Quirk::Silent);
+        let silent = rig.sample_after(AIR, &good).await;
+        assert_eq!(silent, vec![Err(Fault::Timeout); 2]);
+        bus.units().habits.clear();
+        assert_eq!(rig.sample_after(AIR, &silent).await, good);
+        assert!(bus.units().connections > 1);
+    };
+    tokio::join!(test(Bus::tcp()), test(Bus::rtu_over_tcp()));
+}
+
+#[tokio::test]
+async fn frames_are_three_and_a_half_characters_apart_or_as_far_as_is_set() {
+    for (set, least) in
+        [(0, 4), (60, 60)].map(|(set, least)| (Duration::from_millis(set), Duration::from_millis(least)))
+    {
+        let bus = Bus::rtu();
+        let mut link = bus.link();
+        let Link::ModbusRtu { frame_gap, .. } = &mut link else { panic!() };
+        *frame_gap = set;
+        let mut rig = started(&[relay(1, "modbus-coils", &Address::Modbus { link, unit: 1 }, 1)], &[]).await;
+        assert_eq!(rig.switch(1, ON).await, Ok(On));
+        assert!(bus.units().times.windows(2).all(|pair| pair[1] - pair[0] >= least));
+    }
+}
+
 #[tokio::test]
 async fn an_on_that_waited_too_long_is_never_sent() {
     let bus = Bus::tcp();
@@ -180,12 +227,13 @@ on_both! {
 
 #[tokio::test]
 async fn a_gateway_that_hung_up_while_idle_costs_no_command() {
-    let mut bus = Bus::tcp();
-    let mut rig = started(&board(&bus, [1]), &[]).await;
-    bus.unplug().await;
-    bus.plug_in();
-    tokio::time::sleep(OFTEN).await;
-    assert_eq!(rig.switch(1, ON).await, Ok(On));
+    for mut bus in [Bus::tcp(), Bus::rtu_over_tcp()] {
+        let mut rig = started(&board(&bus, [1]), &[]).await;
+        bus.unplug().await;
+        bus.plug_in();
+        tokio::time::sleep(OFTEN).await;
+        assert_eq!(rig.switch(1, ON).await, Ok(On));
+    }
 }
 
 #[tokio::test]

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use headgate_hal::{Address, Link, Parity};
 use tempfile::TempDir;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio_serial::{SerialPort, SerialStream};
@@ -26,7 +26,12 @@ pub enum Quirk {
 #[derive(Default)]
 pub struct Units {
     pub coils_on: BTreeSet<(u8, u16)>,
+    /// An XY-MD02's two.
     pub registers: HashMap<u8, [u16; 2]>,
+    /// By the function that reads it, and its address. The same on every unit.
+    pub memory: HashMap<(u8, u16), u16>,
+    /// If set, one unit alone answers, and its address is in this holding register.
+    pub address_register: Option<u16>,
     /// What a unit does instead of answering, always.
     pub habits: HashMap<u8, Quirk>,
     /// What happens to the next requests, before any habit.
@@ -37,6 +42,8 @@ pub struct Units {
     /// Whole RTU frames in both directions.
     pub frames: Vec<Vec<u8>>,
     pub connections: usize,
+    /// When each request came.
+    pub times: Vec<Instant>,
 }
 
 impl Units {
@@ -55,6 +62,22 @@ impl Units {
                 on.map(|n| 1 << n).sum::<u16>().to_le_bytes()[..value.div_ceil(8).into()].to_vec()
             }
             4 if (first, value) == (1, 2) => self.registers[&unit].map(u16::to_be_bytes).concat(),
+            2..=4 if self.memory.contains_key(&(function, first)) => {
+                let words = (first..first + value).map(|at| *self.memory.get(&(function, at)).unwrap_or(&0));
+                match function {
+                    2 => vec![words.zip(0..).map(|(bit, at)| (bit as u8) << at).sum()],
+                    _ => words.flat_map(u16::to_be_bytes).collect(),
+                }
+            }
+            6 => {
+                self.memory.extend((!self.ignores_writes).then_some(((3, first), value)));
+                return request[1..].to_vec();
+            }
+            16 => return request[1..].to_vec(),
+            5 if (0x200..0x210).contains(&first) => {
+                self.coils_on.insert((unit, first - 0x200));
+                return request[1..].to_vec();
+            }
             5 if first < 16 => {
                 if !self.ignores_writes {
                     self.coils_on.remove(&(unit, first));
@@ -75,6 +98,10 @@ async fn answer(units: &SharedUnits, request: [u8; 6]) -> Option<Vec<u8>> {
     let (reply, delay) = {
         let mut units = units.lock().unwrap();
         units.requests.push(request);
+        units.times.push(Instant::now());
+        if units.address_register.is_some_and(|at| units.memory[&(3, at)] != u16::from(request[0])) {
+            return None;
+        }
         match units.script.pop_front().or_else(|| units.habits.get(&request[0]).cloned()) {
             Some(Quirk::Silent) => return None,
             Some(Quirk::Says(reply)) => (reply, None),
@@ -100,14 +127,18 @@ async fn serve_tcp(mut stream: TcpStream, units: SharedUnits) -> io::Result<()> 
 }
 
 /// Holding `_far_end` keeps the line up while the driver has it closed.
-async fn serve_rtu(mut stream: SerialStream, _far_end: SerialStream, units: SharedUnits) {
-    let mut frame = [0; 8];
-    while stream.read_exact(&mut frame).await.is_ok() {
-        assert_eq!(with_crc(&frame[..6]), frame);
-        units.lock().unwrap().frames.push(frame.to_vec());
-        if let Some(reply) = answer(&units, frame[..6].try_into().unwrap()).await {
+async fn serve_rtu(mut stream: impl AsyncRead + AsyncWrite + Unpin, _far_end: impl Send, units: SharedUnits) {
+    units.lock().unwrap().connections += 1;
+    let mut head = [0; 8];
+    while stream.read_exact(&mut head).await.is_ok() {
+        let mut rest = vec![0; if head[1] == 16 { usize::from(head[6]) + 1 } else { 0 }];
+        stream.read_exact(&mut rest).await.unwrap();
+        let frame = [&head[..], &rest].concat();
+        assert_eq!(with_crc(&frame[..frame.len() - 2]), frame);
+        units.lock().unwrap().frames.push(frame);
+        if let Some(reply) = answer(&units, head[..6].try_into().unwrap()).await {
             units.lock().unwrap().frames.push(with_crc(&reply));
-            stream.write_all(&with_crc(&reply)).await.unwrap();
+            let _ = stream.write_all(&with_crc(&reply)).await;
         }
     }
 }
@@ -122,6 +153,7 @@ enum Socket {
     Tcp(Port),
     /// Holds a link to the pty, as udev would.
     Serial(TempDir),
+    Converter(Port),
 }
 
 pub struct Bus {
@@ -133,6 +165,10 @@ pub struct Bus {
 impl Bus {
     pub fn tcp() -> Self {
         Self::new(Socket::Tcp(Port::new()))
+    }
+
+    pub fn rtu_over_tcp() -> Self {
+        Self::new(Socket::Converter(Port::new()))
     }
 
     pub fn rtu() -> Self {
@@ -149,6 +185,9 @@ impl Bus {
         let units = self.units.clone();
         match &self.socket {
             Socket::Tcp(port) => self.server = serve(port, move |stream| serve_tcp(stream, units.clone())),
+            Socket::Converter(port) => {
+                self.server = serve(port, move |stream| serve_rtu(stream, (), units.clone()))
+            }
             Socket::Serial(folder) => {
                 let (near_end, far_end) = SerialStream::pair().unwrap();
                 std::os::unix::fs::symlink(far_end.name().unwrap(), folder.path().join("tty")).unwrap();
@@ -169,15 +208,30 @@ impl Bus {
     }
 
     pub fn unit(&self, unit: u8) -> Address {
-        let link = match &self.socket {
+        Address::Modbus { link: self.link(), unit }
+    }
+
+    pub fn assert_seen(&self, frames: &[&str]) {
+        for frame in frames {
+            let bytes = frame.split(' ').map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect();
+            assert!(self.units().frames.contains(&bytes), "{frame}");
+        }
+    }
+
+    pub fn link(&self) -> Link {
+        match &self.socket {
+            Socket::Converter(port) => Link::ModbusRtuOverTcp {
+                address: format!("127.0.0.1:{}", port.number()),
+                frame_gap: Duration::ZERO,
+            },
             Socket::Tcp(port) => Link::ModbusTcp { address: format!("127.0.0.1:{}", port.number()) },
             Socket::Serial(folder) => Link::ModbusRtu {
                 port: folder.path().join("tty"),
                 baud: 9600,
                 parity: Parity::None,
                 stop_bits: 1,
+                frame_gap: Duration::ZERO,
             },
-        };
-        Address::Modbus { link, unit }
+        }
     }
 }

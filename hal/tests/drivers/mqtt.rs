@@ -45,6 +45,17 @@ async fn a_retained_state_is_not_evidence() {
 }
 
 #[tokio::test]
+async fn a_retained_command_and_a_repeated_state_switch_nothing() {
+    let broker = Broker::new();
+    broker.state().retained = [("cmnd/shed/POWER1", "ON".into())].into();
+    let mut rig = Rig::new(&shed(&broker, &[1]));
+    assert_eq!(rig.state(1).await, Off);
+    ["OFF", "OFF", "ON"].iter().for_each(|state| broker.state().publish(STATE, state));
+    assert_eq!(rig.state(1).await, On);
+    assert!(broker.state().commands().is_empty());
+}
+
+#[tokio::test]
 async fn a_state_already_on_its_way_does_not_confirm_a_later_command() {
     let broker = Broker::new();
     broker.state().device_is_silent = true;

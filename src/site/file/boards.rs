@@ -6,7 +6,7 @@ use std::sync::Arc;
 use headgate_hal::{Address, Link, Profile, Transport};
 
 use super::MOST_OF_A_KIND;
-use super::buses::{MODBUS_RTU, MODBUS_TCP, MQTT, join};
+use super::buses::{MODBUS_RTU, MODBUS_RTU_OVER_TCP, MODBUS_TCP, MQTT, join};
 use super::names::Names;
 use super::profiles::Profiles;
 use super::table::{Field, Table};
@@ -38,7 +38,7 @@ impl From<Link> for Endpoint {
     fn from(link: Link) -> Self {
         let address = match link {
             Link::ModbusRtu { port, .. } => return Self::Serial(port),
-            Link::ModbusTcp { address } => address,
+            Link::ModbusTcp { address } | Link::ModbusRtuOverTcp { address, .. } => address,
             Link::Mqtt { host, port, .. } => join(&host, port),
         };
         Self::Network(match address.rsplit_once(':') {
@@ -96,7 +96,9 @@ fn board(name: Name, table: &Table, profile: &Profile, buses: &Names<Bus>) -> Bo
             board.bus = bus.map(|bus| bus.name.clone());
             board.unit = table.need("unit", "1").and_then(|field| match bus.map(|bus| &bus.link) {
                 // Unit 0 would switch every board on the line.
-                Some(Link::ModbusRtu { .. }) => field.whole(1..=247, "On a serial bus it is"),
+                Some(Link::ModbusRtu { .. } | Link::ModbusRtuOverTcp { .. }) => {
+                    field.whole(1..=247, "On a serial bus it is")
+                }
                 _ => field.whole(0..=255, "Write"),
             });
         }
@@ -117,7 +119,7 @@ fn bus<'a>(table: &Table, profile: &Profile, buses: &'a Names<Bus>) -> Option<&'
     let bus = buses.resolve(field)?;
     let kinds = match (profile.transport == Transport::Mqtt, matches!(bus.link, Link::Mqtt { .. })) {
         (true, false) => MQTT.to_owned(),
-        (false, true) => format!("{MODBUS_TCP} or {MODBUS_RTU}"),
+        (false, true) => format!("{MODBUS_TCP}, {MODBUS_RTU} or {MODBUS_RTU_OVER_TCP}"),
         _ => return Some(bus),
     };
     field.at.refuse(

@@ -1,8 +1,9 @@
 //! `[bus.NAME]`
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use headgate_hal::{Identity, Link, Login, Parity, Tls};
 use http::Uri;
@@ -16,6 +17,7 @@ use crate::site::Bus;
 
 pub const MODBUS_TCP: &str = "modbus-tcp";
 pub const MODBUS_RTU: &str = "modbus-rtu";
+pub const MODBUS_RTU_OVER_TCP: &str = "modbus-rtu-over-tcp";
 pub const MQTT: &str = "mqtt";
 pub const PARITIES: &[(&str, Parity)] =
     &[("none", Parity::None), ("even", Parity::Even), ("odd", Parity::Odd)];
@@ -27,9 +29,10 @@ struct Kind {
     read: fn(&Table) -> Option<Link>,
 }
 
-const KINDS: [Kind; 3] = [
+const KINDS: [Kind; 4] = [
     Kind { word: MODBUS_TCP, keys: &["address"], read: modbus_tcp },
-    Kind { word: MODBUS_RTU, keys: &["port", "baud", "parity", "stop_bits"], read: modbus_rtu },
+    Kind { word: MODBUS_RTU, keys: &["port", "baud", "parity", "stop_bits", "frame_gap"], read: modbus_rtu },
+    Kind { word: MODBUS_RTU_OVER_TCP, keys: &["address", "frame_gap"], read: modbus_rtu_over_tcp },
     Kind {
         word: MQTT,
         keys: &["url", "username", "password", "ca_file", "cert_file", "key_file"],
@@ -38,7 +41,7 @@ const KINDS: [Kind; 3] = [
 ];
 
 pub fn read(file: &Table) -> Names<Bus> {
-    let keys: Vec<_> = ["kind"].iter().chain(KINDS.iter().flat_map(|kind| kind.keys)).copied().collect();
+    let keys = every_key();
     let mut buses = Names::new("bus");
     let mut serial_ports = HashMap::new();
     for field in file.named("bus", "[bus.cabinet]", MOST_OF_A_KIND) {
@@ -61,17 +64,39 @@ pub fn read(file: &Table) -> Names<Bus> {
 fn link(table: &Table) -> Option<Link> {
     let kind =
         table.need("kind", "\"modbus-tcp\"")?.one_of(&KINDS.each_ref().map(|kind| (kind.word, kind)))?;
-    for other in KINDS.iter().filter(|other| other.word != kind.word) {
-        table.only_for(&format!("a bus of the kind {}", other.word), other.keys);
+    for key in every_key().into_iter().filter(|key| *key != "kind" && !kind.keys.contains(key)) {
+        let owners: Vec<_> =
+            KINDS.iter().filter(|other| other.keys.contains(&key)).map(|other| other.word).collect();
+        table.only_for(&format!("a bus of the kind {}", owners.join(" or ")), &[key]);
     }
     (kind.read)(table)
 }
 
+fn every_key() -> Vec<&'static str> {
+    let keys: BTreeSet<_> = KINDS.iter().flat_map(|kind| kind.keys).copied().collect();
+    ["kind"].into_iter().chain(keys).collect()
+}
+
 fn modbus_tcp(table: &Table) -> Option<Link> {
+    Some(Link::ModbusTcp { address: address(table)? })
+}
+
+fn modbus_rtu_over_tcp(table: &Table) -> Option<Link> {
+    let (address, frame_gap) = address(table).zip(frame_gap(table))?;
+    Some(Link::ModbusRtuOverTcp { address, frame_gap })
+}
+
+/// A longer one would leave an "on" no time to be sent.
+fn frame_gap(table: &Table) -> Option<Duration> {
+    let allowed = Duration::ZERO..=Duration::from_millis(500);
+    table.get("frame_gap").map_or(Some(Duration::ZERO), |field| field.duration_in(allowed))
+}
+
+fn address(table: &Table) -> Option<String> {
     const EXAMPLE: &str = "\"192.168.1.50:502\"";
     let field = table.need("address", EXAMPLE)?;
     match field.text()?.parse().ok().and_then(|authority| host_and_port(&authority, 502)) {
-        Some((host, port)) => Some(Link::ModbusTcp { address: join(&host, port) }),
+        Some((host, port)) => Some(join(&host, port)),
         None => not_an_address(field, EXAMPLE),
     }
 }
@@ -83,7 +108,8 @@ fn modbus_rtu(table: &Table) -> Option<Link> {
     let parity = table.get("parity").map_or(Some(Parity::default()), |field| field.one_of(PARITIES));
     let stop_bits =
         table.get("stop_bits").map_or(Some(DEFAULT_STOP_BITS), |field| field.whole(1..=2, "Write"));
-    Some(Link::ModbusRtu { port: port?, baud: baud?, parity: parity?, stop_bits: stop_bits? })
+    let frame_gap = frame_gap(table)?;
+    Some(Link::ModbusRtu { frame_gap, port: port?, baud: baud?, parity: parity?, stop_bits: stop_bits? })
 }
 
 fn mqtt(table: &Table) -> Option<Link> {

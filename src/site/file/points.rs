@@ -98,7 +98,7 @@ impl Reader<'_> {
 
     pub fn inputs(&self, outputs: &Names<Output>) -> Names<Input> {
         let mut names = Names::new("input");
-        let keys = ["name", "place", "board", "every", AI_ENABLED];
+        let keys = ["name", "place", "board", "every", "max_age", AI_ENABLED];
         let tables = names.declare_all(self.file.tables("input", "this input", &keys, MOST_OF_A_KIND));
         let old = || self.current.inputs.iter();
         let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
@@ -120,7 +120,11 @@ impl Reader<'_> {
             let id =
                 by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or_else(InputId::random);
             let (board, every) = (wired.board.name.clone(), every.unwrap_or(Input::DEFAULT_EVERY));
-            Some(Input { id, name, place, board, every, hidden_from_ai: is_hidden(&table) })
+            let usual_max_age = wired.profile.usual_max_age();
+            let shortest = if usual_max_age.is_some() { SECOND } else { every + SECOND };
+            let max_age =
+                table.get("max_age").map_or(usual_max_age, |field| field.duration_in(shortest..=7 * DAY));
+            Some(Input { id, name, place, board, every, max_age, hidden_from_ai: is_hidden(&table) })
         };
         for (name, table) in tables {
             names.define(&name, input(name.clone(), table));

@@ -108,7 +108,10 @@ pub fn bus(bus: &Bus) -> Settings {
     let kind = |word| Settings::default().text("kind", Some(word));
     match &bus.link {
         Link::ModbusTcp { address } => kind(buses::MODBUS_TCP).text("address", Some(address)),
-        Link::ModbusRtu { port, baud, parity, stop_bits } => kind(buses::MODBUS_RTU)
+        Link::ModbusRtuOverTcp { address, frame_gap } => kind(buses::MODBUS_RTU_OVER_TCP)
+            .text("address", Some(address))
+            .duration("frame_gap", *frame_gap, Duration::ZERO),
+        Link::ModbusRtu { port, baud, parity, stop_bits, frame_gap } => kind(buses::MODBUS_RTU)
             .text("port", Some(port.display()))
             .bare("baud", Some(baud))
             .text_or_default("parity", word(buses::PARITIES, *parity), *parity == Parity::default())
@@ -116,7 +119,8 @@ pub fn bus(bus: &Bus) -> Settings {
                 "stop_bits",
                 Some(Value::Plain(stop_bits.to_string())),
                 *stop_bits == buses::DEFAULT_STOP_BITS,
-            ),
+            )
+            .duration("frame_gap", *frame_gap, Duration::ZERO),
         Link::Mqtt { host, port, login, tls } => {
             let scheme = if tls.is_some() { "mqtts" } else { "mqtt" };
             let identity = tls.as_ref().and_then(|tls| tls.identity.as_ref());
@@ -217,6 +221,7 @@ impl<'a> Describer<'a> {
             .text("place", self.place_name(input.place))
             .text("board", Some(&input.board))
             .duration("every", input.every, Input::DEFAULT_EVERY)
+            .text("max_age", input.max_age.map(duration::format))
             .ai_enabled(input.hidden_from_ai)
     }
 

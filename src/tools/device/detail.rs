@@ -132,6 +132,7 @@ impl Wired {
         let connection = board.bus.as_ref().and_then(|bus| site.bus(bus)).map(|bus| match &bus.link {
             Link::ModbusTcp { address } => format!("Modbus TCP at {address}"),
             Link::ModbusRtu { port, baud, .. } => format!("Modbus RTU on {}, {baud} baud", port.display()),
+            Link::ModbusRtuOverTcp { address, .. } => format!("Modbus RTU over TCP at {address}"),
             Link::Mqtt { host, port, .. } => format!("MQTT at {host}, port {port}"),
         });
         Some(Self {

@@ -79,12 +79,16 @@ fn sequence(random: &mut Rng, name: Name, outputs: &[Output]) -> Sequence {
 fn buses_and_boards(random: &mut Rng, site: &mut Site) {
     let password = pick(random, &["", " p\"a\\s\ns "]).to_owned();
     let links = [
-        Link::ModbusTcp { address: pick(random, &["plc.local:502", "[::1]:5020"]).into() },
+        match (pick(random, &["plc.local:502", "[::1]:5020"]).into(), random.bool()) {
+            (address, true) => Link::ModbusTcp { address },
+            (address, false) => Link::ModbusRtuOverTcp { address, frame_gap: Duration::from_millis(5) },
+        },
         Link::ModbusRtu {
             port: "/dev/serial/by-id/usb-1a86".into(),
             baud: 9600,
             parity: pick(random, &[Parity::None, Parity::Even, Parity::Odd]),
             stop_bits: random.u8(1..=2),
+            frame_gap: Duration::from_millis(pick(random, &[0, 20])),
         },
         Link::Mqtt {
             host: pick(random, &["broker", "::1", "127.0.0.1"]).into(),
@@ -186,6 +190,7 @@ fn site(random: &mut Rng) -> Site {
     }
     for index in 0..random.usize(..3) {
         site.inputs.push(Input {
+            max_age: random.bool().then_some(Duration::from_hours(48)),
             id: InputId::random(),
             name: name(random, "input", index),
             place: maybe(random, |random| pick(random, &site.places).id),

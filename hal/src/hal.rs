@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::driver::{Handle, Retired};
-use crate::gpio::{Gpio, Kernel};
+use crate::gpio::{Kernel, Relays};
 use crate::modbus;
 use crate::mqtt::{self, Mqtt};
+use crate::pi::{self, direct::Direct};
 use crate::simulator::LiveSimulator;
 use crate::{
     Address, Command, Delivery, Fault, Inspector, Link, PointId, Profile, Relay, Report, ReportSender,
@@ -33,22 +34,28 @@ enum Bus {
     Link(Link),
     /// All chips are one bus, since a chip can be named in two ways.
     Gpio,
+    Pi(pi::Bus),
     Simulator,
 }
 
 impl Bus {
-    fn of(address: &Address) -> Self {
-        match address {
+    fn of(profile: &Profile, address: &Address) -> Result<Self, Fault> {
+        Ok(match address {
             Address::Modbus { link, .. } | Address::Mqtt { link, .. } => Self::Link(link.clone()),
             Address::Gpio { .. } => Self::Gpio,
+            Address::Pi(address) => Self::Pi(
+                pi::Bus::of(address, profile)
+                    .ok_or_else(|| Fault::Refused("the profile is for another kind of device".to_owned()))?,
+            ),
             Address::Simulated { .. } => Self::Simulator,
-        }
+        })
     }
 
     /// Two serial links may be one port under two names, or at two speeds.
     fn may_share_hardware(&self, other: &Self) -> bool {
         let is_serial = |bus: &Self| matches!(bus, Self::Link(Link::ModbusRtu { .. }));
-        self == other || (is_serial(self) && is_serial(other))
+        let shares_lines = matches!((self, other), (Self::Pi(a), Self::Pi(b)) if a.shares_lines_with(b));
+        self == other || shares_lines || (is_serial(self) && is_serial(other))
     }
 }
 
@@ -109,7 +116,8 @@ impl Hal {
         let mut buses = HashMap::<Bus, Wiring>::new();
         self.routes.clear();
         for relay in &wiring.relays {
-            let route = check_relay(relay).map(|()| (Bus::of(&relay.address), relay.profile.clone()));
+            let route = check_relay(relay)
+                .and_then(|()| Ok((Bus::of(&relay.profile, &relay.address)?, relay.profile.clone())));
             match &route {
                 Ok((bus, _)) => buses.entry(bus.clone()).or_default().relays.push(relay.clone()),
                 Err(fault) => tracing::warn!("channel {} of {:?} {fault}", relay.channel, relay.profile.name),
@@ -117,8 +125,10 @@ impl Hal {
             self.routes.insert(relay.id, route);
         }
         for sensor in &wiring.sensors {
-            match check_board(&sensor.profile, &sensor.address) {
-                Ok(()) => buses.entry(Bus::of(&sensor.address)).or_default().sensors.push(sensor.clone()),
+            match check_board(&sensor.profile, &sensor.address)
+                .and_then(|()| Bus::of(&sensor.profile, &sensor.address))
+            {
+                Ok(bus) => buses.entry(bus).or_default().sensors.push(sensor.clone()),
                 Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile.name),
             }
         }
@@ -146,7 +156,8 @@ impl Hal {
                     driver
                 }
             },
-            Bus::Gpio => Handle::spawn(Gpio::new(Kernel, reports), rivals),
+            Bus::Gpio => Handle::spawn(Direct::new(Relays(Kernel), reports), rivals),
+            Bus::Pi(bus) => bus.start(reports, rivals),
             Bus::Simulator => {
                 let simulator = self.simulator.take().unwrap_or_else(|| Simulator::new(SystemTime::now()));
                 Handle::spawn(LiveSimulator::new(simulator, reports), rivals)
@@ -173,7 +184,9 @@ fn check_board(profile: &Profile, address: &Address) -> Result<(), Fault> {
             modbus::check_unit(link, *unit)
         }
         (Transport::Mqtt, Address::Mqtt { link: Link::Mqtt { .. }, topic }) => mqtt::check_topic(topic),
-        (Transport::Gpio, Address::Gpio { .. }) | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
+        (Transport::Gpio, Address::Gpio { .. })
+        | (Transport::Pi, Address::Pi(_))
+        | (Transport::Simulated, Address::Simulated { .. }) => Ok(()),
         _ => refuse("the profile is for another kind of bus"),
     }
 }

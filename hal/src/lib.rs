@@ -8,6 +8,7 @@ mod inspect;
 pub mod message;
 mod modbus;
 mod mqtt;
+pub mod pi;
 pub mod profile;
 mod simulator;
 pub mod wiring;

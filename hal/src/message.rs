@@ -48,7 +48,8 @@ pub struct Command {
     pub switch: Switch,
 }
 
-/// What a device said of a relay. Never inferred from a command.
+/// What a device said of a relay. Never inferred from a command, unless the device cannot be
+/// [read back](crate::Profile::reads_back).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reported {

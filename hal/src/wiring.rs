@@ -89,6 +89,7 @@ pub enum Address {
     Gpio {
         chip: Option<String>,
     },
+    Pi(crate::pi::PiAddress),
     Simulated {
         board: String,
     },
@@ -109,7 +110,7 @@ pub struct Relay {
     pub address: Address,
     /// As the user numbers it; see [`Profile::channels`].
     pub channel: u16,
-    /// Set for GPIO lines alone.
+    /// Set for GPIO lines alone, and not for those of a [HAT](Profile::hat).
     pub polarity: Option<Polarity>,
 }
 

@@ -23,6 +23,8 @@ pub enum AlarmKind {
     ClockUnverified,
     ClockBehind,
     Storage,
+    /// It cannot be read.
+    StopButton,
     /// What was saved before a restart could not be read.
     MemoryLost,
     MaxOn(OutputId),

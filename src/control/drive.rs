@@ -55,6 +55,9 @@ impl Controller {
     }
 
     pub(super) fn hold_on(&mut self, index: usize, limit: Mono, level: Percent) {
+        if self.button.is_awaited() && !self.outputs[index].relay.is_told_on() {
+            return self.hold_off(index);
+        }
         let limit = self.within_its_timer(index, limit);
         self.note_causes(index);
         let state = &mut self.outputs[index];

@@ -28,6 +28,8 @@ pub enum Event {
     },
     /// Those that arrived together.
     Samples(Vec<Sample>),
+    /// Whether it is pressed.
+    StopButton(Result<bool, Fault>),
     ClockVouched(Voucher),
     /// The result of the latest save.
     Storage {
@@ -151,6 +153,10 @@ pub enum Refusal {
     Gone,
     #[error("{} was stopped by {}. Only a person can resume, with `headgate resume`.", .0.scope.subject(), .0.by)]
     Stopped(Stop),
+    #[error("The stop button is pressed, or its wire is cut. Release or mend it, then resume.")]
+    ButtonPressed,
+    #[error("The stop button has not been read yet. Try again in a moment.")]
+    ButtonUnread,
     #[error("{0} is being closed for a change of settings or a shutdown.")]
     Draining(Name),
     #[error("{0} follows its valves and never runs against shut ones. Open one of its valves instead.")]

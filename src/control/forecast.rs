@@ -72,7 +72,9 @@ impl Forecast {
         });
         let on = on.collect();
         let now = Now { mono: now.mono.max(controller.now.mono), ..now };
-        Self { controller: controller.clone(), now, on, switchings: Vec::new(), entries: Vec::new() }
+        let mut controller = controller.clone();
+        controller.button.expect_nothing();
+        Self { controller, now, on, switchings: Vec::new(), entries: Vec::new() }
     }
 
     /// A site that has been running undisturbed for long enough that a pass which began the

@@ -5,6 +5,7 @@
 //! leases with what the devices last said, after every event.
 
 mod alarm;
+mod button;
 mod calendar;
 mod clock;
 mod drive;
@@ -51,6 +52,7 @@ pub use status::{Commanded, OutputStatus, PassStatus};
 pub use time::{Mono, Now};
 
 use crate::site::Site;
+use button::Button;
 use calendar::Calendar;
 use clock::Clock;
 use lease::OutputState;
@@ -75,6 +77,7 @@ pub struct Controller {
     calendar: Calendar,
     clock: Clock,
     stop: Option<Stop>,
+    button: Button,
     remind_at: Mono,
     rain_delay: Option<RainDelay>,
     alarms: Vec<Alarm>,
@@ -99,6 +102,7 @@ impl Controller {
             calendar: Calendar::new(&site, &boot, now),
             clock: Clock::new(&boot, now),
             stop: None,
+            button: Button::new(&site, now.mono),
             remind_at: now.mono,
             rain_delay: None,
             alarms: Vec::new(),
@@ -131,6 +135,7 @@ impl Controller {
             self.advance();
         }
         self.readings.watch_ages(&mut self.timer);
+        self.watch_button();
         self.drive();
         self.report_drained();
         self.remind_of_stop();
@@ -181,6 +186,7 @@ impl Controller {
                 samples.into_iter().for_each(|sample| self.readings.take(sample, self.now));
                 return Ok(Reach::Outputs);
             }
+            Event::StopButton(pressed) => self.take_button(pressed),
             Event::Order(order) => self.obey(order)?,
             Event::ClockVouched(voucher) => self.vouch(voucher),
             Event::Storage { fault } => self.set_condition(

@@ -214,6 +214,9 @@ impl Controller {
             motor.stroke = Some(stroke);
             return (!stroke.complete).then(|| relay.switched_at + CONFIRM_WITHIN + stroke.length);
         }
+        if self.button.is_awaited() {
+            return None;
+        }
         let still_since = relay.off_since()?.max(motor.idle.off_since()?);
         if motor.is_at(wanted) || !self.timer.reached(still_since + motor.settings.reverse_pause) {
             return None;

@@ -34,6 +34,7 @@ impl Controller {
             Order::RunSequence { sequence, day, by } => self.start_pass_by_hand(sequence, day, by)?,
             Order::Stop { scope, by } => self.stop_now(scope, by),
             Order::Resume { by } => {
+                self.button.permit_resume()?;
                 if self.stop.take().is_some() {
                     self.log(Happening::Resumed { by });
                     self.memory_changed = true;
@@ -81,7 +82,7 @@ impl Controller {
     }
 
     /// A second stop can widen the first, never narrow it.
-    fn stop_now(&mut self, scope: StopScope, by: Name) {
+    pub(super) fn stop_now(&mut self, scope: StopScope, by: Name) {
         if self.stop.as_ref().is_none_or(|held| held.scope < scope) {
             let stop = Stop { scope, by, since: self.now.wall };
             self.log(Happening::Stopped(stop.clone()));

@@ -97,6 +97,7 @@ impl Controller {
         self.readings.follow_edits(&old, &site);
         self.plumbing = Arc::new(Plumbing::of(&site));
         self.site = site;
+        self.follow_button_edit(&old);
         if !self.shutting_down {
             self.drain = None;
         }

@@ -97,7 +97,7 @@ impl Engine {
 
     /// Drives every output to its safe state with no database, and returns those that did not confirm.
     pub async fn safe_off(site: Site) -> Result<Vec<Unconfirmed>, StartError> {
-        let site = Site { inputs: Vec::new(), sequences: Vec::new(), ..site };
+        let site = Site { stop_button: None, inputs: Vec::new(), sequences: Vec::new(), ..site };
         let engine = Self::spawn(site, Boot::default(), None, Hal::new)?;
         Ok(engine.shut_down().await.map_err(std::io::Error::other)?.unconfirmed)
     }

@@ -11,6 +11,7 @@ use super::confirmation::{Confirmation, Unconfirmed};
 use super::saver::{self, Batch, Saved};
 use super::{Shared, Storage, machine};
 use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Sample, Voucher};
+use crate::site::StopButton;
 use crate::store::history::History;
 
 /// Nothing announces a step of the wall clock, so it is looked at this often.
@@ -124,6 +125,10 @@ impl Worker {
             Report::Relay { relay, state, after } => Event::Relay { output: relay.into(), state, after },
             Report::Failed { relay, command, delivery, fault } => {
                 Event::CommandFailed { output: relay.into(), command, delivery, fault }
+            }
+            Report::Sample { sensor: StopButton::POINT, mut values } => {
+                let Some(state) = values.pop() else { return };
+                Event::StopButton(state.map(|state| state > 0.0))
             }
             Report::Sample { sensor, values } => {
                 return self.samples.push(Sample { input: sensor.into(), values });

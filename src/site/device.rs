@@ -26,6 +26,8 @@ pub struct Board {
     pub unit: Option<u8>,
     pub topic: Option<String>,
     pub chip: Option<String>,
+    #[serde(default)]
+    pub pi: Option<headgate_hal::pi::PiAddress>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

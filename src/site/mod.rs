@@ -12,6 +12,7 @@ mod motor;
 mod name;
 mod percent;
 mod sequence;
+mod stop_button;
 mod time_of_day;
 mod wiring;
 
@@ -30,6 +31,7 @@ pub use motor::*;
 pub use name::*;
 pub use percent::*;
 pub use sequence::*;
+pub use stop_button::*;
 pub use time_of_day::*;
 
 /// Stored as JSON: a new field needs a default, and a changed one needs a migration.
@@ -44,6 +46,8 @@ pub struct Site {
     /// The most that sensor history may take of the disk.
     #[serde(default = "Megabytes::of_history")]
     pub history_limit: Megabytes,
+    #[serde(default)]
+    pub stop_button: Option<StopButton>,
     pub places: Vec<Place>,
     pub buses: Vec<Bus>,
     /// The site's own, which come before the built-in ones.
@@ -100,6 +104,7 @@ impl Default for Site {
             timezone: TimeZone::UTC,
             position: None,
             public_url: None,
+            stop_button: None,
             history_limit: Megabytes::of_history(),
             places: Vec::new(),
             buses: Vec::new(),

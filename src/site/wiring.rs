@@ -26,9 +26,10 @@ point_id!(OutputId, InputId);
 impl Site {
     pub fn wiring(&self, now: Timestamp) -> Wiring {
         let valves = self.outputs.iter().filter(|output| output.kind == OutputKind::Valve);
+        let button = self.stop_button.as_ref().and_then(|button| button.sensor());
         Wiring {
             relays: self.outputs.iter().flat_map(|output| self.relays(output)).collect(),
-            sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).collect(),
+            sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).chain(button).collect(),
             outlets: valves.map(|valve| self.outlet(valve)).collect(),
             utc_offset_seconds: self.timezone.to_offset(now).seconds(),
         }
@@ -59,6 +60,7 @@ impl Site {
             Transport::Modbus => Address::Modbus { link: link()?, unit: board.unit? },
             Transport::Mqtt => Address::Mqtt { link: link()?, topic: board.topic.clone()? },
             Transport::Gpio => Address::Gpio { chip: board.chip.clone() },
+            Transport::Pi => Address::Pi(board.pi.clone()?),
             Transport::Simulated => Address::Simulated { board: board.name.key().as_str().to_owned() },
         })
     }

@@ -114,7 +114,7 @@ pub(super) fn to_object(output: impl Serialize) -> Result<Object, Failure> {
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         let reason = match refusal {
-            Refusal::Stopped(_) => ReasonCode::Stopped,
+            Refusal::Stopped(_) | Refusal::ButtonPressed => ReasonCode::Stopped,
             Refusal::NoLevels(_) | Refusal::ZeroLevel | Refusal::OutOfBounds { .. } => {
                 ReasonCode::InvalidArguments
             }

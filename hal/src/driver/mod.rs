@@ -1,6 +1,8 @@
 //! What every bus has in common: the [`Driver`] trait, and the task that feeds it.
 
 mod backoff;
+#[cfg(test)]
+pub(crate) mod bench;
 mod ledger;
 mod queue;
 mod task;

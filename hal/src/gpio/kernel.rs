@@ -1,14 +1,16 @@
 //! GPIO lines through the kernel's character device.
 
+use std::path::PathBuf;
+
 use gpiocdev::chip::{self, Chip};
 use gpiocdev::line::{Bias, Value};
-use gpiocdev::request::Request;
+use gpiocdev::request::{Builder, Request};
 
 use super::{Chips, Line};
 use crate::{Fault, Polarity};
 
 /// The chip behind the 40-pin header of a Raspberry Pi 5, a 4, and the earlier ones.
-const HEADER_LABELS: [&str; 3] = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
+pub const HEADER_LABELS: [&str; 3] = ["pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"];
 
 #[derive(Clone)]
 pub(crate) struct Kernel;
@@ -17,15 +19,11 @@ impl Chips for Kernel {
     type Line = Request;
 
     fn request(&self, label: Option<&str>, line: u16, polarity: Polarity) -> Result<Request, Fault> {
-        let mut builder = Request::builder();
-        builder.on_chip(find_chip(label)?.path()).with_consumer("headgate").with_line(line.into());
+        let mut builder = on_line(label, line, polarity)?;
         let towards_off = match polarity {
             Polarity::ActiveHigh => Bias::PullDown,
             Polarity::ActiveLow => Bias::PullUp,
         };
-        if polarity == Polarity::ActiveLow {
-            builder.as_active_low();
-        }
         // A released line can become an input, and a Pi keeps its pull. Other chips may refuse one.
         if label.is_none_or(|label| HEADER_LABELS.contains(&label)) {
             builder.with_bias(towards_off);
@@ -34,14 +32,30 @@ impl Chips for Kernel {
     }
 }
 
+pub(super) fn on_line(label: Option<&str>, line: u16, polarity: Polarity) -> Result<Builder, Fault> {
+    let chips = chip::chips().map_err(Fault::unreachable)?.into_iter().map(|path| {
+        let label = Chip::from_path(&path).and_then(|chip| chip.info()).map(|info| info.label);
+        (path, label.map_err(|error| error.to_string()))
+    });
+    let mut builder = Request::builder();
+    builder.on_chip(find_chip(label, chips)?).with_consumer("headgate").with_line(line.into());
+    if polarity == Polarity::ActiveLow {
+        builder.as_active_low();
+    }
+    Ok(builder)
+}
+
 /// Chip numbers move between kernels. Labels do not.
-fn find_chip(label: Option<&str>) -> Result<Chip, Fault> {
+pub(super) fn find_chip(
+    label: Option<&str>,
+    chips: impl Iterator<Item = (PathBuf, Result<String, String>)>,
+) -> Result<PathBuf, Fault> {
     let wanted = label.as_ref().map_or(&HEADER_LABELS[..], std::slice::from_ref);
     let mut seen = Vec::new();
-    for path in chip::chips().map_err(Fault::unreachable)? {
-        match Chip::from_path(&path).and_then(|chip| Ok((chip.info()?.label, chip))) {
-            Ok((label, chip)) if wanted.contains(&label.as_str()) => return Ok(chip),
-            Ok((label, _)) => seen.push(label),
+    for (path, label) in chips {
+        match label {
+            Ok(label) if wanted.contains(&label.as_str()) => return Ok(path),
+            Ok(label) => seen.push(label),
             Err(error) => seen.push(format!("{}: {error}", path.display())),
         }
     }

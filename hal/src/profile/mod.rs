@@ -9,6 +9,7 @@ mod tests;
 pub(crate) mod gpio;
 pub(crate) mod modbus;
 pub(crate) mod mqtt;
+pub(crate) mod pi;
 pub(crate) mod simulated;
 
 use std::borrow::Cow;
@@ -55,6 +56,7 @@ transports! {
     Modbus(modbus::Modbus),
     Mqtt(mqtt::Mqtt),
     Gpio(gpio::Gpio),
+    Pi(pi::Pi),
     Simulated(simulated::Simulated),
 }
 

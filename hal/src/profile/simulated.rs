@@ -27,6 +27,9 @@ pub(crate) enum Quantity {
     AirTemperature,
     AirHumidity,
     Flow,
+    Raining,
+    Rain,
+    RainRate,
 }
 
 impl Dialect for Simulated {

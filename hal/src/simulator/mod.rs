@@ -74,6 +74,8 @@ struct SimulatedRelay {
 struct SimulatedSensor {
     profile: Arc<Profile>,
     moisture: f64,
+    /// In mm, since it was wired.
+    rain: f64,
 }
 
 impl Simulator {
@@ -107,8 +109,9 @@ impl Simulator {
         });
         self.relays = relays.collect();
         let sensors = wiring.sensors.iter().filter(|sensor| is_simulated(&sensor.address)).map(|sensor| {
-            let moisture = self.sensors.get(&sensor.id).map_or(FIRST_MOISTURE, |old| old.moisture);
-            (sensor.id, SimulatedSensor { profile: sensor.profile.clone(), moisture })
+            let old = self.sensors.get(&sensor.id);
+            let (moisture, rain) = old.map_or((FIRST_MOISTURE, 0.0), |old| (old.moisture, old.rain));
+            (sensor.id, SimulatedSensor { profile: sensor.profile.clone(), moisture, rain })
         });
         self.sensors = sensors.collect();
         self.outlets.clone_from(&wiring.outlets);
@@ -141,6 +144,7 @@ impl Simulator {
             let end = (self.now + LONGEST_STEP).min(moment).min(self.next_timer().unwrap_or(moment));
             let seconds = end.duration_since(self.now).unwrap_or_default().as_secs_f64();
             let sunshine = self.weather().sunshine();
+            let rain = self.weather().rain_per_hour() * seconds / 3600.0;
             let drying =
                 DRYING_PER_DAY_IN_DARK + (DRYING_PER_DAY_IN_FULL_SUN - DRYING_PER_DAY_IN_DARK) * sunshine;
             let watered: Vec<_> = self.flowing().flat_map(|outlet| outlet.sensors.iter().copied()).collect();
@@ -151,6 +155,7 @@ impl Simulator {
                     (DRY, drying * (1.0 + 0.12 * quirk(*id)) / 86_400.0)
                 };
                 sensor.moisture = goal + (sensor.moisture - goal) * (-rate * seconds).exp();
+                sensor.rain += rain;
             }
             self.now = end;
         }
@@ -168,6 +173,9 @@ impl Simulator {
                 Quantity::AirTemperature => weather.air_temperature() + 0.8 * quirk(id),
                 Quantity::AirHumidity => weather.air_humidity() - 2.0 * quirk(id),
                 Quantity::Flow => self.flow_past(id),
+                Quantity::Raining => f64::from(u8::from(weather.rain_per_hour() > 0.0)),
+                Quantity::Rain => sensor.rain,
+                Quantity::RainRate => weather.rain_per_hour(),
             })
         };
         sensor.profile.measurements.iter().zip(&simulated.quantities).map(value).collect()

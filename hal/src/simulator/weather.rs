@@ -36,6 +36,11 @@ impl Weather {
         self.mean_temperature() - 2.0 + 2.5 * self.clearness() * self.wave(17.5)
     }
 
+    /// In mm: showers, on dull days alone.
+    pub fn rain_per_hour(&self) -> f64 {
+        30.0 * (0.6 - self.clearness()).max(0.0) * drift(self.day * 8.0, 5).max(0.0)
+    }
+
     fn clearness(&self) -> f64 {
         0.7 + 0.3 * drift(self.day, 1)
     }

@@ -149,3 +149,26 @@ async fn only_a_dimmer_takes_a_level_and_level_zero_is_off() {
     assert!(matches!(rig.switch(2, level(40)).await, Err((Delivery::NotSent, Fault::Refused(_)))));
     assert_eq!(rig.switch(2, level(100)).await, Ok(Reported::On));
 }
+
+#[test]
+fn the_rain_gauge_rises_only_on_days_when_the_rain_switch_closes() {
+    let board = Address::Simulated { board: "roof".into() };
+    let (gauge, switch) = (PointId(1), PointId(2));
+    let mut simulator = Simulator::new(SystemTime::UNIX_EPOCH);
+    let sensors =
+        [sensor(gauge.0, "sim-rain", &board, EVERY), sensor(switch.0, "sim-contact", &board, EVERY)];
+    simulator.configure(&wiring(&[], &sensors));
+    let first = |simulator: &Simulator, id| simulator.sample(id)[0].clone().unwrap();
+    let mut wet_days = 0;
+    for _day in 0..60 {
+        let (before, mut has_closed) = (first(&simulator, gauge), false);
+        for _ in 0..24 * 6 {
+            has_closed |= first(&simulator, switch) == 1.0;
+            simulator.advance_to(simulator.now() + HOUR / 6);
+        }
+        let has_risen = first(&simulator, gauge) > before;
+        assert!(has_closed || !has_risen);
+        wet_days += u32::from(has_risen);
+    }
+    assert!((5..40).contains(&wet_days), "{wet_days}");
+}

@@ -139,6 +139,10 @@ impl Judge {
             Event::Order(Order::RainDelay { until, .. }) => {
                 (self.rain_until, self.clock_was_stepped) = (*until, false)
             }
+            Event::StopButton(Ok(true)) => {
+                let stop = Order::Stop { scope: StopScope::All, by: super::sites::person() };
+                self.accepted(&Event::Order(stop), scene);
+            }
             Event::Order(Order::Resume { .. }) => self.stop = None,
             Event::Drain(outputs) => self.permits.cancel(outputs, now),
             Event::Shutdown => self.permits.end_all(now),

@@ -46,6 +46,7 @@ pub fn empty_site() -> Site {
         unit: None,
         topic: None,
         chip: None,
+        pi: None,
     };
     let mut brief = headgate_hal::Profile::clone(headgate_hal::Profile::named("sim-relays").unwrap());
     (brief.name, brief.longest_timer) = (BRIEF.into(), Some(time("1m")));

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use headgate_hal::pi::PiAddress;
 use headgate_hal::{Address, Link, Profile, Transport};
 
 use super::MOST_OF_A_KIND;
 use super::buses::{MODBUS_RTU, MODBUS_RTU_OVER_TCP, MODBUS_TCP, MQTT, join};
 use super::names::Names;
+use super::pi;
+use super::pins::{Pins, chip_of};
 use super::profiles::Profiles;
 use super::table::{Field, Table};
 use super::values::name_at;
@@ -25,6 +28,10 @@ pub enum Hardware {
     Modbus(Endpoint, u8),
     Mqtt(Endpoint, String),
     Gpio(Option<String>),
+    /// Its channels are not line numbers.
+    Hat(Option<String>, Vec<u16>),
+    Pwm,
+    Pi(PiAddress),
     Simulated(String),
 }
 
@@ -50,46 +57,68 @@ impl From<Link> for Endpoint {
 
 impl Hardware {
     pub fn of(site: &Site, board: &Board) -> Option<Self> {
-        const PI_HEADERS: [&str; 3] = ["pinctrl-bcm2835", "pinctrl-bcm2711", "pinctrl-rp1"];
         Some(match site.address(board)? {
             Address::Modbus { link, unit } => Self::Modbus(link.into(), unit),
             Address::Mqtt { link, topic } => Self::Mqtt(link.into(), topic),
-            Address::Gpio { chip } => Self::Gpio(chip.filter(|chip| !PI_HEADERS.contains(&chip.as_str()))),
+            Address::Gpio { chip } => match site.profile_named(&board.profile)?.hat() {
+                Some(hat) => Self::Hat(chip_of(&chip), hat.lines.to_vec()),
+                None => Self::Gpio(chip_of(&chip)),
+            },
+            Address::Pi(PiAddress::Pwm { .. }) => Self::Pwm,
+            Address::Pi(address) => Self::Pi(address),
             Address::Simulated { board } => Self::Simulated(board),
         })
     }
 }
 
 /// `site` has the buses and profiles already.
-pub fn read(file: &Table, buses: &Names<Bus>, profiles: &Profiles, site: &Site) -> Names<WiredBoard> {
+pub fn read<'a>(
+    file: &Table<'a>,
+    buses: &Names<Bus>,
+    profiles: &Profiles,
+    site: &Site,
+    pins: &mut Pins<'a>,
+) -> Names<WiredBoard> {
     let profiles = profiles.choices();
     let mut boards = Names::new("board");
     for field in file.named("board", "[board.relays]", MOST_OF_A_KIND) {
         let name = name_at(field.at, field.key).filter(|name| boards.declare(name, field.at));
-        let table = field.table("this board", &["profile", "bus", "unit", "topic", "chip"]);
+        let table = field
+            .table("this board", &[&["profile", "bus", "unit", "topic", "chip"], pi::BOARD_KEYS].concat());
         let Some((name, table)) = name.zip(table) else { continue };
         let profile = table.need("profile", "\"modbus-coils\"").and_then(|field| field.one_of(&profiles)?);
         let wired = profile.and_then(|profile| {
             let board = board(name.clone(), &table, profile, buses);
             Some(WiredBoard { hardware: Hardware::of(site, &board)?, board, profile: profile.clone() })
         });
-        boards.define(&name, wired);
+        boards.define(&name, wired.inspect(|wired| pins.board(wired, field.at)));
     }
     boards
 }
 
 fn board(name: Name, table: &Table, profile: &Profile, buses: &Names<Bus>) -> Board {
-    for (transport, owner, key) in [
-        (Transport::Modbus, "a Modbus board", "unit"),
-        (Transport::Mqtt, "an MQTT board", "topic"),
-        (Transport::Gpio, "a GPIO board", "chip"),
-    ] {
+    for (transport, owner, key) in
+        [(Transport::Modbus, "a Modbus board", "unit"), (Transport::Mqtt, "an MQTT board", "topic")]
+    {
         if profile.transport != transport {
             table.only_for(owner, &[key]);
         }
     }
-    let mut board =
-        Board { name, profile: profile.name.clone(), bus: None, unit: None, topic: None, chip: None };
+    if profile.transport != Transport::Pi {
+        table.only_for("a sensor, counter, solenoid or PWM board on the Pi itself", pi::BOARD_KEYS);
+    }
+    if !matches!(profile.transport, Transport::Gpio | Transport::Pi) {
+        table.only_for("a GPIO board", &["chip"]);
+    }
+    let mut board = Board {
+        name,
+        profile: profile.name.clone(),
+        bus: None,
+        unit: None,
+        topic: None,
+        chip: None,
+        pi: None,
+    };
     match profile.transport {
         Transport::Modbus => {
             let bus = bus(table, profile, buses);
@@ -106,6 +135,7 @@ fn board(name: Name, table: &Table, profile: &Profile, buses: &Names<Bus>) -> Bo
             board.bus = bus(table, profile, buses).map(|bus| bus.name.clone());
             board.topic = table.need("topic", "\"shed\"").and_then(topic);
         }
+        Transport::Pi => board.pi = profile.pi_device().and_then(|device| pi::board(table, device)),
         Transport::Gpio | Transport::Simulated => {
             table.only_for("a Modbus or MQTT board", &["bus"]);
             board.chip = table.get("chip").and_then(Field::text).map(str::to_owned);

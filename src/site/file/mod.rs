@@ -8,6 +8,8 @@ mod measurements;
 mod mistake;
 mod motors;
 mod names;
+mod pi;
+mod pins;
 mod places;
 mod points;
 mod profiles;
@@ -44,6 +46,7 @@ const KEYS: &[&str] = &[
     "latitude",
     "longitude",
     "public_url",
+    "stop_button",
     "history_mb",
     "place",
     "bus",
@@ -85,10 +88,15 @@ fn read(file: &Table, current: &Site) -> Site {
     site.buses = buses.items().cloned().collect();
     let profiles = profiles::read(file);
     site.profiles = profiles.own();
-    let boards = boards::read(file, &buses, &profiles, &site);
+    let mut pins = pins::Pins::default();
+    if let Some(field) = file.get("stop_button") {
+        site.stop_button = pi::stop_button(field).inspect(|button| pins.stop_button(button, field.at));
+    }
+    let boards = boards::read(file, &buses, &profiles, &site, &mut pins);
     site.boards = boards.items().map(|wired| wired.board.clone()).collect();
     let points = points::Reader { file, current, places: &places, boards: &boards };
-    let outputs = points.outputs();
+    let outputs = points.outputs(&site, &mut pins);
+    pins.check();
     site.outputs = outputs.items().cloned().collect();
     let inputs = points.inputs(&outputs);
     site.inputs = inputs.items().cloned().collect();

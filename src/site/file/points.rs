@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use headgate_hal::pi::PiAddress;
 use headgate_hal::{Polarity, Transport};
 
 use super::boards::{Hardware, WiredBoard};
 use super::names::{Names, SpareIds};
+use super::pins::Pins;
 use super::table::{Field, Table};
 use super::{MOST_OF_A_KIND, motors};
 use crate::site::{
@@ -52,8 +54,9 @@ pub struct Reader<'a> {
     pub boards: &'a Names<WiredBoard>,
 }
 
-impl Reader<'_> {
-    pub fn outputs(&self) -> Names<Output> {
+impl<'a> Reader<'a> {
+    /// `site` has the boards already.
+    pub fn outputs(&self, site: &Site, pins: &mut Pins<'a>) -> Names<Output> {
         let mut outputs = Names::new("output");
         let tables =
             outputs.declare_all(self.file.tables("output", "this output", OUTPUT_KEYS, MOST_OF_A_KIND));
@@ -70,8 +73,10 @@ impl Reader<'_> {
                 let wiring = (hardware.clone(), output.channel);
                 let id = by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or(output.id);
                 let closing = output.motor.map(|motor| ("close_channel", motor.close_channel));
-                for (key, channel) in [("channel", output.channel)].into_iter().chain(closing) {
+                let channels = [("channel", output.channel)].into_iter().chain(closing);
+                for ((key, channel), relay) in channels.zip(site.relays(&output)) {
                     let at = table.at_key(key);
+                    pins.output(name, &relay, at);
                     if let Some((first, line)) = taken.insert((hardware.clone(), channel), (name, at.line()))
                     {
                         at.mistake(
@@ -211,6 +216,12 @@ impl Reader<'_> {
         }
         let has_timer =
             |output: &Output| self.boards.get(&output.board).is_some_and(|wired| wired.profile.has_timer);
+        if self.boards.get(&valve.board).is_some_and(|wired| !wired.profile.reads_back()) {
+            at.warn(
+                format_args!("\"{}\" cannot report that it is open, so its pump starts on trust", valve.name),
+                "Protect the pump with a pressure switch or relief valve.",
+            );
+        }
         if has_timer(valve) && !has_timer(pump) && pump.kind == OutputKind::Pump {
             at.warn(
                 format_args!(
@@ -250,11 +261,18 @@ pub(super) fn channel(table: &Table, wired: &WiredBoard, key: &str) -> Option<u1
     let Some(channels) = wired.profile.channels.clone() else {
         return lacks(table, wired, "has no relays", "Name a relay board.");
     };
-    table.need(key, "1")?.whole(channels, format_args!("With the profile {} it is", wired.profile.name))
+    let field = table.need(key, "1")?;
+    if let Some(PiAddress::Latching(board)) = &wired.board.pi {
+        return field.whole(1..=board.lines.len() as u16, "With this board's `lines` it is");
+    }
+    field.whole(channels, format_args!("With the profile {} it is", wired.profile.name))
 }
 
 fn polarity(table: &Table, wired: &WiredBoard) -> Option<Polarity> {
-    if wired.profile.transport != Transport::Gpio {
+    if wired.profile.hat().is_some() {
+        let at = table.get("polarity")?.at;
+        return at.refuse(format_args!("the profile {} sets the polarity", wired.profile.name), "Remove it.");
+    } else if wired.profile.transport != Transport::Gpio {
         table.only_for("an output on a GPIO board", &["polarity"]);
         return None;
     }

@@ -42,19 +42,19 @@ impl Settings {
         self
     }
 
-    fn bare(self, key: &'static str, value: Option<impl Display>) -> Self {
+    pub(super) fn bare(self, key: &'static str, value: Option<impl Display>) -> Self {
         self.put(key, value.map(|value| Value::Plain(value.to_string())), false)
     }
 
-    fn text(self, key: &'static str, value: Option<impl Display>) -> Self {
+    pub(super) fn text(self, key: &'static str, value: Option<impl Display>) -> Self {
         self.bare(key, value.map(string))
     }
 
-    fn text_or_default(self, key: &'static str, value: impl Display, implied: bool) -> Self {
+    pub(super) fn text_or_default(self, key: &'static str, value: impl Display, implied: bool) -> Self {
         self.put(key, Some(Value::Plain(string(value))), implied)
     }
 
-    fn duration(self, key: &'static str, value: Duration, default: Duration) -> Self {
+    pub(super) fn duration(self, key: &'static str, value: Duration, default: Duration) -> Self {
         self.text_or_default(key, duration::format(value), value == default)
     }
 
@@ -87,21 +87,21 @@ fn array(items: impl IntoIterator<Item = impl Display>) -> String {
     format!("[{}]", items.into_iter().map(string).collect::<Vec<_>>().join(", "))
 }
 
-fn word<T: PartialEq>(words: &[(&'static str, T)], value: T) -> &'static str {
+pub(super) fn word<T: PartialEq>(words: &[(&'static str, T)], value: T) -> &'static str {
     words.iter().find(|(_, other)| *other == value).map_or("", |(word, _)| word)
 }
 
 pub fn general(site: &Site) -> Settings {
-    Settings::default()
+    let settings = Settings::default()
         .text("timezone", site.timezone.iana_name())
         .bare("latitude", site.position.map(|position| position.latitude.to_toml_value()))
         .bare("longitude", site.position.map(|position| position.longitude.to_toml_value()))
-        .text("public_url", site.public_url.as_ref())
-        .put(
-            "history_mb",
-            Some(Value::Plain(site.history_limit.0.to_string())),
-            site.history_limit == Site::default().history_limit,
-        )
+        .text("public_url", site.public_url.as_ref());
+    super::pi::stop_button_settings(settings, site.stop_button.as_ref()).put(
+        "history_mb",
+        Some(Value::Plain(site.history_limit.0.to_string())),
+        site.history_limit == Site::default().history_limit,
+    )
 }
 
 pub fn bus(bus: &Bus) -> Settings {
@@ -158,12 +158,13 @@ pub fn profile(profile: &Profile) -> Settings {
 }
 
 pub fn board(board: &Board) -> Settings {
-    Settings::default()
+    let settings = Settings::default()
         .text("profile", Some(&board.profile))
         .text("bus", board.bus.as_ref())
         .bare("unit", board.unit)
         .text("topic", board.topic.as_ref())
-        .text("chip", board.chip.as_ref())
+        .text("chip", board.chip.as_ref());
+    super::pi::board_settings(settings, board.pi.as_ref())
 }
 
 /// Describes the things that refer to others by id.

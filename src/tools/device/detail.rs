@@ -124,6 +124,9 @@ pub struct WiredRelay {
     pub polarity: Option<Polarity>,
     /// Whether the device switches off by itself if the controller is lost.
     pub has_timer: bool,
+    /// Set where the reported state is only the last command that was sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_read_back: bool,
 }
 
 impl Wired {
@@ -193,7 +196,9 @@ async fn output_detail(
         });
     let sequences = Excerpt::of(sequences, MOST_RELATED);
     let has_timer = site.profile(&output.board).is_some_and(|profile| profile.has_timer);
-    let relay = WiredRelay { board_channel: output.channel, polarity: output.polarity, has_timer };
+    let no_read_back = site.profile(&output.board).is_some_and(|profile| !profile.reads_back());
+    let relay =
+        WiredRelay { no_read_back, board_channel: output.channel, polarity: output.polarity, has_timer };
     let recent_runs = recent_runs(context, output.id).await;
     Ok(OutputDetail {
         state,

@@ -1,4 +1,5 @@
 mod mistakes;
+mod pi;
 mod profiles;
 mod reading;
 mod round_trip;

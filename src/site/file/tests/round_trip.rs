@@ -118,6 +118,7 @@ fn buses_and_boards(random: &mut Rng, site: &mut Site) {
         site.boards.push(Board {
             name: name(random, "board", 9 - index),
             profile: profile.into(),
+            pi: None,
             bus: (modbus || mqtt).then(|| site.buses[if mqtt { 2 } else { random.usize(..2) }].name.clone()),
             unit: modbus.then(|| random.u8(1..=247)),
             topic: mqtt.then(|| "yard/Shed".into()),

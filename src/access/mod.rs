@@ -155,12 +155,11 @@ impl Access {
         .await
     }
 
-    /// Gives a key other tools, and keeps its secret. Returns it as it was.
-    pub async fn set_profile(&self, id: KeyId, profile: ToolProfile) -> Result<KeyInfo, AccessError> {
+    /// Gives a key other tools, and keeps its secret.
+    pub async fn set_profile(&self, id: KeyId, profile: ToolProfile) -> Result<(), AccessError> {
         self.change(move |connection, directory| {
-            let key = directory.find_key(&id.to_string(), None)?;
-            tables::set_profile(connection, id, profile)?;
-            Ok(key.clone())
+            directory.find_key(&id.to_string(), None)?;
+            Ok(tables::set_profile(connection, id, profile)?)
         })
         .await
     }

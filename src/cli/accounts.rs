@@ -15,6 +15,7 @@ pub fn key(folder: &Folder, command: KeyCommand) -> Result<()> {
         KeyCommand::Create { user, name, profile, readonly } => {
             print::line(session.call(&CreateKey { user, name, profile, readonly })?.secret.expose())
         }
+        KeyCommand::Set(tools) => super::access::set_key(&mut session, tools),
         KeyCommand::Revoke { key, user } => {
             let key = session.call(&RevokeKey { key, user })?.key;
             print::line(format!("Revoked {}'s key {}.", key.user, key.name))

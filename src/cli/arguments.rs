@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use jiff::civil::Date;
 
+use super::access::{AiCommand, GroupCommand, KeyTools};
 use crate::access::{Role, ToolProfile};
 use crate::site::{Name, duration};
 use crate::tools::device::ModeName;
@@ -191,6 +192,12 @@ pub enum Command {
     /// Add, list, change and remove users
     #[command(subcommand)]
     User(UserCommand),
+    /// Limit users to some places and devices
+    #[command(subcommand)]
+    Group(GroupCommand),
+    /// Hide devices from assistants, limit them to advice, or shut them out
+    #[command(subcommand)]
+    Ai(AiCommand),
     /// Call any tool as a person, with no approval, and print its JSON
     Call {
         /// The tool's name. Without it, the tools are listed
@@ -224,13 +231,15 @@ pub enum KeyCommand {
         /// What to call it, such as "Claude Desktop"
         #[arg(long, value_parser = Name::new)]
         name: Name,
-        /// Its tools: operations, configuration (all), or added modules as in operations+automation
+        /// Its tools: lite, operations, configuration (all), or added modules as in operations+automation
         #[arg(long, default_value = "operations")]
         profile: ToolProfile,
         /// It can look, and can ask for nothing
         #[arg(long)]
         readonly: bool,
     },
+    /// Change the tools that a key is offered. Its secret stays
+    Set(KeyTools),
     /// List the keys
     List(Format),
     /// Revoke a key at once, on open connections too

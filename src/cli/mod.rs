@@ -1,5 +1,6 @@
 //! Arguments and printing. What a command does is a tool's business.
 
+mod access;
 mod accounts;
 mod approvals;
 mod arguments;
@@ -84,6 +85,8 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Reject { id } => approvals::reject(folder, &id),
         Command::Key(command) => accounts::key(folder, command),
         Command::User(command) => accounts::user(folder, command),
+        Command::Group(command) => access::group(folder, command),
+        Command::Ai(command) => access::ai(folder, command),
         Command::Audit(listing) => accounts::audit(folder, &listing),
         Command::Call { tool: Some(tool), arguments } => call::call(folder, &tool, arguments.as_deref()),
         Command::Call { tool: None, .. } => call::list_tools(),

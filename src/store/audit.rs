@@ -49,7 +49,7 @@ pub struct Row {
     pub key: Option<Name>,
     pub door: Door,
     pub kind: Kind,
-    /// The caller's own claim.
+    /// The caller's own claim, after any note of what the change replaced.
     pub reason: Option<String>,
     pub confirmation: Option<Uuid>,
     pub state: CallState,

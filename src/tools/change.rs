@@ -52,6 +52,11 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
         Ok(None)
     }
 
+    /// For the audit, where the arguments do not tell what it replaced.
+    fn audit_note(&self) -> Option<String> {
+        None
+    }
+
     /// The other tools whose work it does. Asker and approver need the rights to each.
     fn tools(&self) -> Vec<&'static Spec> {
         Vec::new()
@@ -90,6 +95,7 @@ pub(super) trait AnyChange: Send + Sync {
     fn is_inert(&self) -> bool;
     fn is_urgent(&self) -> bool;
     fn ignores_groups(&self) -> bool;
+    fn audit_note(&self) -> Option<String>;
     fn event(&self, context: &Context) -> Result<Option<Event>, Failure>;
     fn tools(&self) -> Vec<&'static Spec>;
     fn to_stored(&self) -> Result<Value, Failure>;
@@ -126,6 +132,10 @@ impl<C: Change> AnyChange for C {
 
     fn tools(&self) -> Vec<&'static Spec> {
         Change::tools(self)
+    }
+
+    fn audit_note(&self) -> Option<String> {
+        Change::audit_note(self)
     }
 
     fn to_stored(&self) -> Result<Value, Failure> {

@@ -65,6 +65,12 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::read::<people::ListKeys>(),
         Entry::write::<people::EditUser>(),
         Entry::read::<people::ListUsers>(),
+        Entry::write::<people::SetKeyProfile>(),
+        Entry::write::<people::EditGroup>(),
+        Entry::read::<people::ListGroups>(),
+        Entry::write::<people::SetAiSwitch>(),
+        Entry::write::<people::SetDeviceAi>(),
+        Entry::read::<people::GetAiSettings>(),
         Entry::read::<people::ListAudit>(),
     ]
 });

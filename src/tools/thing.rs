@@ -5,6 +5,7 @@ use uuid::Uuid;
 
 use super::resolve::{self, Named};
 use super::{Failure, ReasonCode};
+use crate::access::Covered;
 use crate::site::{Input, Name, Output, OutputKind, Place, PlaceId, PlaceKind, Sequence, Site};
 use crate::store::column::word_enum;
 
@@ -106,6 +107,16 @@ impl<'a> Thing<'a> {
             | Self::Output(Output { place, .. })
             | Self::Input(Input { place, .. }) => *place,
             Self::Sequence(_) => None,
+        }
+    }
+
+    /// How a group names it.
+    pub fn covered(self) -> Option<Covered> {
+        match self {
+            Self::Place(place) => Some(Covered::Place(place.id)),
+            Self::Output(output) => Some(Covered::Output(output.id)),
+            Self::Input(input) => Some(Covered::Input(input.id)),
+            _ => None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The binary, as people use it. Nothing here needs another program.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod backup;
 #[path = "../../src/daemon/tests/board.rs"]
 mod board;

@@ -117,3 +117,22 @@ async fn the_pipe_fails_when_the_daemon_goes_away_though_its_input_is_open() {
     let (outcome, _) = pipe(served.folder(), &served.key, std::io::empty()).await.unwrap();
     assert!(outcome.unwrap_err().starts_with("Headgate is not running"));
 }
+
+#[tokio::test]
+async fn the_external_switch_shuts_http_and_open_sockets_at_once() {
+    let served = Served::new().await;
+    let mut connection = Connection::open(&served).await;
+    for on in [false, true] {
+        served.site.run("set_ai_switch", json!({ "switch": "external-mcp", "on": on })).await;
+        assert_eq!(served.post(&[], "{}").await.status, if on { 401 } else { 503 });
+        assert_eq!(served.request("GET /api/health", &[], "").await.status, 200);
+        let answer = connection.ask("tools/call", read_call()).await;
+        assert_eq!(answer["result"]["structuredContent"]["reason_code"] == "mcp_disabled", !on, "{answer}");
+        let listed = connection.ask("tools/list", json!({})).await;
+        assert_eq!(listed["error"].is_object(), !on);
+        for tool in listed["result"]["tools"].as_array().into_iter().flatten() {
+            let hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+            assert!(hints.iter().all(|hint| tool["annotations"][hint].is_boolean()), "{tool}");
+        }
+    }
+}

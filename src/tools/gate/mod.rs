@@ -49,7 +49,7 @@ struct Shared {
 }
 
 #[expect(dead_code, reason = "held only for its drop")]
-enum SiteGuard<'a> {
+pub(super) enum SiteGuard<'a> {
     Shared(RwLockReadGuard<'a, ()>),
     Alone(RwLockWriteGuard<'a, ()>),
 }
@@ -117,7 +117,7 @@ impl Gate {
             self.admit(&mut caller)?;
             check_offer(&caller.identity, spec)?;
             arguments = Arguments::sort_out(tool, given)?;
-            self.dispatch(&caller, tool, &arguments).await
+            self.dispatch(&caller, tool, &mut arguments).await
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));
         let mut reply = self.reply_to(&caller, spec.class, outcome, &arguments.ignored);
@@ -157,7 +157,7 @@ impl Gate {
         }
     }
 
-    async fn dispatch(&self, caller: &Caller, tool: &'static Entry, arguments: &Arguments) -> Outcome {
+    async fn dispatch(&self, caller: &Caller, tool: &'static Entry, arguments: &mut Arguments) -> Outcome {
         let context = &self.context().seen_by(caller.clone());
         if tool.spec.permission.is_some() {
             (tool.check)(&arguments.values)?;
@@ -182,7 +182,7 @@ impl Gate {
     }
 
     /// `None` for a class that cannot touch the site.
-    async fn lock_site(&self, spec: &Spec) -> Option<SiteGuard<'_>> {
+    pub(super) async fn lock_site(&self, spec: &Spec) -> Option<SiteGuard<'_>> {
         match spec.class {
             class if class.only_records() => None,
             // A plan may hold edits, and no other order may come between its steps.

@@ -127,12 +127,6 @@ pub(super) fn check_groups(
 }
 
 fn covers(scope: &Scope, site: &Site, thing: Thing) -> bool {
-    let own = match thing {
-        Thing::Place(place) => Some(Covered::Place(place.id)),
-        Thing::Output(output) => Some(Covered::Output(output.id)),
-        Thing::Input(input) => Some(Covered::Input(input.id)),
-        _ => None,
-    };
     let around = site.ancestry(thing.place()).map(|place| Covered::Place(place.id));
-    own.into_iter().chain(around).any(|covered| scope.contains(&covered))
+    thing.covered().into_iter().chain(around).any(|covered| scope.contains(&covered))
 }

@@ -23,7 +23,7 @@ impl Gate {
         context: &Context,
         tool: &'static Entry,
         writer: Writer,
-        arguments: &Arguments,
+        arguments: &mut Arguments,
     ) -> Outcome {
         let identity = &context.caller.identity;
         if context.caller.is_person() && tool.spec.class == Class::Physical && !arguments.dry_run {
@@ -36,8 +36,8 @@ impl Gate {
             }
         }
         let guard = self.lock_site(&tool.spec).await;
-        let arguments = arguments.clone();
-        match context.off_thread(move |context| choose_course(context, tool, writer, &arguments)).await? {
+        let given = arguments.clone();
+        match context.off_thread(move |context| choose_course(context, tool, writer, &given)).await? {
             Course::Show(preview) => Ok(preview),
             Course::Hold(request) => {
                 drop(guard);
@@ -47,6 +47,11 @@ impl Gate {
                 if let Some(key) = &identity.key {
                     self.0.recent_writes.admit(key, tokio::time::Instant::now())?;
                 }
+                arguments.reason = change
+                    .audit_note()
+                    .into_iter()
+                    .chain(arguments.reason.take())
+                    .reduce(|note, claim| note + " " + &claim);
                 change.apply(&acting(context, tool.spec.class), &identity.user).await
             }
         }

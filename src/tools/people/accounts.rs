@@ -11,7 +11,7 @@ use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, S
 
 const MOST_AUDIT_ROWS: usize = 10_000;
 
-const fn account_spec(
+pub(super) const fn account_spec(
     name: &'static str,
     title: &'static str,
     class: Class,

@@ -1,12 +1,16 @@
 //! Tools that only a person has. The command line is made of these and the assistants' tools.
 
 mod accounts;
+mod assistants;
 mod commands;
+mod groups;
 mod site_file;
 mod status;
 
 pub use accounts::*;
+pub use assistants::*;
 pub use commands::*;
+pub use groups::*;
 pub use site_file::*;
 pub use status::*;
 

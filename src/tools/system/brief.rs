@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AlarmState, SequenceState, StopState, count_waiting};
-use crate::access::{Identity, Permission, ToolProfile};
+use crate::access::{Identity, Permission, Switch, ToolProfile};
 use crate::control::{ClockTrust, Commanded};
 use crate::site::{Name, OutputKind, Site};
 use crate::tools::device::OutputState;
@@ -158,7 +158,7 @@ impl ReadTool for GetSystemBrief {
             anomalies: Anomalies::of(SensorState::all(&context.engine, site), outputs),
             waiting_requests,
             tool_profile: Offer::to(&caller.identity),
-            how_to_proceed: advice(&caller.identity, stop.is_some(), controller.clock_trust()),
+            how_to_proceed: advice(context, stop.is_some(), controller.clock_trust()),
             stop,
             rain_delay: RainDelayState::of(&controller, context.engine.now()),
         })
@@ -226,14 +226,15 @@ impl Offer {
         let note = if lacking.is_empty() {
             "No module is missing.".to_owned()
         } else {
-            format!("An administrator can issue a key that also has: {}.", Vec::from_iter(lacking).join(", "))
+            format!("An administrator can give this key more: {}.", Vec::from_iter(lacking).join(", "))
         };
         Self { name, note }
     }
 }
 
-fn advice(identity: &Identity, is_stopped: bool, clock: ClockTrust) -> Vec<&'static str> {
-    let may_switch = identity.can(Permission::EditControllers);
+fn advice(context: &Context, is_stopped: bool, clock: ClockTrust) -> Vec<&'static str> {
+    let advises_only = !context.caller.is_person() && context.is_on(Switch::AdviceOnly);
+    let may_switch = context.caller.identity.can(Permission::EditControllers) && !advises_only;
     let lines = [
         (
             is_stopped,
@@ -247,7 +248,8 @@ fn advice(identity: &Identity, is_stopped: bool, clock: ClockTrust) -> Vec<&'sta
         ),
         (true, "A null value or state is unknown. Never report it as zero or off."),
         (may_switch, "Whatever moves equipment waits for a person: give them the approval_url."),
-        (!may_switch, "You can only read. Changes need a person, or another key."),
+        (advises_only, "This site takes only advice from assistants, and refuses their writes."),
+        (!may_switch && !advises_only, "You can only read. Changes need a person, or another key."),
     ];
     lines.into_iter().filter_map(|(applies, line)| applies.then_some(line)).collect()
 }

@@ -3,7 +3,15 @@
 mod approvals;
 pub mod fixture;
 mod functions;
+mod hidden;
+mod offer;
 mod outputs;
 mod people;
+mod plans;
+mod protocol;
 mod reads;
+mod records;
+mod reference;
 mod registry;
+mod rights;
+mod samples;

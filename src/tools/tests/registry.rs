@@ -9,7 +9,8 @@ fn assert_plain(tool: &str, schema: &Value) {
         assert!(schema.get(word).is_none(), "{tool}: {schema}");
     }
     let properties = schema["properties"].as_object().into_iter().flat_map(|properties| properties.values());
-    properties.chain(schema.get("items")).for_each(|inner| assert_plain(tool, inner));
+    let values = schema.get("additionalProperties").filter(|values| **values != false);
+    properties.chain(schema.get("items")).chain(values).for_each(|inner| assert_plain(tool, inner));
 }
 
 #[test]

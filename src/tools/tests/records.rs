@@ -1,0 +1,27 @@
+use super::samples::{site_of, site_text};
+use crate::store::testing::execute;
+use crate::tools::target::Version;
+use crate::tools::{Class, Drawer, Spec, Target};
+
+#[tokio::test]
+async fn a_records_version_is_all_that_its_row_holds() {
+    let site = site_of(&site_text()).await;
+    let (context, id) = (site.gate.context(), uuid::Uuid::new_v4());
+    let after = |sql: &str| {
+        execute(&context.store, sql.to_owned().leak());
+        Version::of(&[Target::record("jottings", id)], context).unwrap()
+    };
+    let absent = after("CREATE TABLE jottings (id TEXT PRIMARY KEY, text TEXT)");
+    let first = after(&format!("INSERT INTO jottings VALUES ('{id}', 'aphids')"));
+    assert_eq!(after("INSERT INTO jottings VALUES ('other', 'rain')"), first);
+    assert_ne!(after("UPDATE jottings SET text = 'aphidz'"), first);
+    assert!(first != absent && after("DELETE FROM jottings") == absent);
+}
+
+#[tokio::test]
+async fn a_record_write_does_not_wait_for_an_edit_of_the_site() {
+    let site = site_of(&site_text()).await;
+    let spec = |class| Spec::new("jot", "Jot", Drawer::Record, class, "");
+    let _edit = site.gate.lock_site(&spec(Class::Config)).await.unwrap();
+    assert!(site.gate.lock_site(&spec(Class::Record)).await.is_none());
+}

@@ -57,8 +57,8 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
         None
     }
 
-    /// The other tools whose work it does. Asker and approver need the rights to each.
-    fn tools(&self) -> Vec<&'static Spec> {
+    /// The tools whose work it does, each with its targets. Asker and approver need the rights to each.
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)> {
         Vec::new()
     }
 }
@@ -97,7 +97,7 @@ pub(super) trait AnyChange: Send + Sync {
     fn ignores_groups(&self) -> bool;
     fn audit_note(&self) -> Option<String>;
     fn event(&self, context: &Context) -> Result<Option<Event>, Failure>;
-    fn tools(&self) -> Vec<&'static Spec>;
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)>;
     fn to_stored(&self) -> Result<Value, Failure>;
 }
 
@@ -130,8 +130,8 @@ impl<C: Change> AnyChange for C {
         Change::event(self, context)
     }
 
-    fn tools(&self) -> Vec<&'static Spec> {
-        Change::tools(self)
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)> {
+        Change::steps(self)
     }
 
     fn audit_note(&self) -> Option<String> {

@@ -123,9 +123,12 @@ pub(super) fn may_decide(context: &Context, request: &Request, caller: &Caller) 
     let Some(tool) = find(&request.body.tool) else { return Ok(()) };
     rights::check_permission(&caller.identity, &tool.spec)?;
     let Some((_, change)) = request.body.stored_change() else { return Ok(()) };
-    change.tools().into_iter().try_for_each(|spec| rights::check_permission(&caller.identity, spec))?;
-    rights::check_groups(context, &caller.identity, &tool.spec, &*change)
-        .map_err(|outside| outside.because(ReasonCode::GroupScopeDenied).with("returned_to_queue", true))
+    rights::check_may_do(context, &caller.identity, &tool.spec, &*change).map_err(|lack| match lack.reason {
+        Some(ReasonCode::GroupScope) => {
+            lack.because(ReasonCode::GroupScopeDenied).with("returned_to_queue", true)
+        }
+        _ => lack,
+    })
 }
 
 /// A request that this caller may not know of is not found. One that is past its time is expired first.

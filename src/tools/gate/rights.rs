@@ -78,41 +78,57 @@ pub(in crate::tools) fn check_allowed(
     Ok(())
 }
 
-/// All that `identity` needs to ask for this change, or to approve it.
+/// What a change does: its own work, or that of its steps.
+fn work(spec: &Spec, change: &dyn AnyChange) -> Vec<(Spec, Vec<Target>)> {
+    Some(change.steps()).filter(|steps| !steps.is_empty()).unwrap_or_else(|| vec![(*spec, change.targets())])
+}
+
+/// All that `identity` needs to ask for this change.
 pub(in crate::tools) fn check_change(
     context: &Context,
     identity: &Identity,
     spec: &Spec,
     change: &dyn AnyChange,
 ) -> Result<(), Failure> {
-    for spec in [spec].into_iter().chain(change.tools()) {
-        check_offer(identity, spec)?;
-        check_allowed(context, identity, spec)?;
-    }
-    if identity.key.is_some() {
-        let (site, targets) = (context.engine.whole().site(), change.targets());
-        let targets =
-            if targets.is_empty() && spec.class == Class::Physical { vec![Target::Site] } else { targets };
-        if site.hides_anything()
-            && targets.iter().any(|target| target.reach(&site).iter().any(hidden::is_hidden))
+    check_offer(identity, spec)?;
+    let site = context.engine.whole().site();
+    for (spec, targets) in work(spec, change) {
+        check_offer(identity, &spec)?;
+        check_allowed(context, identity, &spec)?;
+        let moved =
+            if targets.is_empty() && spec.class == Class::Physical { &[Target::Site] } else { &targets[..] };
+        if identity.key.is_some()
+            && moved.iter().any(|target| target.reach(&site).iter().any(hidden::is_hidden))
         {
             return Err(hidden::excluded());
         }
     }
-    check_groups(context, identity, spec, change)
+    check_may_do(context, identity, spec, change)
 }
 
-pub(super) fn check_groups(
+/// The role and the groups, which an approver needs too.
+pub(super) fn check_may_do(
     context: &Context,
     identity: &Identity,
     spec: &Spec,
     change: &dyn AnyChange,
 ) -> Result<(), Failure> {
-    let is_bound = spec.class.writes()
-        && spec.permission.is_some_and(|needed| needed.writes())
-        && !change.ignores_groups();
+    check_permission(identity, spec)?;
+    work(spec, change).iter().try_for_each(|(spec, targets)| {
+        check_permission(identity, spec)?;
+        if change.ignores_groups() { Ok(()) } else { check_groups(context, identity, spec, targets) }
+    })
+}
+
+fn check_groups(
+    context: &Context,
+    identity: &Identity,
+    spec: &Spec,
+    targets: &[Target],
+) -> Result<(), Failure> {
+    let is_bound = spec.class.writes() && spec.permission.is_some_and(|needed| needed.writes());
     let Some(scope) = context.access.scope(&identity.user).filter(|_| is_bound) else { return Ok(()) };
-    let (site, targets) = (context.engine.whole().site(), change.targets());
+    let site = context.engine.whole().site();
     let outside = if targets.contains(&Target::Site) || targets.is_empty() && !spec.class.only_records() {
         Some("the site as a whole".to_owned())
     } else {

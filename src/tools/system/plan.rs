@@ -315,8 +315,8 @@ impl Change for Plan {
         self.steps.iter().flat_map(|step| step.change.targets()).collect()
     }
 
-    fn tools(&self) -> Vec<&'static Spec> {
-        self.steps.iter().map(|step| &step.tool.spec).collect()
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)> {
+        self.steps.iter().map(|step| (step.tool.spec, step.change.targets())).collect()
     }
 }
 

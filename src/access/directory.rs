@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::Connection;
 
+use super::connections::Connections;
+use super::linked_accounts::LinkedAccounts;
+use super::passwords::Passwords;
 use super::secret::Digest;
 use super::{AccessError, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
 use crate::site::NameKey;
@@ -18,6 +21,9 @@ pub struct Directory {
     digests: HashMap<Digest, KeyId>,
     pub groups: Vec<Group>,
     pub switches: HashMap<Switch, bool>,
+    pub passwords: Passwords,
+    pub connections: Connections,
+    pub linked_accounts: LinkedAccounts,
 }
 
 impl Directory {
@@ -32,6 +38,9 @@ impl Directory {
             directory.keys.push(key);
         }
         (directory.groups, directory.switches) = (group::load(connection)?, switch::load(connection)?);
+        directory.passwords = Passwords::load(connection)?;
+        directory.connections = Connections::load(connection)?;
+        directory.linked_accounts = LinkedAccounts::load(connection)?;
         Ok(directory)
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Permission, Role, ToolProfile};
+use super::{Permission, Role, Scopes, ToolProfile};
 use crate::site::{Name, id_type};
 
 id_type!(KeyId);
@@ -45,6 +45,8 @@ pub struct KeyInfo {
     pub readonly: bool,
     pub profile: ToolProfile,
     pub created: Timestamp,
+    /// Set for a connection that was made by OAuth.
+    pub scopes: Option<Scopes>,
     pub revoked: bool,
 }
 
@@ -72,7 +74,9 @@ impl Identity {
 
     pub fn can(&self, permission: Permission) -> bool {
         let readonly = self.key.as_ref().is_some_and(|key| key.readonly);
-        self.role.grants(permission) && !(readonly && permission.writes())
+        let in_scope =
+            self.key.as_ref().and_then(|key| key.scopes).is_none_or(|scopes| scopes.allow(permission));
+        in_scope && self.role.grants(permission) && !(readonly && permission.writes())
     }
 
     /// The tools on offer: a key's profile, and for a person all of them.

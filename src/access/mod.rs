@@ -1,11 +1,19 @@
 //! Who is asking, and what they may do. Answers come from memory; a change is durable before it counts.
 
+mod connections;
 mod directory;
 mod group;
 mod identity;
+pub mod jwt;
+mod lifetime;
+mod linked_accounts;
+mod passwords;
 mod profile;
 mod role;
+mod scopes;
 mod secret;
+mod sessions;
+mod sign_in_limits;
 mod switch;
 mod tables;
 #[cfg(test)]
@@ -19,12 +27,17 @@ use rusqlite::Connection;
 
 use crate::site::{Name, NameKey};
 use crate::store::{Store, StoreError};
+pub use connections::{NewConnection, Proof, Tokens};
 use directory::Directory;
 pub use group::{Covered, Group, Scope};
 pub use identity::{Identity, KeyId, KeyInfo, NewKey, Rights, User};
+pub use linked_accounts::{LinkedAccount, OutsideAccount};
+pub use passwords::{Password, SHORTEST_PASSWORD, WeakPassword};
 pub use profile::{Module, ProfileError, ToolProfile};
 pub use role::{Permission, Role};
+pub use scopes::{OAuthScope, Scopes};
 pub use secret::Secret;
+pub use sessions::{Attempt, SESSION_LASTS, Session, SignInError, SignedIn};
 pub use switch::Switch;
 
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +57,16 @@ pub enum AccessError {
     #[error("the system gave no random bytes for a key")]
     NoRandomness,
     #[error(transparent)]
+    WeakPassword(#[from] WeakPassword),
+    #[error("the password could not be hashed: {0}")]
+    Hashing(String),
+    #[error("this user has {0} connections already; revoke one first")]
+    TooManyConnections(usize),
+    #[error("that account is linked to \"{0}\" already; unlink it first")]
+    AlreadyLinked(Name),
+    #[error("no account {0:?} is linked")]
+    NotLinked(String),
+    #[error(transparent)]
     Store(#[from] StoreError),
 }
 
@@ -56,18 +79,20 @@ pub fn create_admin(connection: &Connection) -> Result<(), StoreError> {
 pub struct Access {
     store: Store,
     directory: Arc<RwLock<Directory>>,
+    sessions: Arc<sessions::Sessions>,
 }
 
 impl Access {
     /// Blocks on the disk. Load once for a store and clone: a second one would miss the first's changes.
     pub fn load(store: &Store) -> Result<Self, StoreError> {
         let directory = store.read_blocking(Directory::load)?;
-        Ok(Self { store: store.clone(), directory: Arc::new(RwLock::new(directory)) })
+        let sessions = Arc::new(store.read_blocking(sessions::Sessions::load)?);
+        Ok(Self { store: store.clone(), sessions, directory: Arc::new(RwLock::new(directory)) })
     }
 
     /// For a store whose users and keys cannot be read: no key works.
     pub fn nobody(store: &Store) -> Self {
-        Self { store: store.clone(), directory: Arc::default() }
+        Self { store: store.clone(), directory: Arc::default(), sessions: Arc::default() }
     }
 
     pub fn authenticate(&self, secret: &str) -> Option<Identity> {
@@ -137,7 +162,16 @@ impl Access {
                 return Err(AccessError::KeyExists { user, name });
             }
             let created = Timestamp::constant(Timestamp::now().as_second(), 0);
-            let key = KeyInfo { id: KeyId::random(), user, name, readonly, profile, created, revoked: false };
+            let key = KeyInfo {
+                id: KeyId::random(),
+                user,
+                name,
+                readonly,
+                profile,
+                created,
+                scopes: None,
+                revoked: false,
+            };
             tables::insert_key(connection, &key, &secret::digest(secret.expose()))?;
             Ok((key, secret))
         })

@@ -16,6 +16,8 @@ word_enum!(Permission, "a permission" {
     EditSettings = "edit_settings",
     EditPlots = "edit_plots",
     EditUsers = "edit_users",
+    /// One's own password, keys and connections.
+    EditOwnAccount = "edit_own_account",
     ViewLogs = "view_logs",
     ViewSettings = "view_settings",
     ViewCamera = "view_camera",
@@ -26,6 +28,8 @@ impl Role {
     pub fn grants(self, permission: Permission) -> bool {
         match self {
             Self::Admin => true,
+            // A kiosk is a screen that anyone may walk up to.
+            _ if permission == Permission::EditOwnAccount => self != Self::Kiosk,
             Self::Editor => permission != Permission::EditUsers,
             Self::Monitor => !permission.writes(),
             Self::Guest => false,
@@ -38,7 +42,11 @@ impl Permission {
     /// Whether a read-only key lacks it. Giving advice changes nothing, so it does not count.
     pub fn writes(self) -> bool {
         match self {
-            Self::EditControllers | Self::EditSettings | Self::EditPlots | Self::EditUsers => true,
+            Self::EditControllers
+            | Self::EditSettings
+            | Self::EditPlots
+            | Self::EditUsers
+            | Self::EditOwnAccount => true,
             Self::UseAiChat | Self::ViewLogs | Self::ViewSettings | Self::ViewCamera | Self::ViewStats => {
                 false
             }

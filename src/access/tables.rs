@@ -5,7 +5,7 @@ use rusqlite::{Connection, params};
 use super::secret::Digest;
 use super::{KeyId, KeyInfo, ToolProfile, User};
 use crate::store::StoreError;
-use crate::store::column::{Micros, Parsed};
+use crate::store::column::{Json, Micros, Parsed};
 
 pub fn users(connection: &Connection) -> Result<Vec<User>, StoreError> {
     let mut select = connection.prepare_cached("SELECT name, role FROM users")?;
@@ -39,6 +39,7 @@ pub fn keys(connection: &Connection) -> Result<Vec<(KeyInfo, Digest)>, StoreErro
             readonly: row.get("readonly")?,
             profile: row.get::<_, Parsed<_>>("profile")?.0,
             created: row.get::<_, Micros>("created_us")?.0,
+            scopes: row.get::<_, Option<Json<_>>>("scopes")?.map(|scopes| scopes.0),
             revoked: row.get("revoked")?,
         };
         Ok((key, row.get("sha256")?))

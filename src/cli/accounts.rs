@@ -32,6 +32,10 @@ pub fn key(folder: &Folder, command: KeyCommand) -> Result<()> {
                     (false, false) => "full",
                 };
                 let created = key.created.strftime("%Y-%m-%d");
+                let rights = key
+                    .scopes
+                    .filter(|_| !key.revoked)
+                    .map_or(rights.to_owned(), |scopes| scopes.to_string());
                 [&key.name as &dyn ToString, &key.user, &rights, &key.profile, &created, &key.id]
                     .map(ToString::to_string)
             });
@@ -41,18 +45,18 @@ pub fn key(folder: &Folder, command: KeyCommand) -> Result<()> {
 }
 
 pub fn user(folder: &Folder, command: UserCommand) -> Result<()> {
-    let mut session = Session::open(folder)?;
     let (verb, action, name, role) = match command {
         UserCommand::Add(UserRole { name, role }) => ("Added", UserAction::Add, name, Some(role)),
         UserCommand::SetRole(UserRole { name, role }) => ("Changed", UserAction::SetRole, name, Some(role)),
         UserCommand::Remove { name } => ("Removed", UserAction::Remove, name, None),
+        UserCommand::SignIn(command) => return super::sign_in::run(folder, command),
         UserCommand::List(format) => {
-            let users = session.call(&ListUsers {})?.users;
+            let users = Session::open(folder)?.call(&ListUsers {})?.users;
             let rows = users.iter().map(|user| [user.name.to_string(), user.role.to_string()]);
             return if format.json { print::json(&users) } else { print::table(["name", "role"], rows) };
         }
     };
-    let user = session.call(&EditUser { action, name, role })?.user;
+    let user = Session::open(folder)?.call(&EditUser { action, name, role })?.user;
     print::line(format!("{verb} {} ({}).", user.name, user.role))
 }
 

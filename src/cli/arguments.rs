@@ -12,7 +12,7 @@ use crate::access::{Role, ToolProfile};
 use crate::site::{Name, duration};
 use crate::tools::device::ModeName;
 
-const LISTEN: &str = "127.0.0.1:5700";
+pub const LISTEN: &str = "127.0.0.1:5700";
 const EXIT_CODES: &str = "\
 Exit codes:
   0  done
@@ -265,6 +265,8 @@ pub enum UserCommand {
         #[arg(value_parser = Name::new)]
         name: Name,
     },
+    #[command(flatten)]
+    SignIn(super::sign_in::SignInCommand),
 }
 
 #[derive(Args)]

@@ -14,6 +14,7 @@ mod serving;
 mod session;
 mod set_clock;
 mod settings;
+mod sign_in;
 mod status;
 
 use std::io::ErrorKind;

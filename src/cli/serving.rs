@@ -41,15 +41,17 @@ pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {
     serve(async {
         let (daemon, secret) = demo::start(&path, listen).await?;
         let (url, key) = (daemon.url(), secret.expose());
+        let password = demo::new_password(&daemon).await?;
         let program = shell_word(&std::env::current_exe()?);
         let data = shell_word(&path);
         print::line(format!(
-            "The simulated nursery is running at {url}\n\n\
+            "The simulated nursery is running at {url}\n\
+             Sign in there as admin, with the password {password}\n\n\
              Connect an assistant over HTTP:\n  \
              claude mcp add --transport http headgate {url}/mcp --header \"Authorization: Bearer {key}\"\n\
              or over stdio:\n  \
              {KEY_VARIABLE}={key} {program} --data {data} mcp\n\n\
-             Ask it to water Bench A for two minutes. You are the person, in another terminal:\n  \
+             Ask it to water Bench A for two minutes. You are the person, in the browser or another terminal:\n  \
              export HEADGATE_DATA={data}\n  \
              {program} approvals\n  \
              {program} approve ID\n  \

@@ -49,6 +49,13 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
     Ok((daemon, secret))
 }
 
+/// Gives `admin` a new random password.
+pub async fn new_password(daemon: &Daemon) -> Result<String> {
+    let password = uuid::Uuid::new_v4().simple().to_string().split_off(12);
+    daemon.gate().context().access.set_password("admin", password.as_str().into()).await?;
+    Ok(password)
+}
+
 /// Returns the simulator as that history leaves it.
 async fn make_history(store: &Store, site: Arc<Site>) -> Result<Simulator> {
     let now = Timestamp::now();

@@ -99,6 +99,12 @@ impl Daemon {
         if let Some(fingerprint) = self.doors.fingerprint() {
             tracing::info!("The certificate's SHA-256 fingerprint is {fingerprint}");
         }
+        // Not a link itself, since more people read a log than may administer.
+        if !self.gate.context().access.has_any_password() {
+            tracing::info!(
+                "Nobody can sign in yet. `sudo headgate user password admin --link` prints a link for that."
+            );
+        }
         self
     }
 }

@@ -7,6 +7,7 @@ pub mod duration;
 pub mod file;
 mod hidden;
 mod id;
+mod issuer;
 mod layout;
 mod motor;
 mod name;
@@ -26,6 +27,7 @@ pub use check::*;
 pub use device::*;
 pub use diff::*;
 pub use id::*;
+pub use issuer::*;
 pub use layout::*;
 pub use motor::*;
 pub use name::*;
@@ -43,6 +45,8 @@ pub struct Site {
     pub position: Option<Position>,
     /// The start of every link, with no slash at its end. Without it, the listening address serves.
     pub public_url: Option<String>,
+    /// Without it, the built-in authorization server serves.
+    pub oauth: Option<OutsideIssuer>,
     /// The most that sensor history may take of the disk.
     #[serde(default = "Megabytes::of_history")]
     pub history_limit: Megabytes,
@@ -105,6 +109,7 @@ impl Default for Site {
             position: None,
             public_url: None,
             stop_button: None,
+            oauth: None,
             history_limit: Megabytes::of_history(),
             places: Vec::new(),
             buses: Vec::new(),

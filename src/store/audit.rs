@@ -27,7 +27,7 @@ const LONGEST_READ_ARGUMENTS: usize = 512;
 const LONGEST_REASON: usize = 512;
 const LONGEST_WORD: usize = 64;
 
-word_enum!(Door, "a door" { McpHttp = "mcp_http", McpStdio = "mcp_stdio", Rest = "rest", Cli = "cli" });
+word_enum!(Door, "a door" { McpHttp = "mcp_http", McpStdio = "mcp_stdio", Rest = "rest", Cli = "cli", Console = "console" });
 word_enum!(Kind, "a kind of call" { Read = "read", Write = "write" });
 word_enum!(CallState, "a call state" {
     Executed = "executed",

@@ -111,6 +111,11 @@ pub fn decide(
     Ok(update.execute(params![state, by, id.to_string()])? == 1)
 }
 
+pub fn replace_body(connection: &Connection, id: RequestId, body: &impl Serialize) -> Result<(), StoreError> {
+    connection.execute("UPDATE requests SET body = ? WHERE id = ?", params![Json(body), id.to_string()])?;
+    Ok(())
+}
+
 pub fn finish(connection: &Connection, id: RequestId, result: &Map<String, Value>) -> Result<(), StoreError> {
     let mut update = connection.prepare_cached(
         "UPDATE requests SET state = 'finished', result = ? WHERE id = ? AND state = 'running'",

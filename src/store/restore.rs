@@ -70,6 +70,7 @@ impl Backup {
             revoked_keys: withdrawn.map(|digests| withdraw_keys(&new, &digests)).transpose()?,
             stage,
         };
+        revive_no_sign_in(&new, old)?;
         stop_water(&new, old)?;
         new.execute_batch("PRAGMA journal_mode = WAL")?;
         folder.save_wiring(&directory.join(NEW_WIRING), &staged.site)?;
@@ -86,6 +87,21 @@ fn withdraw_keys(new: &Connection, digests: &[Vec<u8>]) -> Result<usize, StoreEr
         new.execute("REPLACE INTO withdrawn_keys VALUES (?)", [digest])?;
     }
     Ok(new.execute("UPDATE api_keys SET revoked = 1 WHERE NOT revoked AND sha256 IN withdrawn_keys", [])?)
+}
+
+/// A backup's sessions, links and tokens may have been used up since, and its passwords changed.
+fn revive_no_sign_in(new: &Connection, old: Option<&Connection>) -> Result<(), StoreError> {
+    new.execute_batch(
+        "DELETE FROM sessions; DELETE FROM password_links;
+         UPDATE api_keys SET revoked = 1 WHERE id IN (SELECT key_id FROM connections)",
+    )?;
+    let passwords = |old: &Connection| -> rusqlite::Result<Vec<(String, String)>> {
+        old.prepare("SELECT user_key, argon2 FROM passwords")?.query_map([], |row| row.try_into())?.collect()
+    };
+    for (user, hash) in old.and_then(|old| passwords(old).ok()).unwrap_or_default() {
+        new.execute("REPLACE INTO passwords SELECT name_key, ? FROM users WHERE name_key = ?", [hash, user])?;
+    }
+    Ok(())
 }
 
 fn stop_water(new: &Connection, old: Option<&Connection>) -> Result<(), StoreError> {

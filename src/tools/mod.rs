@@ -30,7 +30,7 @@ mod tool;
 pub use change::{Change, Preview};
 pub use context::{Caller, Context, Protocol, Settings};
 pub use failure::{Failure, ReasonCode};
-pub use gate::{Gate, Reply};
+pub use gate::{EditId, Gate, Reply, Review};
 pub use offer::{Annotations, INSTRUCTIONS, SWITCHED_OFF};
 pub use order::Ordered;
 pub use page::{Excerpt, Page};

@@ -71,6 +71,16 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<people::SetAiSwitch>(),
         Entry::write::<people::SetDeviceAi>(),
         Entry::read::<people::GetAiSettings>(),
+        Entry::write::<people::SetPassword>(),
+        Entry::write::<people::CreatePasswordLink>(),
+        Entry::write::<people::LinkAccount>(),
+        Entry::write::<people::UnlinkAccount>(),
+        Entry::read::<people::ListLinkedAccounts>(),
+        Entry::write::<people::SetOwnPassword>(),
+        Entry::write::<people::CreateOwnKey>(),
+        Entry::write::<people::RevokeOwnKey>(),
+        Entry::read::<people::ListOwnKeys>(),
+        Entry::write::<people::ConnectClient>(),
         Entry::read::<people::ListAudit>(),
     ]
 });

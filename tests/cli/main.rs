@@ -12,4 +12,5 @@ mod harness;
 mod kills;
 mod running;
 mod settings;
+mod sign_in;
 mod systemd;

@@ -1,9 +1,14 @@
 //! The doors, with raw requests, in front of a running engine with simulated relays.
 
 mod admin;
+mod approvals;
+mod browser;
 mod mcp_http;
 mod names;
+mod oauth;
+mod outside_issuer;
 mod remote;
+mod sign_in;
 mod stdio;
 mod web;
 
@@ -99,12 +104,21 @@ struct Answer {
     /// In lower case.
     head: String,
     body: String,
+    /// As they were sent.
+    headers: Vec<(String, String)>,
 }
 
 impl Answer {
     fn of(response: &str) -> Self {
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        Self { status: head[9..12].parse().unwrap(), head: head.to_lowercase(), body: body.to_owned() }
+        let headers = head.lines().filter_map(|line| line.split_once(": "));
+        let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self {
+            headers,
+            status: head[9..12].parse().unwrap(),
+            head: head.to_lowercase(),
+            body: body.to_owned(),
+        }
     }
 
     fn json(&self) -> Value {

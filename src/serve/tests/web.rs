@@ -11,28 +11,6 @@ async fn health_needs_no_key_and_says_nothing_of_the_site() {
 }
 
 #[tokio::test]
-async fn the_approval_page_is_the_same_for_a_real_request_and_shows_only_an_id() {
-    let served = Served::new().await;
-    let assistant = served.site.assistant().await;
-    let pending = served.site.call(&assistant, "operate_device", write_call()["arguments"].clone()).await;
-    let (real, made_up) = (pending["confirmation_id"].as_str().unwrap(), uuid::Uuid::nil().to_string());
-    assert!(pending["approval_url"].as_str().unwrap().ends_with(&format!("/approvals/{real}")));
-
-    let get = async |path: &str| served.request(&format!("GET {path}"), &[], "").await;
-    let page = get(&format!("/approvals/{real}")).await;
-    assert!(page.body.contains(&format!("sudo headgate approve {real}")));
-    assert!(page.head.contains("content-security-policy: default-src 'none'"));
-    assert_eq!(page.body.replace(real, &made_up), get(&format!("/approvals/{made_up}")).await.body);
-
-    let home = get("/").await;
-    assert_eq!((page.status, home.status), (200, 200));
-    for id in ["%3Cscript%3E", "1;reboot", "%ff"] {
-        let page = get(&format!("/approvals/{id}")).await;
-        assert_eq!((page.status, &page.body), (404, &home.body));
-    }
-}
-
-#[tokio::test]
 async fn every_route_checks_host_and_origin_and_follows_the_public_url() {
     let served = Served::new().await;
     let public = ["Host: farm.example.org", "Origin: https://farm.example.org"];
@@ -80,7 +58,7 @@ async fn a_client_that_stalls_is_dropped_at_every_stage() {
     let served = Served::new().await;
     assert_eq!(outwait(served.send("").await).await, "");
     assert_eq!(outwait(served.send("GET / HTTP/1.1\r\nHo").await).await, "");
-    let idle = served.send("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n").await;
+    let idle = served.send("GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n").await;
     assert_eq!(Answer::of(&outwait(idle).await).status, 200);
     let head = format!(
         "POST /mcp HTTP/1.1\r\nHost: localhost\r\n{}\r\nContent-Length: 9\r\n\r\n{{",

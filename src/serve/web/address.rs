@@ -7,6 +7,7 @@ use http::header::{HOST, ORIGIN};
 use http::uri::{Authority, Scheme};
 use http::{HeaderMap, Uri};
 
+use super::Base;
 use crate::site::file::host_and_port;
 
 /// Where the daemon listens.
@@ -60,12 +61,12 @@ impl Address {
         &self,
         headers: &HeaderMap,
         public_url: Option<&str>,
-    ) -> Result<(), Foreign> {
+    ) -> Result<Base, Foreign> {
         let public = || Origin::of_url(public_url?);
         let mut hosts = headers.get_all(HOST).iter();
         let (Some(host), None) = (hosts.next(), hosts.next()) else { return Err(Foreign::Host) };
-        let called = Authority::try_from(host.as_bytes()).ok();
-        let called = called.and_then(|host| Origin::new(&self.scheme, &host)).ok_or(Foreign::Host)?;
+        let host = Authority::try_from(host.as_bytes()).map_err(|_| Foreign::Host)?;
+        let called = Origin::new(&self.scheme, &host).ok_or(Foreign::Host)?;
         let is_direct = self.is_own(&called.host);
         if !is_direct && public().is_none_or(|public| public.host != called.host) {
             return Err(Foreign::Host);
@@ -75,7 +76,15 @@ impl Address {
             (is_direct && origin.is_same(&called)) || public().is_some_and(|url| url == origin)
         };
         let mut origins = headers.get_all(ORIGIN).iter().map(|text| Origin::of_url(text.to_str().ok()?));
-        origins.all(|origin| origin.is_some_and(is_allowed)).then_some(()).ok_or(Foreign::Origin)
+        if !origins.all(|origin| origin.is_some_and(is_allowed)) {
+            return Err(Foreign::Origin);
+        }
+        let is_public = public()
+            .is_some_and(|public| public.host == called.host && (!is_direct || public.port == called.port));
+        Ok(match public_url.filter(|_| is_public) {
+            Some(url) => Base::new(url),
+            None => Base::new(&format!("{}://{}", self.scheme, host.as_str().to_ascii_lowercase())),
+        })
     }
 
     fn is_own(&self, host: &str) -> bool {

@@ -1,8 +1,12 @@
 //! HTTP: the routes, and the check that stands before all of them.
 
 mod address;
+mod base;
+mod bearer;
+mod body;
+mod console;
 mod mcp;
-mod pages;
+mod oauth;
 mod port;
 
 use std::sync::Arc;
@@ -16,6 +20,7 @@ use http::StatusCode;
 use serde::{Deserialize, Serialize};
 
 pub use address::{Address, is_loopback};
+pub use base::{Base, Peer};
 #[cfg(test)]
 pub use port::MOST_CONNECTIONS;
 pub use port::Port;
@@ -28,11 +33,12 @@ use crate::tools::{Gate, SWITCHED_OFF};
 
 pub fn router(gate: &Gate, address: Address) -> Router {
     let engine = gate.context().engine.clone();
+    let authenticator = Arc::new(bearer::Authenticator::new(gate));
     Router::new()
-        .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate))))
+        .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate, authenticator))))
         .route("/api/health", get(health).with_state(engine.clone()))
-        .route("/", get(pages::home))
-        .route("/approvals/{id}", get(pages::approval))
+        .merge(oauth::router(gate))
+        .merge(console::router(gate))
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
         })
@@ -48,10 +54,17 @@ async fn check_switch(State(gate): State<Gate>, request: Request, next: Next) ->
     next.run(request).await
 }
 
-async fn check_names(State(own): State<Arc<(Address, Engine)>>, request: Request, next: Next) -> Response {
+async fn check_names(
+    State(own): State<Arc<(Address, Engine)>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let (address, engine) = &*own;
     match address.check(request.headers(), engine.site().public_url.as_deref()) {
-        Ok(()) => next.run(request).await,
+        Ok(base) => {
+            request.extensions_mut().insert(base);
+            next.run(request).await
+        }
         Err(foreign) => refuse(StatusCode::FORBIDDEN, "forbidden", foreign),
     }
 }

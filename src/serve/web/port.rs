@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use socket2::SockRef;
@@ -15,7 +17,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
-use super::{Address, Refusal};
+use super::{Address, Peer, Refusal};
 use crate::serve::accept::accept;
 
 /// With both sockets' connections, this leaves room for the devices and the database in the usual 1,024 files.
@@ -67,18 +69,28 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Rout
 }
 
 async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> io::Result<()> {
+    let peer = Peer(stream.peer_addr()?.ip());
     match tls {
-        Some(tls) => answer_requests(timeout(HANDSHAKE_WITHIN, tls.accept(stream)).await??, router).await,
-        None => answer_requests(stream, router).await,
+        Some(tls) => {
+            answer_requests(timeout(HANDSHAKE_WITHIN, tls.accept(stream)).await??, peer, router).await
+        }
+        None => answer_requests(stream, peer, router).await,
     }
 }
 
-async fn answer_requests(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> io::Result<()> {
+async fn answer_requests(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    peer: Peer,
+    router: Router,
+) -> io::Result<()> {
+    let routes = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: http::Request<Incoming>| {
+        request.extensions_mut().insert(peer);
+        routes.call(request)
+    });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_header_size(LARGEST_HEADERS);
-    http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
-        .await
-        .map_err(io::Error::other)
+    http.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
 }
 
 fn busy() -> String {

@@ -18,6 +18,7 @@ pub fn read(file: &Table, current: &Site) -> Site {
         timezone: zone.unwrap_or(blank.timezone),
         position: position(file),
         public_url: file.get("public_url").and_then(public_url),
+        oauth: super::issuer::read(file),
         history_limit: history_limit.map_or(blank.history_limit, Megabytes),
         ..blank
     }

@@ -4,6 +4,7 @@ mod boards;
 mod buses;
 mod export;
 mod general;
+mod issuer;
 mod measurements;
 mod mistake;
 mod motors;
@@ -47,6 +48,8 @@ const KEYS: &[&str] = &[
     "longitude",
     "public_url",
     "stop_button",
+    "oauth_issuer",
+    "oauth_revocation_list",
     "history_mb",
     "place",
     "bus",

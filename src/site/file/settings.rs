@@ -96,7 +96,9 @@ pub fn general(site: &Site) -> Settings {
         .text("timezone", site.timezone.iana_name())
         .bare("latitude", site.position.map(|position| position.latitude.to_toml_value()))
         .bare("longitude", site.position.map(|position| position.longitude.to_toml_value()))
-        .text("public_url", site.public_url.as_ref());
+        .text("public_url", site.public_url.as_ref())
+        .text("oauth_issuer", site.oauth.as_ref().map(|oauth| &oauth.issuer))
+        .text("oauth_revocation_list", site.oauth.as_ref().and_then(|oauth| oauth.revocation_list.as_ref()));
     super::pi::stop_button_settings(settings, site.stop_button.as_ref()).put(
         "history_mb",
         Some(Value::Plain(site.history_limit.0.to_string())),

@@ -20,6 +20,8 @@ CREATE TABLE api_keys (
     readonly   INTEGER NOT NULL,
     profile    TEXT NOT NULL,
     created_us INTEGER NOT NULL,
+    -- Set for a connection that was made by OAuth. Nobody knows the secret of such a key.
+    scopes     TEXT,
     revoked    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE UNIQUE INDEX api_key_names ON api_keys (user_key, name_key) WHERE NOT revoked;
@@ -51,6 +53,62 @@ CREATE TABLE switches (
     name  TEXT PRIMARY KEY,
     is_on INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE passwords (
+    user_key TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    argon2   TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE password_links (
+    user_key   TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    sha256     BLOB NOT NULL,
+    created_us INTEGER NOT NULL
+) STRICT;
+
+-- `stamp` is derived from the password's hash, so that a session ends with its password.
+CREATE TABLE sessions (
+    sha256     BLOB PRIMARY KEY,
+    user_key   TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    stamp      TEXT NOT NULL,
+    created_us INTEGER NOT NULL
+) STRICT;
+
+-- `ticket` is the one code or refresh token that works now. Only a code has a `proof`.
+CREATE TABLE connections (
+    key_id        TEXT PRIMARY KEY REFERENCES api_keys ON DELETE CASCADE,
+    client_id     TEXT NOT NULL,
+    family_sha256 BLOB NOT NULL,
+    ticket_sha256 BLOB NOT NULL,
+    proof         TEXT,
+    issued_us     INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE access_tokens (
+    sha256    BLOB PRIMARY KEY,
+    key_id    TEXT NOT NULL REFERENCES api_keys ON DELETE CASCADE,
+    issued_us INTEGER NOT NULL
+) STRICT;
+
+-- Accounts of an outside issuer. Each acts through one key for each set of scopes that it has come with.
+CREATE TABLE linked_accounts (
+    id       INTEGER PRIMARY KEY,
+    issuer   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    user_key TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    UNIQUE (issuer, subject)
+) STRICT;
+
+CREATE TABLE linked_keys (
+    key_id  TEXT PRIMARY KEY REFERENCES api_keys ON DELETE CASCADE,
+    account INTEGER NOT NULL REFERENCES linked_accounts ON DELETE CASCADE
+) STRICT;
+
+-- An account and its keys end together, or its next token would only make a new key.
+CREATE TRIGGER revoking_unlinks AFTER UPDATE OF revoked ON api_keys WHEN new.revoked BEGIN
+    DELETE FROM linked_accounts WHERE id IN (SELECT account FROM linked_keys WHERE key_id = new.id);
+END;
+CREATE TRIGGER unlinking_revokes AFTER DELETE ON linked_keys BEGIN
+    UPDATE api_keys SET revoked = 1 WHERE id = old.key_id;
+END;
 
 -- Two tables, so that a flood of reads cannot push out the record of a write.
 CREATE TABLE audit_writes (

@@ -38,7 +38,7 @@ impl Gate {
         }
     }
 
-    fn needs_person(&self, id: &str) -> Failure {
+    pub(super) fn needs_person(&self, id: &str) -> Failure {
         let failure = Failure::refused(
             ReasonCode::NeedsPerson,
             "Only a person can approve. Give the user approval_url.",
@@ -64,7 +64,7 @@ impl Gate {
         })
     }
 
-    fn already_decided(&self, request: &Request) -> Failure {
+    pub(super) fn already_decided(&self, request: &Request) -> Failure {
         match request.state {
             State::Running | State::Finished => Failure::refused(
                 ReasonCode::ConfirmationAlreadyUsed,
@@ -77,10 +77,12 @@ impl Gate {
     /// Of all who race to decide a request, one gets past this.
     async fn leave_pending(&self, caller: &Caller, request: &Request, state: State) -> Result<(), Failure> {
         let (id, by) = (request.id, caller.identity.user.clone());
-        let write = self
-            .context()
-            .store
-            .write(move |db| requests::decide(db, id, state, Some(&by), Timestamp::now()));
+        let edited = request.body.original.is_some().then(|| request.body.clone());
+        let write = self.context().store.write(move |db| {
+            let is_first = requests::decide(db, id, state, Some(&by), Timestamp::now())?;
+            edited.filter(|_| is_first).map_or(Ok(()), |body| requests::replace_body(db, id, &body))?;
+            Ok(is_first)
+        });
         if commit(write).await? {
             self.0.finished.send_replace(());
             return Ok(());
@@ -88,7 +90,7 @@ impl Gate {
         Err(self.already_decided(&queue::look_up(self.context(), caller, &id.to_string()).await?))
     }
 
-    async fn approve(&self, caller: &Caller, request: &Request) -> Outcome {
+    pub(super) async fn approve(&self, caller: &Caller, request: &Request) -> Outcome {
         let (context, started) = (self.context(), Instant::now());
         if !context.engine.is_running() {
             return Err(crate::engine::EngineError::NotRunning.into());

@@ -6,6 +6,7 @@ mod envelope;
 pub(super) mod queue;
 mod rate;
 mod retry;
+mod review;
 pub(super) mod rights;
 mod size;
 pub(super) mod write;
@@ -18,6 +19,7 @@ use parking_lot::Mutex;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
 pub use envelope::Reply;
+pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
 
 use super::arguments::{Arguments, parse};
@@ -46,6 +48,7 @@ struct Shared {
     /// Marked whenever a request is decided or finishes.
     finished: watch::Sender<()>,
     recent_writes: rate::RecentWrites,
+    edits: review::Edits,
 }
 
 #[expect(dead_code, reason = "held only for its drop")]
@@ -60,8 +63,8 @@ type Outcome = Result<Object, Failure>;
 impl Gate {
     pub fn new(context: Context) -> Self {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        let (site_lock, running, finished, recent_writes) = Default::default();
-        Self(Arc::new(Shared { context, host, site_lock, running, finished, recent_writes }))
+        let (site_lock, running, finished, recent_writes, edits) = Default::default();
+        Self(Arc::new(Shared { context, host, site_lock, running, finished, recent_writes, edits }))
     }
 
     pub fn context(&self) -> &Context {

@@ -35,6 +35,14 @@ pub(in crate::tools) struct Asked {
     pub preview: Preview,
     change: Value,
     version: Version,
+    /// Set if a person has edited it. The other fields are then the edit's.
+    pub original: Option<Original>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::tools) struct Original {
+    pub arguments: Object,
+    pub summary: String,
 }
 
 /// The caller holds the site lock, so that the version is that of the site that the change was made for.
@@ -58,6 +66,7 @@ pub(super) fn draft(
         preview: change.preview(context)?,
         change: change.to_stored()?,
         version: Version::of(&change.targets(), context)?,
+        original: None,
     };
     let created = Timestamp::now();
     let expires = created.checked_add(context.settings.time_to_decide).map_err(Failure::failed)?;
@@ -154,6 +163,16 @@ impl Asked {
         let tool = find(&self.tool)?;
         let Handler::Write(writer) = tool.handler else { return None };
         Some((tool, (writer.revive)(&self.change).ok()?))
+    }
+
+    /// What would happen if it were approved now. It may read the database.
+    pub fn preview_now(&self, context: &Context) -> Preview {
+        if !context.engine.is_running() {
+            return self.preview.clone();
+        }
+        self.revive(context).and_then(|(_, change)| change.preview(context)).unwrap_or_else(|failure| {
+            Preview { conflicts: vec![format!("It would not run now. {failure}")], ..self.preview.clone() }
+        })
     }
 
     /// With the rights that it has now.

@@ -30,7 +30,9 @@ impl Gate {
                 ReasonCode::ConfirmationToolMismatch,
                 format!("That request was for {}.", asked.tool),
             )
-        } else if asked.arguments != arguments.values {
+        } else if *asked.original.as_ref().map_or(&asked.arguments, |original| &original.arguments)
+            != arguments.values
+        {
             Failure::refused(ReasonCode::ConfirmationParamsMismatch, "That request had other arguments.")
                 .with("approved_params", &asked.arguments)
         } else {
@@ -123,6 +125,14 @@ impl Gate {
                     Failure::new(CallState::AlreadyExecuted, ReasonCode::ExecutedOnApproval, message)
                         .with("executed_at_approval", true)
                         .with("result", &request.result);
+                if request.body.original.is_some() {
+                    let edited = &request.body;
+                    answer.message = format!(
+                        "{by} changed the request to this: {} Tell the user what really ran. {}",
+                        edited.preview.summary, answer.message
+                    );
+                    answer = answer.with("edited", true).with("approved_params", &edited.arguments);
+                }
                 answer.details.extend(performed.map(|performed| ("performed".to_owned(), performed)));
                 answer
             }

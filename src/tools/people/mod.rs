@@ -4,6 +4,7 @@ mod accounts;
 mod assistants;
 mod commands;
 mod groups;
+mod sign_in;
 mod site_file;
 mod status;
 
@@ -11,6 +12,7 @@ pub use accounts::*;
 pub use assistants::*;
 pub use commands::*;
 pub use groups::*;
+pub use sign_in::*;
 pub use site_file::*;
 pub use status::*;
 

@@ -69,13 +69,7 @@ impl ReadTool for ListPendingConfirmations {
 fn describe(context: &Context, request: Request) -> PendingConfirmation {
     let expires_in_sec = queue::seconds_left(&request);
     let asked = request.body;
-    let mut preview = asked.preview.clone();
-    if context.engine.is_running() {
-        match asked.revive(context).and_then(|(_, change)| change.preview(context)) {
-            Ok(current) => preview = current,
-            Err(failure) => preview.conflicts = vec![format!("It would not run now. {failure}")],
-        }
-    }
+    let preview = asked.preview_now(context);
     PendingConfirmation {
         confirmation_id: request.id,
         title: preview.summary.clone(),

@@ -93,7 +93,7 @@ impl SequenceState {
 
 /// Those that the caller may know of. `None` if the database cannot be read, which must not hide
 /// the live state.
-pub(in crate::tools) async fn count_waiting(context: &Context, caller: &Caller) -> Option<usize> {
+pub async fn count_waiting(context: &Context, caller: &Caller) -> Option<usize> {
     let (pending, now): (Vec<Request>, _) =
         (context.store.read(requests::pending).await.ok()?, Timestamp::now());
     Some(

@@ -91,6 +91,8 @@ fn bad_values_are_named() {
         ("Europe/Berlin", "UTC+1", "by its city"),
         ("52.52", "95", "from -90 to 90"),
         ("52.52", "nan", "from -90 to 90"),
+        ("13.40", "13.4\noauth_issuer = \"http://login.example\"", "plain https"),
+        ("13.40", "13.4\noauth_revocation_list = \"https://a.example/r\"", "needs `oauth_issuer`"),
         ("13.40", "13.4\npublic_url = \"farm.example\"", "http or https"),
         ("13.40", "13.4\npublic_url = \"https://farm.example/?a=1\"", "http or https"),
         ("\"Shed light\"", "\"Shed\\u001b[2K\"", "invisible"),

@@ -174,6 +174,10 @@ fn site(random: &mut Rng) -> Site {
         timezone: TimeZone::get(pick(random, &["UTC", "Asia/Seoul", "America/St_Johns"])).unwrap(),
         position: maybe(random, |random| Position { latitude: random.f64() * 1e-6, longitude: -179.0 }),
         public_url: maybe(random, |_| "https://farm.example:8443/gate".into()),
+        oauth: maybe(random, |random| crate::site::OutsideIssuer {
+            issuer: "https://login.example".into(),
+            revocation_list: maybe(random, |_| "https://login.example/revoked".parse().unwrap()),
+        }),
         history_limit: crate::site::Megabytes(pick(random, &[10, 1000, 100_000])),
         ..Site::default()
     };

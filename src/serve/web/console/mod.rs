@@ -1,0 +1,52 @@
+//! The pages that people use. They need no JavaScript.
+//!
+//! A handler takes a [`Person`], or a [`Posted`] form, acts through [`Person::call`], and returns a
+//! [`Page`] or a [`Problem`]. The frame puts the layout and the security headers around either.
+//! Templates are in `templates/`. Their links are relative to the site's root: `href="approvals"`.
+
+mod account;
+mod approvals;
+mod frame;
+mod language;
+mod password;
+mod person;
+mod sign_in;
+mod stop;
+mod visit;
+
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+
+pub use frame::{Page, Problem, Shown};
+pub use language::Language;
+pub(super) use language::words;
+pub use person::{FormToken, Person, Posted, Recent};
+pub use visit::Visit;
+
+use super::oauth::consent;
+use crate::tools::Gate;
+
+/// Where a person lands.
+const HOME: &str = "/approvals";
+
+pub fn router(gate: &Gate) -> Router {
+    Router::new()
+        .route("/", get(async |visit: Visit| visit.redirect(HOME)))
+        .route("/sign-in", get(sign_in::form).post(sign_in::sign_in))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/language", get(language::choose))
+        .route("/password", get(password::form).post(password::change))
+        .route("/password/{link}", get(password::form_by_link).post(password::set_by_link))
+        .route("/account", get(account::show))
+        .route("/account/keys", post(account::issue))
+        .route("/account/revoke", post(account::revoke))
+        .route("/stop", post(stop::stop))
+        .route("/resume", post(stop::resume))
+        .route("/approvals", get(approvals::list).post(approvals::decide))
+        .route("/approvals/{id}", get(approvals::show))
+        .route("/approvals/{id}/edit", get(approvals::edit::form).post(approvals::edit::preview))
+        .route("/oauth/authorize", get(consent::ask).post(consent::answer))
+        .layer(middleware::from_fn_with_state(gate.clone(), frame::around))
+        .route("/console.css", get(frame::stylesheet))
+        .with_state(gate.clone())
+}

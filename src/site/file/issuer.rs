@@ -1,0 +1,35 @@
+//! `oauth_issuer` and `oauth_revocation_list`.
+
+use url::{Host, Url};
+
+use super::table::{Field, Table};
+use crate::site::OutsideIssuer;
+
+pub fn read(file: &Table) -> Option<OutsideIssuer> {
+    let list = file.get("oauth_revocation_list");
+    let Some(issuer) = file.get("oauth_issuer") else {
+        return list?
+            .at
+            .refuse("`oauth_revocation_list` needs `oauth_issuer`", "Name the issuer, or remove the list.");
+    };
+    let revocation_list = list.and_then(|list| secure_url(&list));
+    secure_url(&issuer)?;
+    Some(OutsideIssuer { issuer: issuer.text()?.to_owned(), revocation_list })
+}
+
+/// Whoever could alter the answers from these addresses could make tokens.
+fn secure_url(field: &Field) -> Option<Url> {
+    let is_secure = |url: &Url| match (url.scheme(), url.host()) {
+        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
+        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
+        _ => false,
+    };
+    let is_plain =
+        |url: &Url| !url.authority().contains('@') && url.query().is_none() && url.fragment().is_none();
+    Url::parse(field.text()?).ok().filter(is_secure).filter(is_plain).or_else(|| {
+        field.at.refuse(
+            "this is not a plain https address",
+            "Write it like \"https://login.example.org\", with no login, ? or #.",
+        )
+    })
+}

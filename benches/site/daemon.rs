@@ -110,7 +110,7 @@ fn site(broker: SocketAddr) -> String {
     });
     let sensors = (1..=SENSORS).map(|number| {
         format!(
-            "[board.air{number}]\nprofile = 'sim-air'\n\
+            "[board.air{number}]\nprofile = 'mqtt-json'\nbus = 'broker'\ntopic = 'air/{number}'\n\
              [[input]]\nname = '{}'\nboard = 'air{number}'\nevery = '10s'\n",
             sensor(number)
         )

@@ -35,6 +35,8 @@ struct Arguments {
 struct Plan {
     starts: usize,
     idle: Duration,
+    /// Less than `idle`, so that each sensor has reported before it is read.
+    sensors_every: Duration,
     reads: Duration,
     switches: usize,
     closing_rounds: usize,
@@ -44,6 +46,7 @@ impl Plan {
     const FULL: Self = Self {
         starts: 20,
         idle: Duration::from_secs(60),
+        sensors_every: Duration::from_secs(10),
         reads: Duration::from_secs(5),
         switches: 200,
         closing_rounds: 10,
@@ -51,6 +54,7 @@ impl Plan {
     const SHORT: Self = Self {
         starts: 2,
         idle: Duration::from_secs(1),
+        sensors_every: Duration::from_millis(300),
         reads: Duration::from_millis(300),
         switches: 5,
         closing_rounds: 1,
@@ -71,6 +75,7 @@ fn measure(plan: &Plan) -> Result<()> {
     let machine = report::machine()?;
     let broker = Broker::start(folder.path())?;
     let mqtt = Wire::tasmota(broker.address)?;
+    peers::start_sensors(broker.address, plan.sensors_every)?;
     let headgate = Headgate::init(folder.path(), broker.address)?;
 
     let mut footprint = Table::new(&["Footprint", "Figure"]);

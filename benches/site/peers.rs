@@ -6,12 +6,13 @@ use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::BytesMut;
 use rumqttc::{Connect, Packet, Publish, QoS, Subscribe};
 
+use crate::daemon::SENSORS;
 use crate::process::{PATIENCE, Process, connect, free_address, free_listener};
 
 pub const TOPIC: &str = "relays";
@@ -71,9 +72,7 @@ impl Wire {
     }
 
     pub fn tasmota(broker: SocketAddr) -> Result<Self> {
-        let mut mqtt = Mqtt { stream: connect(broker)?, input: BytesMut::new() };
-        mqtt.send(Packet::Connect(Connect { keep_alive: 0, ..Connect::new("relays") }))?;
-        ensure!(matches!(mqtt.receive()?, Packet::ConnAck(_)), "the broker did not accept us");
+        let mut mqtt = Mqtt::connect(broker, "relays")?;
         let commands = Subscribe::new(format!("cmnd/{TOPIC}/#"), QoS::AtMostOnce);
         mqtt.send(Packet::Subscribe(Subscribe { pkid: 1, ..commands }))?;
         ensure!(matches!(mqtt.receive()?, Packet::SubAck(_)), "the broker did not take the subscription");
@@ -91,12 +90,33 @@ impl Wire {
     }
 }
 
+/// The sensors report in turn, each once a `period`, until the broker goes.
+pub fn start_sensors(broker: SocketAddr, period: Duration) -> Result<()> {
+    let mut mqtt = Mqtt::connect(broker, "sensors")?;
+    std::thread::spawn(move || {
+        (1..=SENSORS).cycle().try_for_each(|number| {
+            std::thread::sleep(period / SENSORS.into());
+            let (temperature, humidity) = (20.0 + fastrand::f64(), 60.0 + fastrand::f64());
+            let payload = format!(r#"{{"temperature":{temperature:.1},"humidity":{humidity:.1}}}"#);
+            mqtt.send(Packet::Publish(Publish::new(format!("air/{number}"), QoS::AtMostOnce, payload)))
+        })
+    });
+    Ok(())
+}
+
 struct Mqtt {
     stream: TcpStream,
     input: BytesMut,
 }
 
 impl Mqtt {
+    fn connect(broker: SocketAddr, id: &str) -> Result<Self> {
+        let mut mqtt = Self { stream: connect(broker)?, input: BytesMut::new() };
+        mqtt.send(Packet::Connect(Connect { keep_alive: 0, ..Connect::new(id) }))?;
+        ensure!(matches!(mqtt.receive()?, Packet::ConnAck(_)), "the broker did not accept us");
+        Ok(mqtt)
+    }
+
     fn send(&mut self, packet: Packet) -> Result<()> {
         let mut output = BytesMut::new();
         packet.write(&mut output, MAX_PACKET_BYTES)?;

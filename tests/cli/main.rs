@@ -7,6 +7,7 @@ mod backup;
 mod board;
 mod cabinet;
 mod demo;
+mod devices;
 mod disk;
 mod harness;
 mod kills;

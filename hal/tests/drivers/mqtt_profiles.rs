@@ -156,6 +156,21 @@ async fn a_flood_of_readings_ends_in_the_latest_and_a_restarted_broker_is_heard_
 }
 
 #[tokio::test]
+async fn a_sensor_that_must_be_asked_is_asked_at_its_interval() {
+    let text = Profile::named("mqtt-json").unwrap().text();
+    let text =
+        text.replace("readings =", "ask_readings = { topic = '{topic}/get', payload = '' }\nreadings =");
+    let broker = Broker::new();
+    broker.state().answers = [("air/get", ("air", r#"{"temperature":1,"humidity":2}"#))].into();
+    let asked = sensor(1, "mqtt-json", &broker.device("air", "right"), Duration::from_millis(500));
+    let mut rig = Rig::new(&wiring(
+        &[],
+        &[Sensor { profile: Profile::parse("asked", &text).unwrap().into(), ..asked }],
+    ));
+    assert_eq!([rig.sample(1).await, rig.sample(1).await], [[Ok(1.0), Ok(2.0)], [Ok(1.0), Ok(2.0)]]);
+}
+
+#[tokio::test]
 async fn a_tasmota_probe_in_fahrenheit_or_offline_is_a_fault() {
     const TOPIC: &str = "tele/dev/SENSOR";
     let broker = Broker::new();

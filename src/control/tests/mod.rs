@@ -9,6 +9,7 @@ mod rig;
 mod sites;
 mod world;
 
+mod ages;
 mod button;
 mod calendar;
 mod clock;

@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
             let id =
                 by_name.take(name.key()).or_else(|| by_wiring.take(&wiring)).unwrap_or_else(InputId::random);
             let (board, every) = (wired.board.name.clone(), every.unwrap_or(Input::DEFAULT_EVERY));
-            let usual_max_age = wired.profile.usual_max_age();
+            let usual_max_age = wired.profile.usual_max_age().map(|usual| usual.clamp(3 * every, 7 * DAY));
             let shortest = if usual_max_age.is_some() { SECOND } else { every + SECOND };
             let max_age =
                 table.get("max_age").map_or(usual_max_age, |field| field.duration_in(shortest..=7 * DAY));

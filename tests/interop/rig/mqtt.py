@@ -19,13 +19,13 @@ TIMER_STEP = 50
 
 
 class Broker:
-    def __init__(self, folder: Path, port: int) -> None:
+    def __init__(self, folder: Path, port: int, more_settings: str = "") -> None:
         self.port = port
         self._process: subprocess.Popen[bytes] | None = None
         self._settings = folder / "mosquitto.conf"
         self._settings.write_text(
             f"user {getpass.getuser()}\nallow_anonymous true\nset_tcp_nodelay true\n"
-            f"log_type error\nlistener {port} {LOOPBACK}\n"
+            f"log_type error\nlistener {port} {LOOPBACK}\n{more_settings}"
         )
 
     def start(self) -> None:

@@ -132,9 +132,9 @@ impl Hal {
                 Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile.name),
             }
         }
-        if let Some(simulated) = buses.get_mut(&Bus::Simulator) {
-            simulated.outlets.clone_from(&wiring.outlets);
-            simulated.utc_offset_seconds = wiring.utc_offset_seconds;
+        for share in buses.values_mut() {
+            share.outlets.clone_from(&wiring.outlets);
+            share.utc_offset_seconds = wiring.utc_offset_seconds;
         }
         buses
     }

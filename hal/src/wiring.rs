@@ -122,7 +122,7 @@ pub struct Sensor {
     pub every: Duration,
 }
 
-/// Where a valve's water goes. Only the simulator needs to be told.
+/// Where a valve's water comes from and goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outlet {
     pub valve: PointId,

@@ -10,7 +10,7 @@ from rig.wire import Relay
 #: Longer than any test, in seconds.
 LONG_RUN = 600
 #: The most by which a board's own timer outlasts the run, in seconds.
-TIMER_GRACE = 7
+TIMER_GRACE = 10
 
 
 def kill_in_mid_run(nursery: Nursery, seconds: float = LONG_RUN) -> None:

@@ -25,6 +25,11 @@ impl Bench {
         self.driver.configure(Wiring { relays: relays.into_iter().collect(), ..Wiring::default() });
     }
 
+    pub fn wire_with_pump(&mut self, valve: Relay, pump: Relay) {
+        let outlets = vec![crate::Outlet { valve: valve.id, pump: Some(pump.id), sensors: Vec::new() }];
+        self.driver.configure(Wiring { relays: vec![valve, pump], outlets, ..Wiring::default() });
+    }
+
     pub fn wire_sensor(&mut self, sensor: Sensor) {
         self.driver.configure(Wiring { sensors: vec![sensor], ..Wiring::default() });
     }

@@ -2,11 +2,16 @@
 //! one cannot disturb another.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
 use crate::driver::{Backoff, Driver, Failure, Ledger, next_poll, release, unblock, wait_until};
 use crate::{Command, Fault, Relay, ReportSender, Wiring};
+
+/// Claiming a line switches it off, so a valve that a crash left open waits for its first command, which comes
+/// once its pump has stopped and the lag is over.
+const CLAIM_UNTOLD_VALVE_AFTER: Duration = Duration::from_mins(6);
 
 /// One kind of output. Calls may block: none is made on the engine's thread.
 pub(crate) trait Outputs: Clone + Send + 'static {
@@ -105,7 +110,9 @@ impl<O: Outputs> Driver for Direct<O> {
         for relay in &wiring.relays {
             if self.points.iter().all(|point| point.relay != *relay) {
                 let backoff = Backoff::new(format!("channel {} of {}", relay.channel, relay.profile.name));
-                self.points.push(Point { relay: relay.clone(), output: None, backoff, due: Instant::now() });
+                let has_pump = wiring.outlets.iter().any(|out| out.valve == relay.id && out.pump.is_some());
+                let due = Instant::now() + if has_pump { CLAIM_UNTOLD_VALVE_AFTER } else { Duration::ZERO };
+                self.points.push(Point { relay: relay.clone(), output: None, backoff, due });
             }
         }
     }

@@ -47,6 +47,20 @@ async fn a_line_that_a_killed_daemon_left_on_is_switched_off_by_the_next_process
 }
 
 #[tokio::test]
+async fn a_valve_that_was_left_open_is_not_shut_against_its_pump_by_being_claimed() {
+    let chip = Chip::default();
+    chip.leave(5, true);
+    chip.leave(6, true);
+    let mut bench = bench(&chip);
+    bench.wire_with_pump(on_line(5, ActiveHigh), on_line(6, ActiveHigh));
+    bench.expect(6, Reported::Off, 0).await;
+    assert_eq!(chip.levels(5), [true]);
+    bench.switch(5, Switch::Off);
+    bench.expect(5, Reported::Off, 1).await;
+    assert_eq!(chip.levels(5), [true, false]);
+}
+
+#[tokio::test]
 async fn a_line_that_moves_to_another_relay_is_released_first() {
     let chip = Chip::default();
     let mut bench = bench(&chip);

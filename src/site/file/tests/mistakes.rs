@@ -126,6 +126,7 @@ fn bad_references_are_named() {
 
 #[test]
 fn bad_wiring_is_named() {
+    const BROKER: &str = "url = \"mqtt://127.0.0.1:1883\"";
     assert_edits_refused(&[
         ("channel = 3", "channel = 2 # again", "\"Valve A\" (line"),
         ("channel = 2", "channel = 2\npolarity = \"active-low\"", "only for an output on a GPIO board"),
@@ -134,8 +135,8 @@ fn bad_wiring_is_named() {
         ("board = \"shed\"", "board = \"air\"", "has no relays"),
         ("topic = \"shed\"", "topic = \"shed/#\"", "wildcards"),
         ("topic = \"shed\"", "topic = \"shed\"\nunit = 3", "only for a Modbus board"),
-        ("url = \"mqtt:", "ca_file = \"/ca.pem\"\nurl = \"mqtt:", "mqtts://"),
-        ("url = \"mqtt:", "ca_file = \"ca.pem\"\nurl = \"mqtts:", "whole path"),
+        (BROKER, "url = \"mqtt://broker\"\nca_file = \"/ca.pem\"", "mqtts://"),
+        (BROKER, "url = \"mqtts://broker\"\nca_file = \"ca.pem\"", "whole path"),
         ("mqtt://", "http://", "not a host and port"),
         ("127.0.0.1:5020", "127.0.0.1:70000", "not a host and port"),
         ("127.0.0.1:5020", "127.0.0.010", "not a host and port"),

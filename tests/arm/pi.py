@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
-from chip import TRACE_EVENT, Chip
+from chip import SET, TRACE_EVENT, Chip
 from tools import DEB, GUEST, eventually, host_program
 
+GPIO_REGISTERS = 0x3F200000
 # Each costs seconds under emulation.
 NEEDLESS_UNITS = [
     *("getty.target", "ldconfig.service", "modprobe@.service", "kmod-static-nodes.service"),
@@ -24,12 +26,14 @@ KERNEL_ARGUMENTS = [
 class Pi:
     def __init__(self, folder: Path, persist_gpio_outputs: bool) -> None:
         self._console, trace = folder / "console", folder / "trace"
+        self._probe = folder / "probe"
         arguments = [*KERNEL_ARGUMENTS, f"pinctrl_bcm2835.persist_gpio_outputs={persist_gpio_outputs:d}"]
         command = [
             *host_program("qemu-system-aarch64"),
             *("-machine", "raspi3b", "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot"),
             *("-kernel", f"{GUEST}/kernel", "-dtb", f"{GUEST}/board.dtb", "-initrd", str(make_image(folder))),
             *("-append", " ".join(arguments), "-serial", "stdio", "-trace", TRACE_EVENT, "-D", str(trace)),
+            *("-accel", "tcg", "-qtest", f"unix:{self._probe},server=on,wait=off", "-qtest-log", "none"),
         ]
         with self._console.open("wb") as console:
             self._qemu = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=console, bufsize=0)
@@ -58,6 +62,13 @@ class Pi:
             assert found, f"the console never showed {pattern}, only:\n{unread()}"
         self._read_up_to += found.end()
         return found
+
+    def hold_high(self, line: int) -> None:
+        """QEMU's inputs read low until this is written. It has no pulls, and raises no edge."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.connect(str(self._probe))
+            probe.sendall(f"writel {GPIO_REGISTERS + SET:#x} {1 << line:#x}\n".encode())
+            assert probe.recv(16) == b"OK\n"
 
     def unplug(self) -> None:
         with self._qemu:

@@ -10,6 +10,7 @@ from pi import Pi
 from tools import HELLO, KEY_VARIABLE, eventually
 
 VALVE, PUMP, SPARE = 17, 5, 27
+FLOAT, DOOR = 23, 24
 UNITS = ["headgate.service", "headgate-shutdown.service"]
 Switching = tuple[int, str]
 OPENS: list[Switching] = [(VALVE, "on"), (PUMP, "on")]
@@ -80,6 +81,7 @@ class Appliance(unittest.TestCase):
         self.it_starts_with_no_network_and_no_glitch()
         self.an_apply_and_a_restart_disturb_no_line()
         self.a_stop_closes_the_pump_first()
+        self.a_contact_is_read()
         self.a_kill_leaves_the_water_on_until_safe_off()
         self.the_unit_runs_safe_off_after_a_kill()
         self.the_watchdog_ends_a_hung_daemon()
@@ -129,6 +131,18 @@ class Appliance(unittest.TestCase):
         self.assert_switched([])
         self.pi.run("headgate off Valve")
         self.assert_switched(CLOSES)
+
+    def a_contact_is_read(self) -> None:
+        def readings() -> dict[str, float | None]:
+            sensors = json.loads(self.pi.run("headgate status --json"))["sensors"]
+            return {sensor["name"]: sensor["measurements"][0]["value"] for sensor in sensors}
+
+        self.pi.hold_high(DOOR)
+        self.pi.run("cat site.toml contacts.toml | headgate apply -")
+        eventually(lambda: None not in readings().values(), "both contacts are read")
+        self.assertEqual(readings(), {"Float": 1, "Door": 0})
+        self.assertEqual({self.pi.chip.level(FLOAT), self.pi.chip.level(DOOR)}, {Level.PULLED_UP})
+        self.assert_switched([])
 
     def a_stop_closes_the_pump_first(self) -> None:
         self.water()

@@ -1,3 +1,4 @@
 //! What the sky and the weather mean for a crop. No I/O and no clock.
 
 pub mod sun;
+pub mod vpd;

@@ -157,8 +157,14 @@ pub enum Command {
     },
     /// Show the latest tool calls
     Audit(Listing),
-    /// Clear the alarms whose cause is over
-    Ack,
+    /// Acknowledge alarms. Those whose cause is over clear
+    Ack {
+        /// An alarm's number or name [default: all]
+        alarm: Option<String>,
+    },
+    /// Check the targets that are told of alarms and requests
+    #[command(subcommand)]
+    Notify(super::notify::NotifyCommand),
     /// Show whether the clock is trusted
     Clock {
         /// Vouch that the time shown is right, so that schedules run without NTP or an RTC

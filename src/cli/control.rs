@@ -76,8 +76,8 @@ pub fn resume(folder: &Folder) -> Result<()> {
     report(Session::open(folder)?.call(&Resume {})?)
 }
 
-pub fn acknowledge(folder: &Folder) -> Result<()> {
-    report(Session::open(folder)?.call(&AcknowledgeAlarms {})?)
+pub fn acknowledge(folder: &Folder, alarm: Option<String>) -> Result<()> {
+    report(Session::open(folder)?.call(&AcknowledgeAlarms { alarm })?)
 }
 
 pub fn safe_off(folder: &Folder) -> Result<()> {

@@ -7,6 +7,7 @@ mod arguments;
 mod backup;
 mod call;
 mod control;
+mod notify;
 mod plan;
 mod print;
 mod profiles;
@@ -79,7 +80,8 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Off { name } => control::off(folder, name),
         Command::Stop { all } => control::stop(folder, all),
         Command::Resume => control::resume(folder),
-        Command::Ack => control::acknowledge(folder),
+        Command::Ack { alarm } => control::acknowledge(folder, alarm),
+        Command::Notify(command) => notify::run(folder, command),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

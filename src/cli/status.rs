@@ -42,8 +42,13 @@ fn headlines(status: &Status) -> Vec<String> {
     }));
     lines.extend(status.rain_delay.iter().map(|delay| format!("RAIN     {}", describe_rain(delay))));
     lines.extend(status.alarms.iter().map(|alarm| {
-        let clearing = if alarm.needs_acknowledging { "; `headgate ack` clears it" } else { "" };
-        format!("ALARM    {} (since {}{clearing})", alarm.message, print::local(&alarm.since))
+        let clearing = match &alarm.acknowledged_by {
+            Some(by) => format!("; acknowledged by {by}"),
+            None if alarm.cause_is_over => format!("; `headgate ack {}` clears it", alarm.number.0),
+            None => String::new(),
+        };
+        let (number, severity, since) = (alarm.number.0, alarm.severity.word(), print::local(&alarm.since));
+        format!("ALARM    {} (number {number}, {severity}, since {since}{clearing})", alarm.message)
     }));
     if status.clock == ClockTrust::Waiting {
         lines.push(format!("CLOCK    {}", describe_clock(status.clock)));

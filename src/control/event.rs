@@ -7,7 +7,7 @@ use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Mode, Occurrence, Sample, Voucher};
+use super::{AlarmNumber, Entry, Mode, Occurrence, Sample, Voucher};
 use crate::site::duration::format;
 use crate::site::{Name, OutputId, OutputKind, Percent, SequenceId, Site, Weekday};
 
@@ -91,8 +91,9 @@ pub enum Order {
     Resume {
         by: Name,
     },
-    /// Clears the alarms whose cause is over.
+    /// One alarm, or all. Those whose cause is over clear.
     Acknowledge {
+        only: Option<AlarmNumber>,
         by: Name,
     },
 }

@@ -72,7 +72,7 @@ impl Forecast {
         });
         let on = on.collect();
         let now = Now { mono: now.mono.max(controller.now.mono), ..now };
-        let mut controller = controller.clone();
+        let mut controller = Controller { is_forecast: true, ..controller.clone() };
         controller.button.expect_nothing();
         Self { controller, now, on, switchings: Vec::new(), entries: Vec::new() }
     }

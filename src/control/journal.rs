@@ -63,6 +63,13 @@ pub enum Happening {
         name: Name,
     },
     AlarmRaised(Alarm),
+    /// Its cause is over, but it is latched.
+    AlarmOver(Alarm),
+    /// Its cause goes on.
+    AlarmAcknowledged {
+        alarm: Alarm,
+        by: Name,
+    },
     AlarmCleared {
         alarm: Alarm,
         by: Option<Name>,
@@ -229,6 +236,10 @@ impl fmt::Display for Happening {
             Self::RainDelaySet { length: None, by } => write!(f, "Rain delay lifted by {by}"),
             Self::ObeysAgain { name } => write!(f, "{name} obeys again"),
             Self::AlarmRaised(alarm) => write!(f, "Alarm: {}", alarm.message),
+            Self::AlarmOver(alarm) => write!(f, "Over, but not yet acknowledged: {}", alarm.message),
+            Self::AlarmAcknowledged { alarm, by } => {
+                write!(f, "Acknowledged by {by}, but not over: {}", alarm.message)
+            }
             Self::AlarmCleared { alarm, by: Some(by) } => {
                 write!(f, "Acknowledged by {by}: {}", alarm.message)
             }

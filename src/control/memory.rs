@@ -1,6 +1,7 @@
 //! What the controller carries across a restart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::lease::Contact;
 use super::mode::{Mode, ModeStatus, RainDelay, Taken};
 use super::pass::RecordedPass;
-use super::{Alarm, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher};
-use crate::site::{OutputId, SequenceId};
+use super::{
+    Alarm, AlarmKind, AlarmNumber, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher,
+};
+use crate::site::{InputId, OutputId, SequenceId};
 
 /// Stored as JSON: a changed field needs a migration.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +22,12 @@ pub struct Memory {
     pub(super) stop: Option<Stop>,
     pub(super) passes: Vec<RecordedPass>,
     pub(super) runs: Vec<Run>,
+    /// And the alarms on readings.
     pub(super) incidents: Vec<Alarm>,
+    pub(super) last_alarm: AlarmNumber,
+    /// Found before there was a controller to raise it.
+    pub(super) unannounced: Option<(AlarmKind, String)>,
+    pub(super) lost_sensors: Arc<BTreeSet<InputId>>,
     pub(super) held_back: BTreeMap<OutputId, Timestamp>,
     pub(super) modes: BTreeMap<OutputId, ModeStatus>,
     pub(super) rain_delay: Option<RainDelay>,
@@ -43,12 +51,13 @@ pub struct Boot {
 
 impl Memory {
     /// A fresh start under `stop`. Of `earlier` it keeps only a wider stop, the locks and the latest time.
-    pub fn halted(stop: Stop, incident: Option<Alarm>, earlier: &[Self]) -> Self {
+    pub fn halted(stop: Stop, incident: Option<(AlarmKind, String)>, earlier: &[Self]) -> Self {
         let modes = earlier.iter().flat_map(|memory| memory.modes.clone());
         let held = earlier.iter().filter_map(|memory| memory.stop.clone());
         Self {
             stop: held.chain([stop]).max_by_key(|stop| stop.scope),
-            incidents: incident.into_iter().collect(),
+            unannounced: incident,
+            last_alarm: AlarmNumber(earlier.iter().map(|memory| memory.last_alarm.0).max().unwrap_or(0)),
             modes: modes.filter(|(_, taken)| taken.mode == Mode::Off).collect(),
             latest_time: earlier.iter().filter_map(|memory| memory.latest_time).max(),
             ..Self::default()
@@ -77,7 +86,10 @@ impl Controller {
             stop: self.stop.clone(),
             passes: if self.shutting_down { self.interrupted.clone() } else { self.record_passes() },
             runs: self.outputs.iter().filter_map(|output| output.run_until(self.now.mono)).collect(),
-            incidents: self.alarms.iter().filter(|alarm| alarm.kind.is_incident()).cloned().collect(),
+            incidents: self.alarms.iter().filter(|alarm| alarm.kind.outlasts_restart()).cloned().collect(),
+            last_alarm: self.last_alarm,
+            unannounced: None,
+            lost_sensors: self.silence.lost.clone(),
             held_back: held_back.collect(),
             modes: modes.collect(),
             rain_delay: self.rain_delay.clone(),
@@ -90,6 +102,12 @@ impl Controller {
 
     pub(super) fn recall(&mut self, memory: Memory) {
         (self.stop, self.interrupted, self.alarms) = (memory.stop, memory.passes, memory.incidents);
+        (self.last_alarm, self.silence.lost) = (memory.last_alarm, memory.lost_sensors);
+        // An output that still does not obey raises its alarm again.
+        for incident in self.alarms.iter_mut().filter(|alarm| alarm.kind.is_incident()) {
+            (incident.over, incident.acknowledged_by) = (true, None);
+        }
+        memory.unannounced.into_iter().for_each(|(kind, message)| self.raise(kind, message));
         for (output, until) in memory.held_back {
             if let Some(index) = self.plumbing.index(output) {
                 // The clock may have booted in the past.

@@ -25,7 +25,9 @@ mod pump;
 mod readings;
 mod reconfigure;
 mod relay;
+mod silence;
 mod status;
+mod thresholds;
 mod time;
 mod view;
 
@@ -37,7 +39,7 @@ use std::time::Duration;
 
 use headgate_hal::CommandId;
 
-pub use alarm::{Alarm, AlarmKind};
+pub use alarm::{Alarm, AlarmKind, AlarmNumber};
 pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
 pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
@@ -60,6 +62,8 @@ use pass::{Pass, RecordedPass};
 use plumbing::Plumbing;
 use readings::Readings;
 use reconfigure::Drain;
+use silence::Silence;
+use thresholds::Passed;
 use time::Timer;
 
 const STOP_REMINDER: Duration = Duration::from_hours(1);
@@ -81,6 +85,10 @@ pub struct Controller {
     remind_at: Mono,
     rain_delay: Option<RainDelay>,
     alarms: Vec<Alarm>,
+    last_alarm: AlarmNumber,
+    passed: Passed,
+    silence: Silence,
+    is_forecast: bool,
     drain: Option<Drain>,
     shutting_down: bool,
     last_command: CommandId,
@@ -96,7 +104,7 @@ impl Controller {
         let mut controller = Self {
             plumbing: Arc::new(Plumbing::of(&site)),
             outputs: site.outputs.iter().map(|output| OutputState::new(output, now.mono)).collect(),
-            readings: Readings::new(&site),
+            readings: Readings::new(&site, now.mono),
             passes: Vec::new(),
             interrupted: Vec::new(),
             calendar: Calendar::new(&site, &boot, now),
@@ -106,6 +114,10 @@ impl Controller {
             remind_at: now.mono,
             rain_delay: None,
             alarms: Vec::new(),
+            last_alarm: AlarmNumber::default(),
+            passed: Passed::new(),
+            silence: Silence::default(),
+            is_forecast: false,
             drain: None,
             shutting_down: false,
             last_command: CommandId::default(),
@@ -116,6 +128,7 @@ impl Controller {
             site,
         };
         controller.recall(boot.memory);
+        controller.review_alarms();
         controller
     }
 
@@ -136,6 +149,7 @@ impl Controller {
         }
         self.readings.watch_ages(&mut self.timer);
         self.watch_button();
+        self.watch_sensors();
         self.drive();
         self.report_drained();
         self.remind_of_stop();
@@ -183,7 +197,7 @@ impl Controller {
                 return Ok(Reach::Outputs);
             }
             Event::Samples(samples) => {
-                samples.into_iter().for_each(|sample| self.readings.take(sample, self.now));
+                samples.into_iter().for_each(|sample| self.take_sample(sample));
                 return Ok(Reach::Outputs);
             }
             Event::StopButton(pressed) => self.take_button(pressed),

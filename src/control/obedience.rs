@@ -58,6 +58,9 @@ impl Controller {
             (Conduct::Disobedient, Conduct::Good) => self.log(Happening::ObeysAgain { name }),
             _ => {}
         }
+        if conduct != Conduct::Disobedient {
+            self.end_incident(AlarmKind::NotObeying(id));
+        }
     }
 
     /// Whether this is the alarm of an output that has yet to obey, which no acknowledgement clears.

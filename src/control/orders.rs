@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::lease::{Lease, unbroken_until};
 use super::precedence::Source;
-use super::{
-    AlarmKind, Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope,
-};
+use super::{Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope};
 use crate::site::{Name, OutputId, Percent};
 
 pub const LONGEST_JOG: Duration = Duration::from_secs(5);
@@ -40,11 +38,7 @@ impl Controller {
                     self.memory_changed = true;
                 }
             }
-            Order::Acknowledge { by } => {
-                let kinds = self.alarms.iter().map(|alarm| alarm.kind);
-                let standing: Vec<AlarmKind> = kinds.filter(|kind| self.is_still_disobeying(*kind)).collect();
-                self.clear(|kind| kind.is_incident() && !standing.contains(&kind), Some(&by))
-            }
+            Order::Acknowledge { only, by } => self.acknowledge(only, &by)?,
         }
         Ok(())
     }

@@ -48,6 +48,16 @@ pub struct Reading<'a> {
 /// A device may send its measurements apart, so each has its own age.
 struct Taken {
     values: Vec<Option<(Now, Result<f64, Fault>)>>,
+    /// Of the last sample that was fit for use.
+    sound_at: Mono,
+    is_sound: bool,
+}
+
+pub(super) struct Soundness {
+    pub input: InputId,
+    /// When it will have gone for its maximum age with no sample that is fit for use.
+    pub sound_until: Mono,
+    pub is_failing: bool,
 }
 
 impl Taken {
@@ -61,6 +71,7 @@ struct Source {
     index: usize,
     profile: Arc<Profile>,
     max_age: Duration,
+    added: Mono,
 }
 
 #[derive(Clone)]
@@ -72,10 +83,14 @@ pub(super) struct Readings {
 }
 
 impl Readings {
-    pub fn new(site: &Site) -> Self {
+    pub fn new(site: &Site, now: Mono) -> Self {
+        Self::added_at(site, |_| now)
+    }
+
+    fn added_at(site: &Site, added: impl Fn(&Input) -> Mono) -> Self {
         let source = |(index, input): (usize, &Input)| {
             let profile = site.profile(&input.board)?.clone();
-            Some((input.id, Source { index, profile, max_age: input.max_age() }))
+            Some((input.id, Source { index, profile, max_age: input.max_age(), added: added(input) }))
         };
         Self {
             sources: Arc::new(site.inputs.iter().enumerate().filter_map(source).collect()),
@@ -84,26 +99,39 @@ impl Readings {
         }
     }
 
-    pub fn take(&mut self, Sample { input, values }: Sample, at: Now) {
+    pub fn take(&mut self, Sample { input, values }: Sample, is_sound: bool, at: Now) {
+        let Some(source) = self.sources.get(&input) else { return };
+        let sound_at = if is_sound { at.mono } else { self.sound_at(source) };
         let value = |(position, value): (usize, _)| match value {
             Err(Fault::Absent) => self.latest(input)?.1.values.get(position)?.clone(),
             value => Some((at, value)),
         };
         let values = values.into_iter().enumerate().map(value).collect();
-        self.put(input, Arc::new(Taken { values }));
+        self.put(input, Arc::new(Taken { values, sound_at, is_sound }));
+    }
+
+    pub fn soundness(&self) -> impl Iterator<Item = Soundness> {
+        self.sources.iter().map(|(&input, source)| Soundness {
+            input,
+            sound_until: self.sound_at(source) + source.max_age,
+            is_failing: self.slot(source).is_some_and(|taken| !taken.is_sound),
+        })
     }
 
     /// Forgets what came from hardware that an input no longer names.
-    pub fn follow_edits(&mut self, old: &Site, new: &Site) {
-        let hardware = |site: &Site, input| site.sensor(input).map(|sensor| (sensor.profile, sensor.address));
-        let before = std::mem::replace(self, Self::new(new));
-        for input in &new.inputs {
-            if let Some((source, taken)) = before.latest(input.id)
-                && hardware(old, &old.inputs[source.index]) == hardware(new, input)
-            {
-                self.put(input.id, taken.clone());
-            }
+    pub fn follow_edits(&mut self, old: &Site, new: &Site, now: Mono) {
+        let hardware =
+            |site: &Site, input: &Input| site.sensor(input).map(|sensor| (sensor.profile, sensor.address));
+        let kept = |input: &Input| {
+            let source = self.sources.get(&input.id)?;
+            (hardware(old, &old.inputs[source.index]) == hardware(new, input)).then_some((input.id, source))
+        };
+        let kept: HashMap<_, _> = new.inputs.iter().filter_map(kept).collect();
+        let mut next = Self::added_at(new, |input| kept.get(&input.id).map_or(now, |source| source.added));
+        for (input, source) in kept {
+            self.slot(source).into_iter().for_each(|taken| next.put(input, taken.clone()));
         }
+        *self = next;
     }
 
     /// Asks for a tick at the moment when the next sample turns stale.
@@ -123,7 +151,15 @@ impl Readings {
 
     fn latest(&self, input: InputId) -> Option<(&Source, &Arc<Taken>)> {
         let source = self.sources.get(&input)?;
-        Some((source, self.pages[source.index / PAGE][source.index % PAGE].as_ref()?))
+        Some((source, self.slot(source)?))
+    }
+
+    fn slot(&self, source: &Source) -> Option<&Arc<Taken>> {
+        self.pages[source.index / PAGE][source.index % PAGE].as_ref()
+    }
+
+    fn sound_at(&self, source: &Source) -> Mono {
+        self.slot(source).map_or(source.added, |taken| taken.sound_at)
     }
 
     fn read<'a>(

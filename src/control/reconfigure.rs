@@ -94,7 +94,7 @@ impl Controller {
         };
         self.outputs = site.outputs.iter().map(state).collect();
         self.calendar.follow_edits(&old, &site, self.now);
-        self.readings.follow_edits(&old, &site);
+        self.readings.follow_edits(&old, &site, self.now.mono);
         self.plumbing = Arc::new(Plumbing::of(&site));
         self.site = site;
         self.follow_button_edit(&old);
@@ -102,6 +102,7 @@ impl Controller {
             self.drain = None;
         }
         self.follow_edits(&old.sequences);
+        self.review_alarms();
         self.memory_changed = true;
         Ok(())
     }

@@ -16,7 +16,7 @@ impl Controller {
         view.passes.retain(|pass| part.sequence(pass.sequence).is_some());
         view.interrupted.retain(|pass| part.sequence(pass.sequence).is_some());
         view.calendar.follow_edits(&self.site, &part, self.now);
-        view.readings.follow_edits(&self.site, &part);
+        view.readings.follow_edits(&self.site, &part, self.now.mono);
         let outputs = self.site.outputs.iter().filter(|output| part.output(output.id).is_none());
         let inputs = self.site.inputs.iter().filter(|input| part.input(input.id).is_none());
         let sequences = self.site.sequences.iter().filter(|sequence| part.sequence(sequence.id).is_none());
@@ -34,6 +34,9 @@ impl Controller {
         }
         view.plumbing = Arc::new(Plumbing::of(&part));
         view.site = part;
+        // Drops the alarms of rules that are left out, and the names of such sensors.
+        view.forget_the_unwatched();
+        view.effects.clear();
         view
     }
 }

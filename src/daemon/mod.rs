@@ -3,6 +3,8 @@
 pub mod demo;
 mod environment;
 mod init;
+mod notify;
+mod publish;
 mod signals;
 mod systemd;
 #[cfg(test)]
@@ -13,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
 use headgate_hal::{Hal, ReportSender, Reported};
+use tokio::task::JoinSet;
 
 use crate::engine::{Engine, Unconfirmed};
 use crate::serve::{Doors, Port};
@@ -28,6 +31,7 @@ pub struct Daemon {
     gate: Gate,
     doors: Doors,
     signals: Signals,
+    background: JoinSet<()>,
     /// Last, so that it is released only when the sockets are gone.
     _lock: FolderLock,
 }
@@ -60,7 +64,12 @@ impl Daemon {
             tracing::warn!("`safe-off` may not know the current wiring: {error}");
         }
         match time_to_decide.and(protocol).and(port).and_then(|port| Doors::open(&gate, port)) {
-            Ok(doors) => Ok(Self { gate, doors, signals, _lock: lock }.announce()),
+            Ok(doors) => {
+                let mut background = JoinSet::new();
+                background.spawn(notify::run(gate.clone()));
+                background.spawn(publish::run(gate.clone()));
+                Ok(Self { gate, doors, signals, background, _lock: lock }.announce())
+            }
             Err(error) => {
                 if let Err(also) = wind_down(gate.context()).await {
                     tracing::error!("{also:#}");
@@ -90,8 +99,10 @@ impl Daemon {
     }
 
     /// Pumps, valves, the disk, the doors. An error if an output may still be on, or data is unsaved.
-    pub async fn shut_down(self) -> anyhow::Result<()> {
-        wind_down(self.gate.context()).await
+    pub async fn shut_down(mut self) -> anyhow::Result<()> {
+        let outcome = wind_down(self.gate.context()).await;
+        self.background.shutdown().await;
+        outcome
     }
 
     fn announce(self) -> Self {

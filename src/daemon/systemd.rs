@@ -83,7 +83,7 @@ mod tests {
     use super::*;
     use crate::engine::Storage;
     use crate::site::Site;
-    use crate::store::{History, testing};
+    use crate::store::testing;
 
     fn is_fed_within(socket: &UnixDatagram, wait: Duration) -> bool {
         socket.set_read_timeout(Some(wait)).unwrap();
@@ -97,7 +97,7 @@ mod tests {
         let path = directory.path().join("notify");
         let socket = UnixDatagram::bind(&path).unwrap();
         let (hand_over, engine_runtime) = mpsc::channel();
-        let storage = Storage { history: History::new(&store), store: store.clone() };
+        let storage = Storage::of(store.clone());
         let engine = Engine::start(Site::default(), storage, move |reports| {
             hand_over.send(tokio::runtime::Handle::current()).unwrap();
             Hal::new(reports)

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use headgate_hal::{Hal, Inspector, ReportSender};
 use parking_lot::RwLock;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 pub use crate::control::{Quality, Reading};
 pub use confirmation::Unconfirmed;
@@ -21,6 +21,7 @@ pub use confirmation::Unconfirmed;
 use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
 use crate::site::{Input, OutputId, Site};
 use crate::store::history::History;
+use crate::store::outbox::Outbox;
 use crate::store::{Store, StoreError};
 use machine::Clocks;
 use view::{View, ViewCache};
@@ -41,15 +42,24 @@ struct Shared {
     clocks: Clocks,
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
+    site_edits: watch::Sender<()>,
     turns: AtomicUsize,
     inspector: Inspector,
     for_assistants: ViewCache,
 }
 
 /// Where an engine keeps what it must remember.
+#[derive(Clone)]
 pub struct Storage {
     pub store: Store,
     pub history: History,
+    pub outbox: Outbox,
+}
+
+impl Storage {
+    pub fn of(store: Store) -> Self {
+        Self { history: History::new(&store), outbox: Outbox::load(&store), store }
+    }
 }
 
 /// What came of an event that was not refused.
@@ -109,6 +119,7 @@ impl Engine {
         let shared = Shared {
             clocks,
             controller,
+            site_edits: watch::Sender::default(),
             turns: AtomicUsize::new(0),
             inspector: Inspector::default(),
             for_assistants: ViewCache::default(),
@@ -147,6 +158,11 @@ impl Engine {
 
     pub fn now(&self) -> Now {
         self.shared.clocks.now()
+    }
+
+    /// Changes once [`Self::site`] has.
+    pub fn site_edits(&self) -> watch::Receiver<()> {
+        self.shared.site_edits.subscribe()
     }
 
     /// One for each of the input's measurements.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 
-use crate::control::{Alarm, AlarmKind, Entry, Event, Happening, Memory, Occurrence, Stop, StopScope};
+use crate::control::{AlarmKind, Entry, Event, Memory, Occurrence, Stop, StopScope};
 use crate::site::Name;
 use crate::store::{self, Pending, Store, StoreError};
 
@@ -90,11 +90,12 @@ pub(super) fn recall(store: &Store) -> (Memory, Vec<Occurrence>) {
     let message = "What the controller saved before the restart could not be read, so water is stopped. \
                    Check the site, then run `headgate resume`.";
     tracing::error!("{message} The cause: {cause}");
-    let alarm = Alarm { kind: AlarmKind::MemoryLost, since, message: message.to_owned() };
-    let entry = Entry { at: since, what: Happening::AlarmRaised(alarm.clone()) };
-    store.write(move |db| store::memory::set_aside(db).and_then(|()| store::journal::append(db, &entry)));
+    store.write(|db| store::memory::set_aside(db));
     let stop = Stop { scope: StopScope::Water, by: Name::literal("Headgate"), since };
-    (Memory::halted(stop, Some(alarm), memory.ok().as_slice()), starts.unwrap_or_default())
+    (
+        Memory::halted(stop, Some((AlarmKind::MemoryLost, message.to_owned())), memory.ok().as_slice()),
+        starts.unwrap_or_default(),
+    )
 }
 
 /// Tells `events` each time the disk starts or stops working, for this or for any other write.

@@ -13,6 +13,7 @@ use super::{Shared, Storage, machine};
 use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Sample, Voucher};
 use crate::site::StopButton;
 use crate::store::history::History;
+use crate::store::outbox::{Notice, Outbox};
 
 /// Nothing announces a step of the wall clock, so it is looked at this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
@@ -33,6 +34,7 @@ pub(super) struct Worker {
     hal: Hal,
     shared: Arc<Shared>,
     history: Option<History>,
+    outbox: Option<Outbox>,
     saver: mpsc::UnboundedSender<Batch>,
     samples: Vec<Sample>,
     batch: Batch,
@@ -52,6 +54,7 @@ impl Worker {
         let (report_sender, mut reports) = mpsc::unbounded_channel();
         let (storage_sender, mut storage_events) = mpsc::unbounded_channel();
         let (saver, batches) = mpsc::unbounded_channel();
+        let outbox = storage.as_ref().map(|storage| storage.outbox.clone());
         let history = storage.map(|storage| {
             tokio::spawn(saver::run(storage.store, batches, storage_sender));
             storage.history
@@ -62,6 +65,7 @@ impl Worker {
             hal: hal(report_sender).inspected_by(shared.inspector.clone()),
             shared,
             history,
+            outbox,
             saver,
             samples: Vec::new(),
             batch: Batch::default(),
@@ -176,7 +180,10 @@ impl Worker {
     fn finish_turn(&mut self) {
         let now = self.shared.clocks.now();
         let snapshot = Arc::new(self.controller.clone());
-        drop(std::mem::replace(&mut *self.shared.controller.write(), snapshot));
+        let earlier = std::mem::replace(&mut *self.shared.controller.write(), snapshot);
+        if !Arc::ptr_eq(earlier.site(), self.controller.site()) {
+            self.shared.site_edits.send_replace(());
+        }
 
         let drained = std::mem::take(&mut self.drained);
         for (mut confirmation, reply) in std::mem::take(&mut self.waiting) {
@@ -199,6 +206,11 @@ impl Worker {
             self.saved_at = now.mono;
         }
         for entry in &self.batch.entries {
+            // Ahead of the memory, so that a power cut between the two repeats a notice and loses none.
+            let site = self.controller.site();
+            if let Some((outbox, notice)) = self.outbox.as_ref().zip(Notice::of_entry(site, entry)) {
+                outbox.post(site, notice);
+            }
             match &entry.what {
                 Happening::AlarmRaised(_) | Happening::StillStopped(_) => tracing::warn!("{}", entry.what),
                 what => tracing::info!("{what}"),

@@ -2,6 +2,7 @@
 //! its address. Nothing is set up before the first request, and no connection is kept after one.
 
 mod client;
+mod courier;
 mod guard;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use url::Url;
 
 pub use client::tls_provider;
+pub use courier::{Courier, Undelivered};
 pub use guard::{Destination, is_public};
 
 use crate::site::duration::format;

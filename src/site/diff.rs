@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
+use super::file::notify::describe_recipient;
 use super::file::settings::{self, Describer, Setting, Settings, Value, day_key};
 use super::{Name, Site};
 
@@ -29,6 +30,9 @@ pub enum Subject {
     Output,
     Input,
     Sequence,
+    Alarm,
+    /// Of `[[notify]]`.
+    Target,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +106,20 @@ pub fn diff(old: &Site, new: &Site) -> Vec<Difference> {
         &new.sequences,
         |s| (s.id, &s.name),
         |s| describer.sequence(s),
+    ));
+    found.extend(compare(
+        Subject::Alarm,
+        &old.alarms,
+        &new.alarms,
+        |a| (a.id, &a.name),
+        |a| describer.alarm(a),
+    ));
+    found.extend(compare(
+        Subject::Target,
+        &old.recipients,
+        &new.recipients,
+        |r| (r.id, &r.name),
+        describe_recipient,
     ));
     if found.is_empty() && old != new {
         found.push(of_site(Edit::Unlisted));

@@ -14,12 +14,17 @@ impl Site {
         let outputs = self.outputs.iter().filter(|output| !output.hidden_from_ai);
         let sequences =
             self.sequences.iter().filter(|sequence| sequence.steps.iter().all(|step| is_shown(&step.output)));
+        let alarms = self
+            .alarms
+            .iter()
+            .filter(|rule| self.input(rule.reading.input).is_none_or(|input| !input.hidden_from_ai));
         Self {
             outputs: outputs
                 .map(|output| Output { supply: output.supply.filter(is_shown), ..output.clone() })
                 .collect(),
             inputs: self.inputs.iter().filter(|input| !input.hidden_from_ai).cloned().collect(),
             sequences: sequences.cloned().collect(),
+            alarms: alarms.cloned().collect(),
             ..self.clone()
         }
     }

@@ -1,5 +1,6 @@
 //! What exists: places, devices, sequences and their names. No I/O and no clock.
 
+mod alarm;
 mod check;
 mod device;
 mod diff;
@@ -23,6 +24,7 @@ use headgate_hal::Profile;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+pub use alarm::*;
 pub use check::*;
 pub use device::*;
 pub use diff::*;
@@ -61,6 +63,11 @@ pub struct Site {
     pub outputs: Vec<Output>,
     pub inputs: Vec<Input>,
     pub sequences: Vec<Sequence>,
+    #[serde(default)]
+    pub alarms: Vec<AlarmRule>,
+    #[serde(default)]
+    pub recipients: Vec<Recipient>,
+    pub publishing: Option<Publishing>,
 }
 
 /// Millions of bytes.
@@ -118,6 +125,9 @@ impl Default for Site {
             outputs: Vec::new(),
             inputs: Vec::new(),
             sequences: Vec::new(),
+            alarms: Vec::new(),
+            recipients: Vec::new(),
+            publishing: None,
         }
     }
 }

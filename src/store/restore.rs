@@ -71,6 +71,8 @@ impl Backup {
             stage,
         };
         revive_no_sign_in(&new, old)?;
+        // What waited when the backup was made is old news.
+        new.execute_batch("DELETE FROM outbox")?;
         stop_water(&new, old)?;
         new.execute_batch("PRAGMA journal_mode = WAL")?;
         folder.save_wiring(&directory.join(NEW_WIRING), &staged.site)?;

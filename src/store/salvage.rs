@@ -14,6 +14,8 @@ const DISPENSABLE: &[&str] = &[
     "control_memory",
     "history_sizes",
     "journal",
+    "outbox",
+    "published",
     "requests",
     "sample_batches",
     "sample_chunks",

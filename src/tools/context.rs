@@ -11,6 +11,7 @@ use crate::engine::{Engine, StartError, Storage};
 use crate::site::Site;
 use crate::store::audit::Door;
 use crate::store::history::History;
+use crate::store::outbox::Outbox;
 use crate::store::{self, Folder, Store, StoreError};
 
 /// The gate makes one for each call. For an assistant, `engine` shows no hidden device and moves
@@ -22,6 +23,7 @@ pub struct Context {
     pub folder: Folder,
     pub store: Store,
     pub history: History,
+    pub outbox: Outbox,
     pub access: Access,
     pub engine: Engine,
     pub settings: Settings,
@@ -82,20 +84,21 @@ impl Context {
             Err(damage @ StoreError::Damaged(_)) => load_last_good(&folder, damage),
             loaded => loaded,
         }?;
-        let engine =
-            Engine::start(site, Storage { store: store.clone(), history: History::new(&store) }, hal)?;
-        Ok(Self::of(folder, settings, store, access, engine))
+        let storage = Storage::of(store);
+        let engine = Engine::start(site, storage.clone(), hal)?;
+        Ok(Self::of(folder, settings, storage, access, engine))
     }
 
     /// For the tools that work with no daemon. The caller holds the folder's lock.
     pub fn offline(folder: Folder, settings: Settings) -> Result<Self, StartError> {
         let (store, access, site) = load(&folder)?;
-        Ok(Self::of(folder, settings, store, access, Engine::idle(site)))
+        Ok(Self::of(folder, settings, Storage::of(store), access, Engine::idle(site)))
     }
 
-    fn of(folder: Folder, settings: Settings, store: Store, access: Access, engine: Engine) -> Self {
+    fn of(folder: Folder, settings: Settings, storage: Storage, access: Access, engine: Engine) -> Self {
+        let Storage { store, history, outbox } = storage;
         let caller = Caller { identity: Identity::admin(), door: Door::Cli };
-        Self { caller, folder, history: History::new(&store), store, access, engine, settings }
+        Self { caller, folder, history, outbox, store, access, engine, settings }
     }
 
     /// The site as this caller may know it.

@@ -57,6 +57,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<people::Resume>(),
         Entry::write::<people::JogPump>(),
         Entry::write::<people::AcknowledgeAlarms>(),
+        Entry::read::<people::ListNotifyTargets>(),
+        Entry::read::<people::TestNotify>(),
         Entry::write::<people::TrustClock>(),
         Entry::write::<people::ApplySite>(),
         Entry::read::<people::ExportSite>(),

@@ -52,6 +52,10 @@ impl<Source> Row<Source> {
 }
 
 impl Measurement {
+    pub fn range(&self) -> [f64; 2] {
+        self.range
+    }
+
     /// Scales a device's number, rounds it to what the device resolves, and refuses a value that the
     /// device cannot have measured.
     pub(crate) fn accept(&self, raw: f64) -> Result<f64, Fault> {

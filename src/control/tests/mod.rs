@@ -10,6 +10,7 @@ mod sites;
 mod world;
 
 mod ages;
+mod alarms;
 mod button;
 mod calendar;
 mod clock;

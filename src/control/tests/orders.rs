@@ -88,7 +88,7 @@ fn a_valve_that_closes_by_itself_is_logged_as_short_with_an_alarm() {
     rig.assert_logged("A ran for 10m 1s, by hand (grower): the device, or its pump, went off by itself");
     rig.crash_for("1s");
     assert_eq!(rig.alarms(), [AlarmKind::WentOffByItself(id("A"))]);
-    rig.order(Order::Acknowledge { by: person() }).unwrap();
+    rig.order(Order::Acknowledge { only: None, by: person() }).unwrap();
     assert_eq!(rig.alarms(), []);
 }
 

@@ -190,7 +190,7 @@ impl Dice {
             11..14 => Order::Off { output, by },
             14..17 => Order::RunSequence { sequence, day: self.pick(&Weekday::ALL), by },
             17 => Order::Stop { scope: self.pick(&[StopScope::Water, StopScope::All]), by },
-            18 => Order::Acknowledge { by },
+            18 => Order::Acknowledge { only: None, by },
             19..23 => {
                 let has_range = |output: &&Output| output.motor.is_some() || output.kind == OutputKind::Light;
                 let outputs: Vec<_> = rig.site.outputs.iter().filter(has_range).collect();

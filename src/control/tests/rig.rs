@@ -391,7 +391,7 @@ impl Rig {
     }
 
     pub fn acknowledge(&mut self) {
-        self.order(Order::Acknowledge { by: person() }).unwrap();
+        self.order(Order::Acknowledge { only: None, by: person() }).unwrap();
     }
 
     pub fn jog(&mut self, pump: &str, duration: &str) -> Result<(), Refusal> {

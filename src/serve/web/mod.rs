@@ -6,6 +6,7 @@ mod bearer;
 mod body;
 mod console;
 mod mcp;
+mod metrics;
 mod oauth;
 mod port;
 
@@ -35,7 +36,8 @@ pub fn router(gate: &Gate, address: Address) -> Router {
     let engine = gate.context().engine.clone();
     let authenticator = Arc::new(bearer::Authenticator::new(gate));
     Router::new()
-        .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate, authenticator))))
+        .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate, authenticator.clone()))))
+        .route("/metrics", get(metrics::answer).with_state((gate.clone(), authenticator)))
         .route("/api/health", get(health).with_state(engine.clone()))
         .merge(oauth::router(gate))
         .merge(console::router(gate))

@@ -158,7 +158,7 @@ fn bus<'a>(table: &Table, profile: &Profile, buses: &'a Names<Bus>) -> Option<&'
     )
 }
 
-fn topic(field: Field) -> Option<String> {
+pub fn topic(field: Field) -> Option<String> {
     match field.text()? {
         text if text.contains(['+', '#']) => {
             field.cannot_be(text, "Write the device's own topic, without the wildcards + and #.")

@@ -2,6 +2,7 @@
 
 use toml_writer::{ToTomlKey, TomlKeyBuilder};
 
+use super::notify::describe_recipient;
 use super::settings::{self, Describer, Settings, Value, day_key, string};
 use crate::site::{Name, Site};
 
@@ -28,6 +29,8 @@ pub fn export(site: &Site) -> String {
     text.extend(site.boards.iter().map(|board| headed("board", &board.name, settings::board(board))));
     text.extend(site.outputs.iter().map(|output| listed("output", &output.name, describer.output(output))));
     text.extend(site.inputs.iter().map(|input| listed("input", &input.name, describer.input(input))));
+    text.extend(site.alarms.iter().map(|rule| listed("alarm", &rule.name, describer.alarm(rule))));
+    text.extend(site.recipients.iter().map(|each| listed("notify", &each.name, describe_recipient(each))));
     text.extend(site.sequences.iter().map(|each| listed("sequence", &each.name, describer.sequence(each))));
     text
 }

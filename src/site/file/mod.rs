@@ -1,5 +1,6 @@
 //! The site file: a site as TOML, in and out. `docs/site-file.md` is its reference.
 
+mod alarms;
 mod boards;
 mod buses;
 mod export;
@@ -9,6 +10,7 @@ mod measurements;
 mod mistake;
 mod motors;
 mod names;
+pub(super) mod notify;
 mod pi;
 mod pins;
 mod places;
@@ -22,7 +24,7 @@ mod steps;
 mod syntax;
 mod table;
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 mod values;
 
 pub use buses::host_and_port;
@@ -58,6 +60,9 @@ const KEYS: &[&str] = &[
     "output",
     "input",
     "sequence",
+    "alarm",
+    "notify",
+    "publish",
 ];
 
 #[derive(Clone, Debug)]
@@ -104,5 +109,8 @@ fn read(file: &Table, current: &Site) -> Site {
     let inputs = points.inputs(&outputs);
     site.inputs = inputs.items().cloned().collect();
     site.sequences = sequences::read(file, &outputs, &site, current);
+    site.alarms = alarms::read(file, &inputs, &site, current);
+    site.recipients = notify::recipients(file, &buses, current);
+    site.publishing = notify::publishing(file, &buses, &site);
     site
 }

@@ -37,7 +37,7 @@ pub enum Value {
 pub struct Settings(pub Vec<Setting>);
 
 impl Settings {
-    fn put(mut self, key: &'static str, value: Option<Value>, implied: bool) -> Self {
+    pub(super) fn put(mut self, key: &'static str, value: Option<Value>, implied: bool) -> Self {
         self.0.extend(value.map(|value| Setting { day: None, key: key.into(), value, implied }));
         self
     }
@@ -83,7 +83,7 @@ pub fn day_key(day: Weekday) -> String {
     day.short_name().to_lowercase()
 }
 
-fn array(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn array(items: impl IntoIterator<Item = impl Display>) -> String {
     format!("[{}]", items.into_iter().map(string).collect::<Vec<_>>().join(", "))
 }
 
@@ -99,6 +99,7 @@ pub fn general(site: &Site) -> Settings {
         .text("public_url", site.public_url.as_ref())
         .text("oauth_issuer", site.oauth.as_ref().map(|oauth| &oauth.issuer))
         .text("oauth_revocation_list", site.oauth.as_ref().and_then(|oauth| oauth.revocation_list.as_ref()));
+    let settings = super::notify::describe_publishing(settings, site);
     super::pi::stop_button_settings(settings, site.stop_button.as_ref()).put(
         "history_mb",
         Some(Value::Plain(site.history_limit.0.to_string())),

@@ -238,3 +238,18 @@ CREATE TABLE requests (
 ) STRICT;
 CREATE INDEX requests_by_time ON requests (created_us);
 CREATE INDEX pending_requests ON requests (number) WHERE state = 'pending';
+
+-- Notices that a `[[notify]]` target has not yet taken.
+CREATE TABLE outbox (
+    number    INTEGER PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    id        TEXT NOT NULL,
+    notice    TEXT NOT NULL,
+    UNIQUE (recipient, id)
+) STRICT;
+
+CREATE TABLE published (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    document TEXT NOT NULL,
+    crc32    INTEGER NOT NULL
+) STRICT;

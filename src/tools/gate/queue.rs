@@ -8,6 +8,7 @@ use super::{Gate, commit, rate, rights};
 use crate::access::KeyId;
 use crate::site::Name;
 use crate::store::audit::{CallState, Door};
+use crate::store::outbox::{Notice, NoticeEvent, RequestFacts};
 use crate::store::requests::{self, RequestId, State};
 use crate::tools::arguments::Arguments;
 use crate::tools::change::AnyChange;
@@ -85,6 +86,7 @@ impl Gate {
     /// Returns the answer that says that it waits.
     pub(super) async fn enqueue(&self, request: Request) -> Result<Failure, Failure> {
         let answer = waiting(self.context(), &request);
+        let notice = notice_of(self.context(), &request);
         let write = self.context().store.write(move |db| {
             if let Err(capped) = rate::check_request(db, &request)? {
                 return Ok(Err(capped));
@@ -92,11 +94,23 @@ impl Gate {
             requests::add(db, &request, &request.body.key.to_string(), MOST_PENDING).map(Ok)
         });
         if commit(write).await?? {
+            self.context().outbox.post(&self.context().engine.site(), notice);
             return Ok(answer);
         }
         let message =
             format!("This key already has {MOST_PENDING} requests waiting. Let a person decide them first.");
         Err(Failure::refused(ReasonCode::RateLimited, message))
+    }
+}
+
+/// In the server's words alone: the assistant's claims are for the approval page, which marks them.
+fn notice_of(context: &Context, request: &Request) -> Notice {
+    let (site, Asked { key_name, user, preview, .. }) = (context.engine.site(), &request.body);
+    let message = format!("{key_name} ({user}) asks for approval: {}", preview.summary);
+    let (approval_url, expires) = (approval_url(context, request.id), site.local_time(request.expires));
+    Notice {
+        request: Some(RequestFacts { id: request.id, approval_url, expires }),
+        ..Notice::new(&site, NoticeEvent::RequestWaiting, request.created, message)
     }
 }
 

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::control::{Order, StopScope};
+use crate::control::{AlarmNumber, Controller, Order, StopScope};
 use crate::site::duration::{self, format};
-use crate::site::{Name, OutputId};
+use crate::site::{Name, NameKey, OutputId};
 use crate::tools::order::{Ordered, carry_out};
 use crate::tools::{
     Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
@@ -31,7 +31,10 @@ pub struct JogPump {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct AcknowledgeAlarms {}
+pub struct AcknowledgeAlarms {
+    /// Its number, or the name of its `[[alarm]]`. Without it, all.
+    pub alarm: Option<String>,
+}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct TrustClock {}
@@ -41,7 +44,7 @@ pub enum Command {
     Stop(StopScope),
     Resume { releases: Vec<OutputId> },
     Jog { pump: OutputId, duration: Duration },
-    Acknowledge,
+    Acknowledge(Option<AlarmNumber>),
     TrustClock,
 }
 
@@ -100,8 +103,11 @@ command_tool!(
     AcknowledgeAlarms,
     "acknowledge_alarms",
     "Acknowledge alarms",
-    "Clears alarms whose cause is over.",
-    |_, _| { Ok(Command::Acknowledge) }
+    "Clears alarms whose cause is over, and marks the others as seen.",
+    |ack, context| {
+        let only = ack.alarm.map(|typed| standing_alarm(&context.engine.controller(), &typed));
+        Ok(Command::Acknowledge(only.transpose()?))
+    }
 );
 command_tool!(
     TrustClock,
@@ -111,6 +117,20 @@ command_tool!(
     |_, _| { Ok(Command::TrustClock) }
 );
 
+/// Of a rule's two alarms, above and below, the one that is over comes first.
+fn standing_alarm(controller: &Controller, typed: &str) -> Result<AlarmNumber, Failure> {
+    let (number, key) = (typed.trim().parse().ok().map(AlarmNumber), NameKey::new(typed));
+    let alarms = || controller.alarms().iter();
+    let rule = controller.site().alarms.iter().find(|rule| *rule.name.key() == key);
+    let by_name = || alarms().filter(|alarm| alarm.kind.rule() == rule.map(|rule| rule.id) && rule.is_some());
+    let found = alarms()
+        .find(|alarm| Some(alarm.number) == number)
+        .or_else(|| by_name().max_by_key(|alarm| alarm.over));
+    found
+        .map(|alarm| alarm.number)
+        .ok_or_else(|| Failure::failed("No such alarm stands. `headgate status` lists them."))
+}
+
 impl Command {
     /// `None` for what is no order.
     fn order(&self, by: &Name) -> Option<Order> {
@@ -119,7 +139,7 @@ impl Command {
             Self::Stop(scope) => Some(Order::Stop { scope, by }),
             Self::Resume { .. } => Some(Order::Resume { by }),
             Self::Jog { pump, duration } => Some(Order::Jog { pump, duration, by }),
-            Self::Acknowledge => Some(Order::Acknowledge { by }),
+            Self::Acknowledge(only) => Some(Order::Acknowledge { only, by }),
             Self::TrustClock => None,
         }
     }
@@ -135,7 +155,8 @@ impl Change for Command {
             Self::Jog { pump, duration } => {
                 format!("Jog {} for {}.", context.engine.site().output_name(pump), format(duration))
             }
-            Self::Acknowledge => "Clear the alarms whose cause is over.".to_owned(),
+            Self::Acknowledge(None) => "Acknowledge every alarm.".to_owned(),
+            Self::Acknowledge(Some(number)) => format!("Acknowledge alarm {}.", number.0),
             Self::TrustClock => "Vouch for the clock.".to_owned(),
         };
         match self.order(&preview::approver()) {
@@ -161,9 +182,9 @@ impl Change for Command {
             Self::Jog { pump, duration } => {
                 format!("{} is on for {}.", after.site().output_name(pump), format(duration))
             }
-            Self::Acknowledge => {
-                let left = after.alarms().len();
-                format!("{} acknowledged, {left} still standing.", before.alarms().len().saturating_sub(left))
+            Self::Acknowledge(only) => {
+                let count = only.map_or(before.alarms().len(), |_| 1);
+                format!("{count} acknowledged, {} still standing.", after.alarms().len())
             }
             Self::TrustClock => "The clock is trusted until the machine next boots.".to_owned(),
         };

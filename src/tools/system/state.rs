@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Controller, Now, StopScope};
-use crate::site::{Name, SequenceId};
+use crate::control::{AlarmNumber, Controller, Now, StopScope};
+use crate::site::{Name, SequenceId, Severity};
 use crate::store::requests;
 use crate::tools::device::seconds_left;
 use crate::tools::gate::queue::{self, Request};
@@ -19,10 +19,15 @@ pub struct StopState {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AlarmState {
+    pub number: AlarmNumber,
+    pub severity: Severity,
     pub message: String,
     pub since: String,
     /// It stays until a person acknowledges it. The others clear when their cause is over.
     pub needs_acknowledging: bool,
+    pub cause_is_over: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub acknowledged_by: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,9 +62,13 @@ impl AlarmState {
     /// Oldest first.
     pub(in crate::tools) fn all(controller: &Controller) -> impl DoubleEndedIterator<Item = Self> {
         controller.alarms().iter().map(|alarm| Self {
+            number: alarm.number,
+            severity: alarm.severity,
             message: alarm.message.clone(),
             since: controller.site().local_time(alarm.since),
-            needs_acknowledging: alarm.kind.is_incident(),
+            needs_acknowledging: alarm.latched && alarm.acknowledged_by.is_none(),
+            cause_is_over: alarm.over,
+            acknowledged_by: alarm.acknowledged_by.clone(),
         })
     }
 }

@@ -1,3 +1,4 @@
+mod alarms;
 mod mistakes;
 mod pi;
 mod profiles;

@@ -3,7 +3,10 @@ use headgate_hal::Fault;
 use super::rig::Rig;
 use super::sites::person;
 use super::time;
-use crate::control::{AlarmKind, AlarmNumber, Event, Happening, Order, Quality, Refusal, Sample};
+use crate::control::{
+    AlarmKind, AlarmNumber, Event, Happening, Memory, Order, Quality, Refusal, Sample, Stop, StopScope,
+    Voucher,
+};
 use crate::site::file::tests::load;
 use crate::site::{MeasurementRef, Severity, Site};
 
@@ -171,8 +174,20 @@ fn an_edit_is_judged_at_once_and_a_forecast_loses_no_sensor() {
 }
 
 #[test]
+fn an_incident_from_before_the_start_is_told_once() {
+    let mut rig = rig(HOT);
+    let stop = Stop { scope: StopScope::Water, by: person(), since: rig.wall() };
+    rig.crash();
+    rig.disk.memory = Memory::halted(stop, Some((AlarmKind::MemoryLost, "Lost.".into())), &[]);
+    rig.start(Some(Voucher::Ntp));
+    rig.crash_for("1s");
+    assert_eq!(rig.kinds(), ["memory_lost"]);
+    assert_eq!(rig.news().iter().filter(|line| *line == "Alarm: Lost.").count(), 1);
+}
+
+#[test]
 fn an_assistant_learns_nothing_of_a_hidden_sensor() {
-    let mut rig = Rig::new(load(&(text(HOT) + "hidden_from_ai = true"), &Site::default()));
+    let mut rig = Rig::new(load(&(text(HOT) + "is_ai_enabled = false"), &Site::default()));
     rig.reads(40.0, "10s");
     rig.reads_each(|n| (n < 38).then_some(Ok(20.0)), "2m");
     assert_eq!(rig.kinds(), ["above", "sensors"]);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::store::testing::{count, execute, fresh};
+use crate::store::testing::{execute, fresh};
 
 fn stopped(scope: StopScope) -> Memory {
     Memory::halted(Stop { scope, by: Name::literal("Ana"), since: Timestamp::UNIX_EPOCH }, None, &[])
@@ -21,8 +21,7 @@ fn a_damaged_memory_is_kept_aside_and_water_starts_stopped() {
     let (memory, _) = recall(&store);
     let memory = serde_json::to_value(memory).unwrap();
     assert_eq!(memory["stop"]["by"], "Headgate");
-    assert_eq!(memory["incidents"].as_array().unwrap().len(), 1);
+    assert_eq!(memory["unannounced"][0], "memory_lost");
     store.flush().wait().unwrap();
     assert_eq!(store::inspect(&folder).set_aside, ["control_memory 1"]);
-    assert_eq!(count(&store, "journal"), 1);
 }

@@ -1,4 +1,4 @@
-"""A person with a browser that runs no JavaScript: it follows redirects, and sends the forms that it is shown."""
+"""A person with a browser that runs no JavaScript: it follows redirects, and sends forms."""
 
 from dataclasses import dataclass, field
 from html.parser import HTMLParser

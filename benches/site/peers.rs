@@ -95,7 +95,7 @@ pub fn start_sensors(broker: SocketAddr, period: Duration) -> Result<()> {
     let mut mqtt = Mqtt::connect(broker, "sensors")?;
     std::thread::spawn(move || {
         (1..=SENSORS).cycle().try_for_each(|number| {
-            std::thread::sleep(period / SENSORS.into());
+            std::thread::sleep(period / u32::from(SENSORS));
             let (temperature, humidity) = (20.0 + fastrand::f64(), 60.0 + fastrand::f64());
             let payload = format!(r#"{{"temperature":{temperature:.1},"humidity":{humidity:.1}}}"#);
             mqtt.send(Packet::Publish(Publish::new(format!("air/{number}"), QoS::AtMostOnce, payload)))

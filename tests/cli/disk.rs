@@ -77,7 +77,8 @@ fn with_no_writable_disk_valves_close_and_stop_works_but_approvals_are_refused()
     let _daemon = site.start();
     assert!(site.ok(&["status"]).contains("STOPPED"));
     let log = site.ok(&["log"]);
-    assert_eq!(log.matches(ALARM).count(), 2, "raised once, and over once: {log}");
+    let changes = log.lines().filter(|line| line.contains(ALARM) && !line.contains("Acknowledged"));
+    assert_eq!(changes.count(), 2, "raised once, and over once: {log}");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 """What a broker holds and passes on, and what Home Assistant would make of it."""
 
 import json
-from typing import Any
 
 from jinja2 import StrictUndefined, Template
 from paho.mqtt.client import Client, MQTTMessage
@@ -48,10 +47,11 @@ class Subscriber:
 
 
 def _state(config: Json, topics: dict[str, str]) -> str:
-    def read(topic: str, template: Any) -> str:
+    def read(topic: str, template: str | None) -> str:
         if topic not in topics or not template:
             return topics.get(topic, "")
-        return Template(template, undefined=StrictUndefined).render(value_json=json.loads(topics[topic]))
+        compiled: Template = Template(template, undefined=StrictUndefined)
+        return compiled.render(value_json=json.loads(topics[topic]))
 
     if all(read(own["topic"], own.get("value_template")) == "online" for own in config["availability"]):
         return read(config["state_topic"], config["value_template"])

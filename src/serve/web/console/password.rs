@@ -17,7 +17,7 @@ use crate::tools::{Failure, Gate};
 words! {
     title = "Set your password", "비밀번호 설정";
     user = "User name", "사용자 이름";
-    new = "New password", "새 비밀번호";
+    new_password = "New password", "새 비밀번호";
     repeat = "The same again", "새 비밀번호 확인";
     hint(length) = "At least {length} characters. A few unrelated words make a good one.",
         "{length}자 이상이어야 합니다. 서로 관련 없는 낱말 몇 개를 이으면 좋습니다.";

@@ -12,6 +12,10 @@ pub mod engine;
 
 pub mod outbound;
 
+pub mod net;
+
+pub mod relay;
+
 pub mod access;
 
 pub mod tools;

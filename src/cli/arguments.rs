@@ -47,6 +47,10 @@ pub enum Command {
     },
     /// Run the controller
     Run(Listen),
+    /// Run a relay, through which sites behind NAT are reached; or enrol a site on one
+    ///
+    /// A relay keeps its state in /var/lib/headgate-relay, unless --data names another folder.
+    Relay(super::relay::Relay),
     /// Make the site what a file says, all or nothing, and show the difference
     ///
     /// Outputs that the file removes or rewires are closed first. Other runs go on.

@@ -11,6 +11,7 @@ mod notify;
 mod plan;
 mod print;
 mod profiles;
+mod relay;
 mod serving;
 mod session;
 mod set_clock;
@@ -61,6 +62,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Demo(address) => serving::demo(data.as_deref(), address.listen),
         Command::Run(address) => serving::run(folder, address.listen),
         Command::Mcp { url, fingerprint } => serving::mcp(folder, url, fingerprint),
+        Command::Relay(arguments) => relay::run(data.as_deref(), folder, arguments),
         Command::Init { site } => settings::init(folder, site.as_deref()),
         Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
         Command::Export => settings::export(folder),

@@ -15,7 +15,7 @@ use crate::store::Folder;
 
 const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
 
-fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
+pub fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
     // A blocked standard error must not hold up the engine, so lines are dropped rather than waited for.
     let (writer, _flush) = tracing_appender::non_blocking::NonBlockingBuilder::default()
         .buffered_lines_limit(1024)

@@ -5,6 +5,7 @@ mod environment;
 mod init;
 mod notify;
 mod publish;
+pub mod relay;
 mod signals;
 mod systemd;
 #[cfg(test)]

@@ -6,7 +6,6 @@ mod mcp;
 pub mod pipe;
 #[cfg(test)]
 mod tests;
-mod tls;
 mod unix;
 mod web;
 
@@ -16,12 +15,13 @@ use tokio::task::JoinSet;
 pub use tls::Fingerprint;
 pub use web::{Address, Port};
 
+use crate::net::tls;
 use crate::tools::Gate;
 use unix::SocketFile;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The two Unix sockets and the TCP port. Dropping this closes them and every connection.
+/// The two Unix sockets, the TCP port and the tunnel. Dropping this closes them and every connection.
 pub struct Doors {
     _listeners: JoinSet<()>,
     _files: [SocketFile; 2],
@@ -45,7 +45,9 @@ impl Doors {
         listeners.spawn(admin::serve(admin_socket, gate.clone()));
         listeners.spawn(mcp::socket::serve(mcp_socket, gate.clone()));
         let tls = certificate.map(|certificate| certificate.acceptor);
-        listeners.spawn(web::serve(tcp, tls, web::router(gate, address)));
+        let router = web::router(gate, address);
+        listeners.spawn(web::tunnel::serve(context.clone(), router.clone()));
+        listeners.spawn(web::serve(tcp, tls, router));
         Ok(Self { _listeners: listeners, _files: [admin_file, mcp_file], fingerprint })
     }
 

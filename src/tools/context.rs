@@ -8,6 +8,7 @@ use headgate_hal::{Hal, ReportSender};
 use super::Failure;
 use crate::access::{Access, Identity, Switch};
 use crate::engine::{Engine, StartError, Storage};
+use crate::relay::site::RelayUrl;
 use crate::site::Site;
 use crate::store::audit::Door;
 use crate::store::history::History;
@@ -27,11 +28,12 @@ pub struct Context {
     pub access: Access,
     pub engine: Engine,
     pub settings: Settings,
+    pub relay_url: RelayUrl,
 }
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The start of links when the site has no `public_url`.
+    /// The start of links when the site has neither a `public_url` nor a relay.
     pub listening_url: String,
     /// How long a person has to decide.
     pub time_to_decide: Duration,
@@ -98,7 +100,8 @@ impl Context {
     fn of(folder: Folder, settings: Settings, storage: Storage, access: Access, engine: Engine) -> Self {
         let Storage { store, history, outbox } = storage;
         let caller = Caller { identity: Identity::admin(), door: Door::Cli };
-        Self { caller, folder, history, outbox, store, access, engine, settings }
+        let relay_url = RelayUrl::load(&folder);
+        Self { caller, folder, relay_url, history, outbox, store, access, engine, settings }
     }
 
     /// The site as this caller may know it.
@@ -130,7 +133,12 @@ impl Context {
 
     /// `path` begins with a slash.
     pub fn link(&self, path: &str) -> String {
-        format!("{}{path}", self.engine.site().public_url.as_ref().unwrap_or(&self.settings.listening_url))
+        format!("{}{path}", self.public_url().as_ref().unwrap_or(&self.settings.listening_url))
+    }
+
+    /// The site's own setting, or else its address on its relay.
+    pub fn public_url(&self) -> Option<String> {
+        self.engine.site().public_url.clone().or_else(|| self.relay_url.get())
     }
 
     /// Closes what the change disturbs, saves the site and puts it to work. Returns warnings.

@@ -11,7 +11,7 @@ from tools import HELLO, KEY_VARIABLE, eventually
 
 VALVE, PUMP, SPARE = 17, 5, 27
 FLOAT, DOOR = 23, 24
-UNITS = ["headgate.service", "headgate-shutdown.service"]
+UNITS = ["headgate.service", "headgate-shutdown.service", "headgate-relay.service"]
 Switching = tuple[int, str]
 OPENS: list[Switching] = [(VALVE, "on"), (PUMP, "on")]
 CLOSES: list[Switching] = [(PUMP, "off"), (VALVE, "off")]

@@ -11,6 +11,7 @@ mod devices;
 mod disk;
 mod harness;
 mod kills;
+mod relay;
 mod running;
 mod settings;
 mod sign_in;

@@ -10,6 +10,7 @@ mod outside_issuer;
 mod remote;
 mod sign_in;
 mod stdio;
+mod tunnel;
 mod web;
 
 use std::net::SocketAddr;

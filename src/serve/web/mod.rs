@@ -9,6 +9,7 @@ mod mcp;
 mod metrics;
 mod oauth;
 mod port;
+pub(super) mod tunnel;
 
 use std::sync::Arc;
 
@@ -22,10 +23,10 @@ use serde::{Deserialize, Serialize};
 
 pub use address::{Address, is_loopback};
 pub use base::{Base, Peer};
-#[cfg(test)]
-pub use port::MOST_CONNECTIONS;
 pub use port::Port;
 pub(super) use port::{HEADERS_WITHIN, serve};
+#[cfg(test)]
+pub use port::{MOST_CONNECTIONS, MOST_CONNECTIONS_EACH};
 
 use super::VERSION;
 use crate::access::Switch;
@@ -62,7 +63,8 @@ async fn check_names(
     next: Next,
 ) -> Response {
     let (address, engine) = &*own;
-    match address.check(request.headers(), engine.site().public_url.as_deref()) {
+    let tunnelled = request.extensions().get().map(|tunnel::Tunnelled(url)| url.as_str());
+    match address.check(request.headers(), tunnelled.or(engine.site().public_url.as_deref())) {
         Ok(base) => {
             request.extensions_mut().insert(base);
             next.run(request).await

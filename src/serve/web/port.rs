@@ -1,7 +1,7 @@
 //! The TCP port and its connections.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -18,10 +18,12 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
 use super::{Address, Peer, Refusal};
-use crate::serve::accept::accept;
+use crate::net::Seats;
+use crate::serve::accept::accept_seated;
 
 /// With both sockets' connections, this leaves room for the devices and the database in the usual 1,024 files.
 pub const MOST_CONNECTIONS: usize = 512;
+pub const MOST_CONNECTIONS_EACH: usize = 64;
 /// Also ends a connection that is idle between requests.
 pub const HEADERS_WITHIN: Duration = Duration::from_secs(30);
 const HANDSHAKE_WITHIN: Duration = Duration::from_secs(10);
@@ -65,7 +67,13 @@ fn cannot_listen(address: SocketAddr) -> String {
 pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router) {
     // A handshake only to say "busy" would be the very work that the limit is there to shed.
     let busy = if tls.is_some() { String::new() } else { busy() };
-    accept(listener, MOST_CONNECTIONS, &busy, |stream| converse(stream, tls.clone(), router.clone())).await;
+    let seats = Seats::new(MOST_CONNECTIONS, MOST_CONNECTIONS_EACH);
+    let seat = |peer: SocketAddr| {
+        let peer = peer.ip().to_canonical();
+        // A reverse proxy on this machine speaks for everyone.
+        seats.take(Some(peer).filter(|peer| *peer != Ipv4Addr::LOCALHOST && *peer != Ipv6Addr::LOCALHOST))
+    };
+    accept_seated(listener, seat, &busy, |stream| converse(stream, tls.clone(), router.clone())).await;
 }
 
 async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> io::Result<()> {
@@ -78,7 +86,7 @@ async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -
     }
 }
 
-async fn answer_requests(
+pub(super) async fn answer_requests(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     peer: Peer,
     router: Router,
@@ -94,7 +102,7 @@ async fn answer_requests(
 }
 
 fn busy() -> String {
-    let refusal = Refusal::new("busy", format_args!("{MOST_CONNECTIONS} connections are open already."));
+    let refusal = Refusal::new("busy", "Too many connections are open already.");
     let body = serde_json::to_string(&refusal).unwrap_or_default();
     format!(
         "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\

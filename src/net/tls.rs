@@ -1,4 +1,4 @@
-//! The daemon's certificate, and how a client recognises it by its fingerprint.
+//! A server's certificate, and how a client recognises it by its fingerprint.
 
 use std::fmt;
 use std::path::Path;
@@ -11,6 +11,7 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, ServerConfig, SignatureScheme};
+use serde::{Deserialize, Serialize};
 use tokio_rustls::TlsAcceptor;
 
 use crate::store::Folder;
@@ -23,22 +24,22 @@ const OWN_KEY: &str = "tls-key.pem";
 const GENERATED: &str = "tls-generated.pem";
 
 /// The SHA-256 of a certificate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fingerprint([u8; 32]);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint(#[serde(with = "hex")] [u8; 32]);
 
 #[derive(Debug, thiserror::Error)]
 #[error("a SHA-256 fingerprint is 64 hexadecimal digits, with or without colons")]
 pub struct NotAFingerprint;
 
 impl Fingerprint {
-    fn of(certificate: &CertificateDer) -> Self {
+    pub fn of(certificate: &CertificateDer) -> Self {
         let mut bytes = [0; 32];
         bytes.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, certificate).as_ref());
         Self(bytes)
     }
 
     /// Trusts this one certificate, whatever its names, dates and issuer.
-    pub(super) fn pin(self) -> Result<ClientConfig, rustls::Error> {
+    pub fn pin(self) -> Result<ClientConfig, rustls::Error> {
         let provider = provider();
         let pinned = Pinned { fingerprint: self, algorithms: provider.signature_verification_algorithms };
         let builder =
@@ -75,13 +76,18 @@ impl Certificate {
         if certificate.symlink_metadata().is_ok() || key.symlink_metadata().is_ok() {
             return Self::read(&certificate, &key);
         }
-        if !generated.try_exists()? {
-            folder.write_durably(&generated, generate(names)?.as_bytes())?;
-        }
-        Self::read(&generated, &generated)
+        Self::generated(folder, &generated, names)
     }
 
-    fn read(certificate: &Path, key: &Path) -> anyhow::Result<Self> {
+    /// The self-signed one at `path`, made the first time.
+    pub fn generated(folder: &Folder, path: &Path, names: Vec<String>) -> anyhow::Result<Self> {
+        if !path.try_exists()? {
+            folder.write_durably(path, generate(names)?.as_bytes())?;
+        }
+        Self::read(path, path)
+    }
+
+    pub fn read(certificate: &Path, key: &Path) -> anyhow::Result<Self> {
         let no_certificate = || format!("cannot read a certificate from {}", certificate.display());
         let chain: Vec<_> = CertificateDer::pem_file_iter(certificate)
             .and_then(Iterator::collect)

@@ -209,6 +209,8 @@ impl Controller {
                     format!("Control goes on from memory, because data is not being saved: {fault}.")
                 }),
             ),
+            // A narrower drain would be over first, and the daemon would end with valves still open.
+            Event::Drain(_) if self.shutting_down => self.shut_down(),
             Event::Drain(outputs) => self.begin_drain(outputs, Ending::Reconfigured),
             Event::Install(site) => self.install(site)?,
             Event::Shutdown => self.shut_down(),

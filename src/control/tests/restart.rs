@@ -59,6 +59,17 @@ fn a_shutdown_closes_everything_in_order_and_takes_no_more_orders() {
 }
 
 #[test]
+fn an_edit_during_a_shutdown_does_not_end_it_before_the_valve_has_closed() {
+    let mut rig = mid_pass(two_zones());
+    rig.tell(Event::Shutdown);
+    rig.tell(Event::Drain(vec![id("Light")]));
+    rig.wait("1s");
+    assert_eq!((rig.device(id("A")).on, &rig.drained), (true, &None));
+    rig.wait("1s");
+    assert_eq!((rig.device(id("A")).on, &rig.drained), (false, &Some(vec![])));
+}
+
+#[test]
 fn a_pass_is_rejoined_at_its_wall_clock_position_after_the_pumps_rest() {
     let mut rig = mid_pass(two_zones().with_pump("2s", "2s", "30s"));
     rig.crash_for("1m");

@@ -16,6 +16,7 @@ mod pins;
 mod places;
 mod points;
 mod profiles;
+mod renames;
 mod schedule;
 mod sequences;
 pub(super) mod settings;
@@ -79,6 +80,14 @@ pub fn import(text: &str, current: &Site) -> Result<Imported, Mistakes> {
         let suggestion = Some("Check that it is a site file.".to_owned());
         return Err(Mistakes { found: vec![Mistake { line: 1, column: 1, cause, suggestion }], omitted: 0 });
     }
+    let imported = import_by_name(text, current)?;
+    match renames::follow(current, &imported.site) {
+        Some(renamed) => import_by_name(text, &renamed),
+        None => Ok(imported),
+    }
+}
+
+fn import_by_name(text: &str, current: &Site) -> Result<Imported, Mistakes> {
     let source = Source::new(text.trim_start_matches('\u{feff}'));
     let site = match syntax::parse(&source) {
         Some(document) => read(&Table::new(source.at(0), &document, "the site", KEYS), current),

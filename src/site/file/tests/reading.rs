@@ -93,6 +93,21 @@ fn a_renamed_point_keeps_its_id_by_its_wiring() {
 }
 
 #[test]
+fn a_renamed_place_or_sequence_keeps_its_id_by_what_is_in_it() {
+    let old = example();
+    let text = EXAMPLE.replace("House 1", "Tunnel").replace("Bench A", "North").replace("Morning", "Dawn");
+    let new = load(&text.replace("Valve A", "Drip").replace("\"10m\"", "\"12m\""), &old);
+    let places = |site: &Site| site.places.iter().map(|place| (place.id, place.parent)).collect::<Vec<_>>();
+    assert_eq!((new.places[1].name.as_str(), places(&new)), ("North", places(&old)));
+    let steps = |site: &Site| site.sequences[0].steps.iter().map(|step| step.id).collect::<Vec<_>>();
+    assert_eq!((new.sequences[0].name.as_str(), new.sequences[0].id), ("Dawn", old.sequences[0].id));
+    assert_eq!(steps(&new), steps(&old));
+
+    let others = load(&text.replace("place = \"North\"", "").replace("06:00", "18:00"), &old);
+    assert!(old.place(others.places[1].id).is_none() && old.sequence(others.sequences[0].id).is_none());
+}
+
+#[test]
 fn a_name_outranks_wiring_and_no_id_is_given_twice() {
     let old = example();
     let moved = edited("channel = 2", "channel = 9")

@@ -20,7 +20,7 @@ pub fn chip_of(label: &Option<String>) -> Option<String> {
 pub struct Pins<'a> {
     lines: Vec<Claim<'a>>,
     i2c: HashMap<(u8, u8), (Name, At<'a>, Option<headgate_hal::pi::Device>)>,
-    /// Header lines that a bus has unless `config.txt` moves it.
+    /// Header lines that a bus or PWM has unless `config.txt` moves it.
     usual: HashMap<u16, &'static str>,
 }
 
@@ -54,6 +54,9 @@ impl<'a> Pins<'a> {
     pub fn output(&mut self, name: &Name, relay: &Relay, at: At<'a>) {
         if let (Address::Gpio { chip }, None) = (&relay.address, relay.profile.hat()) {
             self.claim(chip, relay.channel, format!("the output \"{name}\""), at, true);
+        } else if let Address::Pi(PiAddress::Pwm { .. }) = relay.address {
+            // Lines 18 and 19 are channels 0 and 1, or 2 and 3 on a Pi 5.
+            self.usual.insert(18 + relay.channel % 2, "PWM");
         }
     }
 
@@ -80,7 +83,7 @@ impl<'a> Pins<'a> {
             } else if let Some(bus) = self.usual.get(line).filter(|_| claim.chip.is_none()) {
                 at.warn(
                     format_args!("{by} needs GPIO line {line}, which {bus} usually has"),
-                    "Use another line, unless config.txt has moved that bus.",
+                    "Use another line, unless config.txt has moved it.",
                 );
             }
         }

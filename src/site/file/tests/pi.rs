@@ -110,6 +110,7 @@ fn a_line_that_a_bus_usually_has_and_a_pump_on_trust_are_warned_of() {
     for (text, words) in [
         (edited("line = 27", "line = 4"), "which 1-Wire usually has"),
         (edited("line = 27", "line = 3"), "which I2C usually has"),
+        (edited("line = 27", "line = 18"), "which PWM usually has"),
         (edited("\"latch\"\n", "\"latch\"\nsupply = 'Pump'\n") + pump, "cannot report that it is open"),
     ] {
         let [warning] = &import(&text, &Site::default()).unwrap().warnings[..] else { panic!("{words}") };

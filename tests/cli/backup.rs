@@ -35,6 +35,24 @@ fn a_restore_closes_the_old_wiring_voids_requests_and_starts_with_water_stopped(
 }
 
 #[test]
+fn a_restore_that_would_abandon_an_open_valve_needs_force() {
+    let cabinet = Cabinet::new();
+    let site = Site::with(&cabinet.site_file.replace("channel = 1", "channel = 5"));
+    site.ok(&["backup", "saved"]);
+    site.ok(&["apply", &site.file(&cabinet.site_file)]);
+    let daemon = site.start();
+    site.ok(&["on", "Valve", "--for", "10m"]);
+    drop((daemon, cabinet));
+
+    let refused = site.run(&["restore", "saved"]);
+    assert!(refused.code == 1 && refused.err.contains("could not switch off Valve. "), "{refused:?}");
+    assert!(site.ok(&["export"]).contains("channel = 1") && !site.data().join("restoring").exists());
+    let forced = site.run(&["restore", "saved", "--force"]);
+    assert!(forced.code == 0 && forced.err.contains("Valve has not confirmed"), "{forced:?}");
+    assert!(site.ok(&["export"]).contains("channel = 5"));
+}
+
+#[test]
 fn a_backup_moves_a_site_to_a_new_machine_and_replaces_no_file() {
     let (old, new) = (Site::with(SITE), Site::empty());
     let file = new.data().with_file_name("saved");

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 
 use crate::harness::{Site, eventually};
 
+const BUSY_UNIT: u8 = 6;
 const HEAD: &str = "name = 'Test'\ntimezone = 'UTC'\n";
 
-/// One relay of a Waveshare board on Modbus TCP, beside registers that all hold 250.
+/// One relay of a Waveshare board on Modbus TCP, beside registers that all hold 250 and a busy unit.
 struct Board {
     address: SocketAddr,
     /// When the timer runs out. An "off" clears it.
@@ -28,7 +29,10 @@ impl Board {
             for mut stream in listener.incoming().flatten() {
                 let mut frame = [0; 12];
                 while stream.read_exact(&mut frame).is_ok() {
-                    let reply = answer(&frame[7..], &mut timer.lock(), step);
+                    let reply = match frame[6] {
+                        BUSY_UNIT => vec![frame[7] | 0x80, 6],
+                        _ => answer(&frame[7..], &mut timer.lock(), step),
+                    };
                     stream
                         .write_all(&[&frame[..5], &[reply.len() as u8 + 1, frame[6]], &reply].concat())
                         .ok();
@@ -117,4 +121,26 @@ fn the_manuals_profiles_work_in_a_running_daemon() {
     site.ok(&["apply", &site.file(&(board.bus() + &examples))]);
     let level = || site.run(&["call", "get_sensor_reading", r#"{"device_id":"Tank"}"#]).out;
     eventually(|| level().contains("0.25"));
+}
+
+#[test]
+fn a_busy_probe_stores_no_value_and_is_not_taken_for_dry() {
+    let probe = |name, unit| {
+        format!(
+            "[board.{name}]\nprofile = 'soil-dfrobot'\nbus = 'line'\nunit = {unit}\n\
+             [[input]]\nname = '{name}'\nboard = '{name}'\nevery = '1s'\n\
+             [[alarm]]\nname = '{name} dry'\nreading = '{name}.volumetric_water_content'\nbelow = 30\n"
+        )
+    };
+    let board = Board::new(Duration::from_millis(100));
+    let site = Site::with(&[board.bus(), probe("busy", BUSY_UNIT), probe("sound", 1)].concat());
+    let _daemon = site.start();
+    let status = || site.ok(&["status"]);
+    eventually(|| ["sound dry", "device busy"].iter().all(|words| status().to_lowercase().contains(words)));
+    assert!(!status().contains("busy dry"), "{}", status());
+    let samples = |name: &str| {
+        let detail = site.json(&["call", "get_sensor_detail", &format!(r#"{{"loc_id": "{name}"}}"#)]);
+        detail["series"][0]["stats"]["count"].as_u64().unwrap_or(0)
+    };
+    assert!(samples("sound") > 0 && samples("busy") == 0);
 }

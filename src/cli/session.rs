@@ -1,8 +1,5 @@
 //! A person's way to the gate: the daemon's socket or, with no daemon, a gate in this process.
 
-use std::io::ErrorKind;
-use std::time::{Duration, Instant};
-
 use anyhow::{Context as _, Result, anyhow};
 use headgate_hal::Hal;
 use serde::Serialize;
@@ -12,48 +9,15 @@ use tokio::runtime::Runtime;
 
 use super::{Exit, print};
 use crate::access::Identity;
+pub use crate::daemon::Holder;
 use crate::serve::admin::Client;
 use crate::store::audit::Door;
-use crate::store::{Folder, FolderLock, StoreError};
+use crate::store::{Folder, FolderLock};
 use crate::tools::{Caller, Context, Gate, Object, Settings, Tool};
-
-/// Longer than any call takes, even one that waits out a pump's lag on a failing disk.
-const ANSWER_WITHIN: Duration = Duration::from_secs(120);
-/// The folder's lock may be with a daemon that is starting, or with another command.
-const LOCK_WITHIN: Duration = Duration::from_secs(10);
 
 pub enum Session {
     Daemon(Client),
     Local { gate: Gate, runtime: Runtime, _lock: FolderLock },
-}
-
-pub enum Holder {
-    Daemon(Client),
-    Us(FolderLock),
-}
-
-impl Holder {
-    pub fn of(folder: &Folder) -> Result<Self> {
-        let started = Instant::now();
-        loop {
-            match Client::connect(folder) {
-                Ok(client) => {
-                    client.set_timeout(ANSWER_WITHIN)?;
-                    return Ok(Self::Daemon(client));
-                }
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {}
-                Err(error) => {
-                    return Err(error).context(format!("cannot reach {}", folder.admin_socket().display()));
-                }
-            }
-            match folder.lock() {
-                Err(StoreError::Locked(_)) if started.elapsed() < LOCK_WITHIN => {
-                    std::thread::sleep(Duration::from_millis(20))
-                }
-                lock => return Ok(Self::Us(lock?)),
-            }
-        }
-    }
 }
 
 impl Session {

@@ -64,6 +64,11 @@ impl Memory {
         }
     }
 
+    /// With a person's word for the clock, which lasts as long as this boot of the machine.
+    pub fn vouched_for(self, boot_id: Option<String>) -> Self {
+        Self { boot_id, voucher: Some(Voucher::Person), ..self }
+    }
+
     /// The outputs that were on when this was saved.
     pub fn running(&self) -> impl Iterator<Item = OutputId> {
         self.runs.iter().map(|run| run.output)

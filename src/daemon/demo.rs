@@ -8,10 +8,12 @@ use anyhow::{Result, ensure};
 use headgate_hal::{Hal, Simulator, Switch};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
+use super::holder::lock_for_daemon;
 use super::{Daemon, initialise};
 use crate::access::{NewKey, Secret, ToolProfile};
 use crate::control::Commanded;
 use crate::control::forecast::Forecast;
+use crate::engine::Engine;
 use crate::site::{LONGEST_RUN, Name, Site, file};
 use crate::store::{self, Folder, History, Store};
 
@@ -37,10 +39,13 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
         folder.write_durably(&path.join(MARKER), b"")?;
         make_history(&Store::open(&folder)?, site).await?
     };
+    {
+        // The history was made by this clock, so it is right for this site.
+        let _lock = lock_for_daemon(&folder)?;
+        Engine::vouch_before_start(&Store::open(&folder)?).await?;
+    }
     let daemon = Daemon::start(folder, listen, |reports| Hal::with_simulator(reports, simulator)).await?;
     let context = daemon.gate().context();
-    // The history was just made by this clock, so it is right for this site.
-    context.engine.vouch_for_clock().await?;
     let (user, name) = (Name::literal("admin"), Name::literal("demo"));
     // Fails when there is no earlier demo's key to replace.
     context.access.revoke_key(name.as_str(), Some(user.as_str())).await.ok();

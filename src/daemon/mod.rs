@@ -2,6 +2,7 @@
 
 pub mod demo;
 mod environment;
+mod holder;
 mod init;
 mod notify;
 mod publish;
@@ -22,6 +23,7 @@ use crate::engine::{Engine, Unconfirmed};
 use crate::serve::{Doors, Port};
 use crate::store::{Folder, FolderLock, Store};
 use crate::tools::{Context, Gate, Settings};
+pub use holder::Holder;
 pub use init::initialise;
 use signals::Signals;
 use systemd::Systemd;
@@ -44,7 +46,7 @@ impl Daemon {
         listen: SocketAddr,
         hal: impl FnOnce(ReportSender) -> Hal + Send + 'static,
     ) -> anyhow::Result<Self> {
-        let lock = folder.lock()?;
+        let lock = holder::lock_for_daemon(&folder)?;
         let signals = Signals::catch().context("cannot catch signals")?;
         // The errors of these wait until the engine has started.
         let (port, time_to_decide) = (Port::bind(listen), environment::time_to_decide());
@@ -91,6 +93,12 @@ impl Daemon {
 
     /// Serves until SIGTERM, SIGINT or SIGHUP, and then shuts down.
     pub async fn run_until_signal(mut self) -> anyhow::Result<()> {
+        // Not a link itself, since more people read a log than may administer.
+        if !self.gate.context().access.has_any_password() {
+            tracing::info!(
+                "Nobody can sign in yet. `sudo headgate user password admin --link` prints a link for that."
+            );
+        }
         let systemd = Systemd::from_environment();
         systemd.ready();
         let _feeding = systemd.feed_watchdog(&self.gate.context().engine);
@@ -110,12 +118,6 @@ impl Daemon {
         tracing::info!("Listening on {}", self.url());
         if let Some(fingerprint) = self.doors.fingerprint() {
             tracing::info!("The certificate's SHA-256 fingerprint is {fingerprint}");
-        }
-        // Not a link itself, since more people read a log than may administer.
-        if !self.gate.context().access.has_any_password() {
-            tracing::info!(
-                "Nobody can sign in yet. `sudo headgate user password admin --link` prints a link for that."
-            );
         }
         self
     }

@@ -104,6 +104,17 @@ async fn a_daemon_replaces_stale_sockets_in_a_long_path_and_shuts_a_second_one_o
 }
 
 #[tokio::test]
+async fn a_daemon_waits_for_a_command_that_has_the_folder() {
+    let rig = Rig::new(0).await;
+    let command = rig.folder.lock().unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(300));
+        drop(command);
+    });
+    rig.start(ANY_PORT).await.unwrap().shut_down().await.unwrap();
+}
+
+#[tokio::test]
 async fn shutting_down_stops_the_pump_and_then_closes_the_valve() {
     let rig = Rig::new(0).await;
     rig.watering().await.shut_down().await.unwrap();

@@ -22,7 +22,7 @@ use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
 use crate::site::{Input, OutputId, Site};
 use crate::store::history::History;
 use crate::store::outbox::Outbox;
-use crate::store::{Store, StoreError};
+use crate::store::{Store, StoreError, memory};
 use machine::Clocks;
 use view::{View, ViewCache};
 use worker::{Request, Worker};
@@ -177,6 +177,12 @@ impl Engine {
 
     pub async fn vouch_for_clock(&self) -> Result<Receipt, EngineError> {
         self.send(Event::ClockVouched(Voucher::Person)).await
+    }
+
+    /// The same for an engine that is about to start, which then never doubts the clock.
+    pub async fn vouch_before_start(store: &Store) -> Result<(), StoreError> {
+        let boot = machine::boot_id();
+        store.write(move |db| memory::save(db, &memory::load(db)?.vouched_for(boot))).await
     }
 
     /// Closes these outputs in good order, and keeps them closed until the next [`Self::install`].

@@ -9,7 +9,7 @@ use crate::harness::{Process, SITE, Site};
 fn the_demo_has_two_weeks_of_history_and_its_printed_key_works() {
     let site = Site::empty();
     let mut command = site.command(&["demo", "--listen", "127.0.0.1:0"]);
-    let mut demo = Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut demo = Process(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
     let mut printed = BufReader::new(demo.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let key = printed
         .find_map(|line| Some(line.split_once("HEADGATE_MCP_API_KEY=")?.1.split(' ').next()?.to_owned()))
@@ -21,6 +21,11 @@ fn the_demo_has_two_weeks_of_history_and_its_printed_key_works() {
     assert!(number("count") >= 14.0 * 288.0 && number("max") > number("min") + 3.0, "{stats}");
     assert_eq!(site.json(&["log", "Bench A valve", "--json", "-n", "13"]).as_array().unwrap().len(), 13);
     assert_eq!(site.json(&["status", "--json"])["alarms"], json!([]));
+
+    let log = demo.0.stderr.take().unwrap();
+    drop(demo);
+    let log = std::io::read_to_string(log).unwrap();
+    assert!(log.contains("Listening") && !log.contains("sign in") && !log.contains("clock"), "{log}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ mod simulator;
 pub mod wiring;
 
 pub use hal::Hal;
-pub use inspect::{Finding, Health, Inspector, ModbusUnits, Readdressed, Verdict};
+pub use inspect::{Finding, Health, Inspector, Likeness, ModbusUnits, Readdressed, Verdict};
 pub use message::*;
 pub use mqtt::{Publication, Publisher};
 pub use profile::{Measurement, Profile, ProfileError, RegisterTable, Transport};

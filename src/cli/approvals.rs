@@ -1,6 +1,6 @@
 //! The queue of requests.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 
@@ -43,7 +43,7 @@ pub fn approve(folder: &Folder, typed: &str, yes: bool) -> Result<()> {
         // One that is not waiting cannot be approved; the gate says why.
         if let Some(request) = pending.iter().find(|request| request.confirmation_id == id) {
             drop(session);
-            if !agrees(request)? {
+            if !print::agrees(&describe(request))? {
                 bail!("not approved; the request still waits");
             }
             session = Session::open(folder)?;
@@ -87,14 +87,6 @@ fn complete(session: &mut Session, typed: &str) -> Result<RequestId> {
         [] => bail!("no waiting request has an id that starts with {typed:?}"),
         _ => bail!("several waiting requests have ids that start with {typed:?}; give more of it"),
     }
-}
-
-fn agrees(request: &PendingConfirmation) -> Result<bool> {
-    print::note(&describe(request));
-    write!(std::io::stderr(), "\nRun this now? [y/N] ")?;
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn describe(request: &PendingConfirmation) -> String {

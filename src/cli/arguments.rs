@@ -225,6 +225,14 @@ pub enum Command {
         #[arg(long, requires = "url")]
         fingerprint: Option<String>,
     },
+    /// Check buses, devices, permissions, clock and disk, and say how to mend each fault. Moves nothing
+    ///
+    /// It exits with 1 if it finds a problem. Works with or without the daemon.
+    Doctor(super::doctor::Doctor),
+    /// Find the units on a Modbus bus and their likely profiles, or set a unit's address
+    Scan(super::scan::Scan),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Drive every output to its safe state, pumps first. Needs no daemon and no database
     ///
     /// If the daemon is running, it is told to stop everything instead, which holds until `resume`.

@@ -7,11 +7,13 @@ mod arguments;
 mod backup;
 mod call;
 mod control;
+mod doctor;
 mod notify;
 mod plan;
 mod print;
 mod profiles;
 mod relay;
+mod scan;
 mod serving;
 mod session;
 mod set_clock;
@@ -24,7 +26,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::store::Folder;
 use arguments::{Arguments, Command};
@@ -84,6 +86,9 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Resume => control::resume(folder),
         Command::Ack { alarm } => control::acknowledge(folder, alarm),
         Command::Notify(command) => notify::run(folder, command),
+        Command::Doctor(options) => doctor::doctor(folder, options),
+        Command::Scan(options) => scan::scan(folder, options),
+        Command::Completions { shell } => completions(shell),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),
@@ -96,6 +101,12 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Call { tool: Some(tool), arguments } => call::call(folder, &tool, arguments.as_deref()),
         Command::Call { tool: None, .. } => call::list_tools(),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "headgate", &mut script);
+    print::verbatim(&String::from_utf8(script)?)
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime> {

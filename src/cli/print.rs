@@ -36,6 +36,15 @@ pub fn note(text: &str) {
     writeln!(std::io::stderr(), "{}", harmless(text)).ok();
 }
 
+/// Shows what would be done, and asks.
+pub fn agrees(what: &str) -> Result<bool> {
+    note(what);
+    write!(std::io::stderr(), "\nRun this now? [y/N] ")?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 pub fn warnings(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
     warnings.into_iter().for_each(|warning| note(&format!("warning: {warning}")));
 }

@@ -46,7 +46,8 @@ impl Controller {
     /// When the device's own timer is to end this output's leases. A valve's allows for its wait for the pump.
     pub(super) fn timer_limit(&self, index: usize) -> Mono {
         let for_pump = self.plumbing.supply(index).map(|pump| LONGEST_WAIT + self.plumbing.timing(pump).lag);
-        self.deadline(index, self.now.mono) + for_pump.unwrap_or(TIMER_MARGIN)
+        let usual = self.deadline(index, self.now.mono) + for_pump.unwrap_or(TIMER_MARGIN);
+        self.trial_limit(index).unwrap_or(usual)
     }
 
     /// A pump that follows its valves has no lease of its own, and runs at full.

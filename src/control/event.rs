@@ -74,6 +74,11 @@ pub enum Order {
         duration: Duration,
         by: Name,
     },
+    /// A run that the device's own timer is left to end.
+    TryTimer {
+        output: OutputId,
+        by: Name,
+    },
     Off {
         output: OutputId,
         by: Name,
@@ -164,6 +169,10 @@ pub enum Refusal {
     FollowsValves(Name),
     #[error("{0} is not a pump; only pumps are jogged.")]
     NotAPump(Name),
+    #[error("{0} has no timer of its own that could be tried.")]
+    NoTimer(Name),
+    #[error("A timer is tried only while {0} is known to be off and has no run ahead.")]
+    NotAtRest(Name),
     #[error("A run must be longer than zero.")]
     NoDuration,
     #[error("{output} may be on for {} at most without a break, and this would make it {}.", format(*.limit), format(*.wanted))]

@@ -98,6 +98,9 @@ pub enum Cause {
     Jog {
         by: Name,
     },
+    TimerTrial {
+        by: Name,
+    },
     Sequence {
         name: Name,
     },
@@ -134,6 +137,8 @@ pub enum Ending {
     MaxOn,
     Unconfirmed,
     WentOffByItself,
+    /// As a trial meant it to.
+    TimerRanOut,
     NoOpenValve,
     Reconfigured,
     Interrupted,
@@ -159,6 +164,7 @@ impl fmt::Display for Cause {
         match self {
             Self::Hand { by } => write!(f, "by hand ({by})"),
             Self::Jog { by } => write!(f, "jog ({by})"),
+            Self::TimerTrial { by } => write!(f, "trial of its timer ({by})"),
             Self::Sequence { name } => write!(f, "sequence {name}"),
             Self::Valves => f.write_str("following its valves"),
             Self::SafePosition => f.write_str("going to its safe position"),
@@ -190,6 +196,7 @@ impl fmt::Display for Ending {
             Self::MaxOn => f.write_str("max_on was reached"),
             Self::Unconfirmed => f.write_str("the device never confirmed"),
             Self::WentOffByItself => f.write_str("the device, or its pump, went off by itself"),
+            Self::TimerRanOut => f.write_str("the device's own timer ended it"),
             Self::NoOpenValve => f.write_str("no valve was known to be open"),
             Self::Reconfigured => f.write_str("the settings changed"),
             Self::Interrupted => f.write_str("interrupted by a restart"),

@@ -39,6 +39,8 @@ pub(super) struct OutputState {
     /// In hand, or locked off.
     pub taken: Option<Taken>,
     pub motor: Option<MotorState>,
+    /// When its device ended the latest trial of its timer.
+    pub timer_ran_out: Option<Mono>,
 }
 
 /// Which of an output's relays. Only a motor has an idle one.
@@ -59,6 +61,7 @@ impl OutputState {
             ending: Ending::Completed,
             conduct: Conduct::Good,
             taken: None,
+            timer_ran_out: None,
             motor: output.motor.map(|motor| MotorState::new(motor, now)),
         }
     }
@@ -195,6 +198,13 @@ impl Controller {
         let Some(since) = was_open_since.filter(|_| current.relay.open_since().is_none()) else { return };
         if let Some(run) = &mut current.run {
             run.delivered += now.since(since);
+        }
+        // Also if it is lost: an "on" repeated after the trial's limit would carry no timer.
+        if self.trial_limit(index).is_some() {
+            let ran_out = state == Reported::Off;
+            self.outputs[index].timer_ran_out = ran_out.then_some(now);
+            let ending = if ran_out { Ending::TimerRanOut } else { Ending::Unconfirmed };
+            return self.end_leases(index, &ending, |lease| lease.from <= now);
         }
         // A switch on the device or its own protection did this, and neither is to be fought.
         if state == Reported::Off && self.is_wanted(index, now) {

@@ -29,6 +29,7 @@ mod silence;
 mod status;
 mod thresholds;
 mod time;
+mod trial;
 mod view;
 
 #[cfg(test)]
@@ -52,6 +53,7 @@ pub use readings::{Quality, Reading, Sample};
 pub use relay::CONFIRM_WITHIN;
 pub use status::{Commanded, OutputStatus, PassStatus};
 pub use time::{Mono, Now};
+pub use trial::{TRIAL_LEASE, TRIAL_TIMER};
 
 use crate::site::Site;
 use button::Button;

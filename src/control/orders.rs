@@ -28,6 +28,7 @@ impl Controller {
             Order::Jog { pump, duration, by } => {
                 self.run_by_hand(pump, Percent::FULL, duration, Cause::Jog { by })?
             }
+            Order::TryTimer { output, by } => self.try_timer(output, by)?,
             Order::Off { output, by } => self.switch_off(self.index(output)?, by),
             Order::RunSequence { sequence, day, by } => self.start_pass_by_hand(sequence, day, by)?,
             Order::Stop { scope, by } => self.stop_now(scope, by),
@@ -48,7 +49,7 @@ impl Controller {
     }
 
     /// A new run by hand replaces the last one, so it can also shorten it.
-    fn run_by_hand(
+    pub(super) fn run_by_hand(
         &mut self,
         output: OutputId,
         level: Percent,
@@ -142,7 +143,7 @@ impl Controller {
         let Some(pump) = self.plumbing.supply(index) else { return Ok(()) };
         let timing = self.plumbing.timing(pump);
         let needed = timing.lead + timing.lag;
-        if wanted <= needed {
+        if wanted <= needed && !matches!(lease.cause, Cause::TimerTrial { .. }) {
             return Err(Refusal::TooShort {
                 valve: name,
                 pump: self.site.outputs[pump].name.clone(),

@@ -20,7 +20,7 @@ pub(super) enum Source {
 impl Lease {
     pub fn source(&self) -> Source {
         match self.cause {
-            Cause::Hand { .. } | Cause::Jog { .. } => Source::Hand,
+            Cause::Hand { .. } | Cause::Jog { .. } | Cause::TimerTrial { .. } => Source::Hand,
             Cause::Sequence { .. } | Cause::Valves => Source::Automation,
             Cause::SafePosition => Source::SafePosition,
         }

@@ -54,7 +54,8 @@ impl Controller {
         let (mut limit, mut led) = (None, running);
         for &index in self.plumbing.valves(pump) {
             let valve = &self.outputs[index];
-            let Some(opened) = valve.relay.open_since() else { continue };
+            let open_since = valve.relay.open_since().filter(|_| !self.was_opened_on_trial(index));
+            let Some(opened) = open_since else { continue };
             let before_its_timer = self.before_its_timer(index, pump);
             let handed_over = valve.released_at.map(|released| released + HANDOVER);
             if self.timer.reached(before_its_timer) || handed_over.is_some_and(|at| self.timer.reached(at)) {
@@ -93,7 +94,7 @@ impl Controller {
             let failing = relay.is_told_on()
                 && relay.open_since().is_none()
                 && (relay.obeyed_at.is_some() || timer.reached(relay.switched_at + HANDOVER));
-            if !failing {
+            if !failing && self.trial_limit(index).is_none() {
                 let capped =
                     |from, until: Mono| cap.filter(|&cap| from <= cap).map_or(until, |cap| until.min(cap));
                 let coming = coming.iter().filter(|(booked, _)| *booked == index);

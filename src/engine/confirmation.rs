@@ -43,7 +43,10 @@ impl Confirmation {
         let all = site.outputs.iter();
         let (wanted, waiting) = match event {
             Event::Order(
-                Order::Run { output, .. } | Order::Set { output, .. } | Order::Jog { pump: output, .. },
+                Order::Run { output, .. }
+                | Order::Set { output, .. }
+                | Order::Jog { pump: output, .. }
+                | Order::TryTimer { output, .. },
             ) => (Commanded::On, vec![*output]),
             Event::Order(Order::RunSequence { sequence, .. }) => {
                 let cause =

@@ -34,7 +34,7 @@ pub(super) fn uptime() -> Duration {
     clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
 }
 
-pub(super) fn clock_voucher() -> Option<Voucher> {
+pub fn clock_voucher() -> Option<Voucher> {
     let set_from_rtc =
         || std::fs::read_to_string("/sys/class/rtc/rtc0/hctosys").is_ok_and(|flag| flag.trim() == "1");
     if is_synchronised() { Some(Voucher::Ntp) } else { set_from_rtc().then_some(Voucher::Rtc) }

@@ -17,6 +17,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 pub use crate::control::{Quality, Reading};
 pub use confirmation::Unconfirmed;
+pub use machine::clock_voucher;
 
 use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
 use crate::site::{Input, OutputId, Site};

@@ -226,6 +226,17 @@ impl super::Site {
         self.profiles.iter().find(|profile| profile.name == name).or_else(|| Profile::named(name))
     }
 
+    /// Its own, and the built-in ones that those do not replace.
+    pub fn every_profile(&self) -> impl Iterator<Item = &Arc<Profile>> {
+        let is_free = move |builtin: &&Arc<Profile>| self.profiles.iter().all(|own| own.name != builtin.name);
+        self.profiles.iter().chain(Profile::builtin().iter().filter(is_free))
+    }
+
+    pub fn uses_board(&self, board: &Name) -> bool {
+        self.outputs.iter().any(|output| output.board.matches(board))
+            || self.inputs.iter().any(|input| input.board.matches(board))
+    }
+
     pub fn measurements(&self, input: &Input) -> &[Measurement] {
         self.profile(&input.board).map_or(&[], |profile| &profile.measurements)
     }

@@ -193,6 +193,26 @@ fn show(value: &Value, other: Option<&Value>) -> String {
     format!("[{}]", same(head).chain(differing).chain(same(tail)).collect::<Vec<_>>().join(", "))
 }
 
+impl Difference {
+    /// All the settings of a board or device that was added to `site`, defaults included.
+    pub fn added_settings(&self, site: &Site) -> Option<String> {
+        let describer = Describer::new(&[site]);
+        let settings = match (self.subject, &self.edit) {
+            (Subject::Board, Edit::Added) => settings::board(site.board(&self.name)?),
+            (Subject::Output, Edit::Added) => {
+                describer.output(site.outputs.iter().find(|it| it.name == self.name)?)
+            }
+            (Subject::Input, Edit::Added) => {
+                describer.input(site.inputs.iter().find(|it| it.name == self.name)?)
+            }
+            _ => return None,
+        };
+        let pairs =
+            settings.0.iter().map(|setting| format!("{} = {}", setting.key, show(&setting.value, None)));
+        Some(pairs.collect::<Vec<_>>().join(", "))
+    }
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (noun, name) = (format!("{:?}", self.subject).to_lowercase(), &self.name);

@@ -3,8 +3,11 @@
 
 mod arguments;
 mod change;
+pub mod commissioning;
 mod context;
+pub mod definition;
 pub mod device;
+pub mod diagnosis;
 mod failure;
 pub mod function;
 mod gate;

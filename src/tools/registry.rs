@@ -12,6 +12,7 @@ use super::{
     Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, function, measurement, people,
     schema, space, system,
 };
+use super::{commissioning, definition, diagnosis};
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
@@ -44,6 +45,21 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<function::CreateSequenceFunction>(),
         Entry::write::<function::CreateFunction>(),
         Entry::write::<function::DeleteFunction>(),
+        Entry::read::<definition::ListDeviceTypes>(),
+        Entry::read::<definition::GetDeviceTypeOptions>(),
+        Entry::write::<definition::CreateInput>(),
+        Entry::write::<definition::ModifyInput>(),
+        Entry::write::<definition::DeleteInput>(),
+        Entry::write::<definition::CreateOutput>(),
+        Entry::write::<definition::ModifyOutput>(),
+        Entry::write::<definition::DeleteOutput>(),
+        Entry::write::<definition::RebindDevice>(),
+        Entry::read::<diagnosis::GetDeviceFreshness>(),
+        Entry::read::<diagnosis::AnalyzeSystemFailure>(),
+        Entry::read::<diagnosis::CheckSite>(),
+        Entry::read::<commissioning::ScanUnit>(),
+        Entry::write::<commissioning::SetUnitAddress>(),
+        Entry::write::<commissioning::MeasureTimer>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
         Entry::new::<system::WaitForConfirmation>(Handler::Wait),

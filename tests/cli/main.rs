@@ -9,6 +9,7 @@ mod cabinet;
 mod demo;
 mod devices;
 mod disk;
+mod doctor;
 mod harness;
 mod kills;
 mod relay;

@@ -1,6 +1,7 @@
 //! Questions about the hardware, for commissioning and fault finding. Nothing here switches anything.
 
 mod health;
+mod likeness;
 mod units;
 
 use std::collections::{HashMap, HashSet};
@@ -8,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use health::Health;
 pub(crate) use health::{Chart, Charts};
+pub use likeness::Likeness;
 pub use units::{ModbusUnits, Readdressed};
 
 use crate::modbus::Errands;

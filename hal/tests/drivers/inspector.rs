@@ -53,6 +53,26 @@ async fn health_has_what_the_broker_says_of_a_device() {
 }
 
 #[tokio::test]
+async fn an_off_waits_for_no_more_of_a_scan_than_the_request_under_way() {
+    let bus = Bus::rtu();
+    bus.units().habits.insert(9, Quirk::Silent);
+    let (mut rig, inspector) = inspected(&wiring(&[relay(1, "modbus-coils", &bus.unit(1), 1)], &[]));
+    assert_eq!(rig.switch(1, ON).await, Ok(On));
+    let units = inspector.modbus(&bus.link()).unwrap();
+    let off = async {
+        while bus.units().requests.iter().all(|request| request[0] != 9) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        let before = bus.units().requests.len();
+        assert_eq!(rig.switch(1, Switch::Off).await, Ok(Off));
+        before
+    };
+    let (before, ..) = tokio::join!(off, units.is_there(9), units.is_there(9), units.is_there(9));
+    let written = bus.units().requests[before..].iter().position(|request| request[..2] == [1, 5]);
+    assert!(matches!(written, Some(0 | 1)), "{written:?}");
+}
+
+#[tokio::test]
 async fn questions_share_a_running_bus_and_leave_its_outputs_working() {
     let bus = Bus::rtu();
     bus.units().habits.insert(9, Quirk::Silent);

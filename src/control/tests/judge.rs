@@ -112,6 +112,9 @@ impl Judge {
                 self.permits.by_hand(*pump, Source::Jog, now, now + ms(*duration).min(5 * SECOND));
                 self.note("jog");
             }
+            Event::Order(Order::TryTimer { output, .. }) => {
+                self.permits.by_hand(*output, Source::Run, now, now + 20 * SECOND)
+            }
             Event::Order(Order::RunSequence { sequence, day, .. }) => {
                 self.permits.pass_by_hand(*sequence, *day, scene);
                 self.note("pass by hand");

@@ -24,6 +24,7 @@ mod properties;
 mod pumps;
 mod restart;
 mod sequences;
+mod trials;
 
 use std::time::Duration;
 

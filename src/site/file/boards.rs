@@ -16,6 +16,8 @@ use super::table::{Field, Table};
 use super::values::name_at;
 use crate::site::{Board, Bus, Name, Site};
 
+pub const KEYS: &[&str] = &["profile", "bus", "unit", "topic", "chip"];
+
 pub struct WiredBoard {
     pub board: Board,
     pub profile: Arc<Profile>,
@@ -83,8 +85,7 @@ pub fn read<'a>(
     let mut boards = Names::new("board");
     for field in file.named("board", "[board.relays]", MOST_OF_A_KIND) {
         let name = name_at(field.at, field.key).filter(|name| boards.declare(name, field.at));
-        let table = field
-            .table("this board", &[&["profile", "bus", "unit", "topic", "chip"], pi::BOARD_KEYS].concat());
+        let table = field.table("this board", &[KEYS, pi::BOARD_KEYS].concat());
         let Some((name, table)) = name.zip(table) else { continue };
         let profile = table.need("profile", "\"modbus-coils\"").and_then(|field| field.one_of(&profiles)?);
         let wired = profile.and_then(|profile| {

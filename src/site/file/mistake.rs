@@ -43,6 +43,24 @@ impl Mistakes {
     }
 }
 
+impl Mistake {
+    /// For a file that nobody has seen, whose line numbers would only puzzle.
+    pub fn unplaced(&self) -> String {
+        format!("{}. {}", self.unplaced_cause(), self.suggestion.as_deref().unwrap_or_default())
+    }
+
+    pub fn unplaced_cause(&self) -> String {
+        let mut cause = self.cause.clone();
+        for lead in [" (line ", " on line "] {
+            if let Some((before, after)) = cause.split_once(lead) {
+                let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
+                cause = format!("{before}{}", rest.strip_prefix(')').unwrap_or(rest));
+            }
+        }
+        cause
+    }
+}
+
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}: {}.", self.line, self.cause)?;

@@ -3,6 +3,7 @@
 mod alarms;
 mod boards;
 mod buses;
+pub mod edit;
 mod export;
 mod general;
 mod issuer;
@@ -11,6 +12,7 @@ mod mistake;
 mod motors;
 mod names;
 pub(super) mod notify;
+pub mod options;
 mod pi;
 mod pins;
 mod places;
@@ -28,9 +30,11 @@ mod table;
 pub(crate) mod tests;
 mod values;
 
+pub use boards::{Endpoint, Hardware};
 pub use buses::host_and_port;
 pub use export::export;
 pub use mistake::{Mistake, Mistakes};
+pub use points::AI_ENABLED;
 
 use super::Site;
 use source::Source;

@@ -36,7 +36,7 @@ const RECHARGE: Duration = Duration::from_millis(400);
 const LONGEST_CLOSING: Duration = Duration::from_millis(4500);
 pub const HEADER_I2C_BUS: u8 = 1;
 
-fn keys_of(device: Device) -> &'static [&'static str] {
+pub fn keys_of(device: Device) -> &'static [&'static str] {
     match device {
         Device::Contact => &["chip", "line", "pull", "polarity", "debounce"],
         Device::Counter => &["chip", "line", "pull", "debounce", "pulses_per_unit"],

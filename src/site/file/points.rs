@@ -26,7 +26,8 @@ const LONGEST_LEAD_OR_LAG: Duration = Duration::from_mins(5);
 const RENEWAL_TAKES: Duration = Duration::from_secs(15);
 const SECOND: Duration = Duration::from_secs(1);
 
-const OUTPUT_KEYS: &[&str] = &[
+pub const INPUT_KEYS: &[&str] = &["name", "place", "board", "every", "max_age", AI_ENABLED];
+pub const OUTPUT_KEYS: &[&str] = &[
     "name",
     "kind",
     "place",
@@ -103,8 +104,7 @@ impl<'a> Reader<'a> {
 
     pub fn inputs(&self, outputs: &Names<Output>) -> Names<Input> {
         let mut names = Names::new("input");
-        let keys = ["name", "place", "board", "every", "max_age", AI_ENABLED];
-        let tables = names.declare_all(self.file.tables("input", "this input", &keys, MOST_OF_A_KIND));
+        let tables = names.declare_all(self.file.tables("input", "this input", INPUT_KEYS, MOST_OF_A_KIND));
         let old = || self.current.inputs.iter();
         let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
         let old_wiring = |board| Some((self.old_hardware(board)?, &self.current.board(board)?.profile));

@@ -1,6 +1,8 @@
 //! The tools, through the gate, against a running engine with simulated relays.
 
 mod approvals;
+mod commissioning;
+mod definition;
 pub mod fixture;
 mod functions;
 mod hidden;
@@ -15,3 +17,4 @@ mod reference;
 mod registry;
 mod rights;
 mod samples;
+mod units;

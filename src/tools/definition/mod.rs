@@ -1,0 +1,18 @@
+//! The `definition` drawer: adding, changing and removing inputs and outputs.
+
+mod change;
+mod edits;
+mod types;
+
+pub use change::*;
+pub use edits::*;
+pub use types::*;
+
+use super::{Class, Drawer, Spec};
+use crate::access::Module;
+
+const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
+    Spec::new(name, title, Drawer::Definition, class, description)
+        .in_module(Module::Devices)
+        .working_offline()
+}

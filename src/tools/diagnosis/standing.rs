@@ -122,8 +122,10 @@ pub(super) fn alarm(alarm: &Alarm) -> Finding {
                 .warning(&alarm.message, "See to its cause, then run `headgate ack`.");
         }
     };
-    if alarm.over {
-        return About("alarm", "over").warning(&alarm.message, mend).because(cause);
+    let about = About("alarm", if alarm.over { "over" } else { "standing" });
+    // Schedules go on under an unverified clock, which the clock's own check also calls a warning.
+    if alarm.over || alarm.kind == AlarmKind::ClockUnverified {
+        return about.warning(&alarm.message, mend).because(cause);
     }
-    About("alarm", "standing").problem(&alarm.message, mend).because(cause)
+    about.problem(&alarm.message, mend).because(cause)
 }

@@ -18,6 +18,8 @@ pub mod relay;
 
 pub mod access;
 
+pub mod records;
+
 pub mod tools;
 
 pub mod serve;

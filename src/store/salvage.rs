@@ -16,6 +16,8 @@ const DISPENSABLE: &[&str] = &[
     "journal",
     "outbox",
     "published",
+    "record_words_content",
+    "records",
     "requests",
     "sample_batches",
     "sample_chunks",
@@ -32,7 +34,12 @@ pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
     database::migrate_to(&mut copy, database::version(&source)?)?;
     copy.pragma_update(None, "foreign_keys", false)?;
     let copy = copy.transaction()?;
-    let mut tables = copy.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    // Of a search index only the content is copied, and the rest is built anew.
+    let mut tables = copy.prepare(
+        "SELECT name FROM sqlite_schema JOIN pragma_table_list AS list USING (name)
+         WHERE list.type = 'table' OR list.type = 'shadow' AND name GLOB '*_content'
+         ORDER BY sqlite_schema.rowid",
+    )?;
     let mut incomplete = Vec::new();
     for table in tables.query_map([], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()? {
         if DISPENSABLE.contains(&table.as_str()) {
@@ -46,6 +53,12 @@ pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
         }
     }
     drop(tables);
+    let indexes = "SELECT name FROM pragma_table_list WHERE type = 'virtual'";
+    let indexes: Vec<String> =
+        copy.prepare(indexes)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    for index in indexes {
+        copy.execute(&format!("INSERT INTO {index} ({index}) VALUES ('rebuild')"), [])?;
+    }
     // A new series would take a lost one's number, and with it that one's samples.
     if incomplete.iter().any(|table| table == "series") {
         for table in ["sample_batches", "sample_chunks", "sample_rollups"] {

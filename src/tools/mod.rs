@@ -18,6 +18,7 @@ mod order;
 mod page;
 pub mod people;
 mod preview;
+pub mod record;
 mod registry;
 mod resolve;
 mod schema;

@@ -253,3 +253,21 @@ CREATE TABLE published (
     document TEXT NOT NULL,
     crc32    INTEGER NOT NULL
 ) STRICT;
+
+-- Every kind of record. `body` is JSON.
+CREATE TABLE records (
+    number     INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    kind       TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    created_us INTEGER NOT NULL,
+    created_by TEXT NOT NULL,
+    changed_us INTEGER NOT NULL,
+    changed_by TEXT NOT NULL,
+    body       TEXT NOT NULL
+) STRICT;
+CREATE INDEX records_by_kind ON records (kind);
+CREATE VIRTUAL TABLE record_words USING fts5 (words, tokenize = 'ascii', columnsize = 0);
+CREATE TRIGGER record_deleted AFTER DELETE ON records BEGIN
+    DELETE FROM record_words WHERE rowid = old.number;
+END;

@@ -1,0 +1,10 @@
+//! What people and assistants write down. A kind of record is a type that implements [`Record`];
+//! the functions here keep every kind.
+
+mod table;
+#[cfg(test)]
+mod tests;
+pub mod words;
+
+pub(crate) use table::record_id;
+pub use table::{Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, list, list_where, search};

@@ -1,0 +1,77 @@
+use serde::{Deserialize, Serialize};
+
+use super::words::Query;
+use super::*;
+use crate::site::Name;
+use crate::store::testing::{count, fresh};
+
+record_id!(JottingId);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Jotting(String);
+
+impl Record for Jotting {
+    type Id = JottingId;
+    const KIND: &'static str = "jotting";
+
+    fn label(&self) -> String {
+        self.0.clone()
+    }
+
+    fn searched_text(&self) -> Option<String> {
+        Some(self.0.clone())
+    }
+}
+
+fn stamp() -> Stamp {
+    Stamp::now(&Name::literal("admin"))
+}
+
+#[test]
+fn a_write_that_rests_on_an_old_version_changes_nothing() {
+    let (_directory, _, store) = fresh();
+    let written = store.write(|db| {
+        let (id, jotting) = (JottingId::random(), |text: &str| Jotting(text.into()));
+        create(db, id, &jotting("aphids"), &stamp())?;
+        assert!(change(db, id, 1, &jotting("thrips"), &stamp())?);
+        assert!(!change(db, id, 1, &jotting("mites"), &stamp())? && !delete::<Jotting>(db, id, 1)?);
+        let row = get::<Jotting>(db, id)?.unwrap();
+        assert_eq!((row.version, row.record), (2, jotting("thrips")));
+        assert!(search::<Jotting>(db, &Query::new("aphids"), 9)?.is_empty());
+        assert!(delete::<Jotting>(db, id, 2)? && list::<Jotting>(db)?.is_empty());
+        Ok(())
+    });
+    written.wait().unwrap();
+    assert_eq!(count(&store, "record_words"), 0);
+}
+
+#[test]
+fn words_are_found_as_people_write_them() {
+    let (_directory, _, store) = fresh();
+    let texts = [
+        "아침에 관수를 했다",
+        "양액 밸브가 샌다",
+        "무는 물을 좋아한다",
+        "Watered the café's tomatoes",
+        "사이 EC가 높다",
+    ];
+    let written = store.write(move |db| {
+        texts.iter().try_for_each(|text| create(db, JottingId::random(), &Jotting((*text).into()), &stamp()))
+    });
+    written.wait().unwrap();
+    let decomposed: String = unicode_normalization::UnicodeNormalization::nfd("관수").collect();
+    for (queries, expected) in [
+        (&["관수", "관수는", "관수하려면", "아침 관수", &decomposed][..], Some(texts[0])),
+        (&["양액밸브", "밸브는"], Some(texts[1])),
+        (&["무", "물", "물이", "무를"], Some(texts[2])),
+        (&["watering", "TOMATO", "cafe", "how to water a tomato?", "\"tomato* (water:"], Some(texts[3])),
+        (&["ec", "ＥＣ"], Some(texts[4])),
+        (&["사과", "", "\"", "*", "NEAR(a b)", "tomato NOT", "\0", "관수 밸브"], None),
+    ] {
+        for query in queries {
+            let found = store.read_blocking(|db| search::<Jotting>(db, &Query::new(query), 9)).unwrap();
+            let found: Vec<_> = found.iter().map(|row| row.record.0.as_str()).collect();
+            assert_eq!(found, Vec::from_iter(expected), "{query}");
+        }
+    }
+}

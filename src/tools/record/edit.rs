@@ -1,0 +1,172 @@
+//! Creating, changing and deleting a record of any kind. A tool's `propose` makes an [`Edit`].
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::records::{self, Record, Row, Stamp};
+use crate::site::{Name, NameKey};
+use crate::tools::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Edit<R: Record> {
+    pub id: R::Id,
+    step: Step<R>,
+    inert: bool,
+    /// For the preview.
+    effects: Vec<String>,
+    /// Further keys for the result.
+    details: Object,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Step<R> {
+    Create { new: R },
+    Change { version: u32, old: R, new: R },
+    Delete { version: u32, old: R },
+}
+
+#[derive(Debug, Serialize)]
+pub struct Edited {
+    /// `created`, `modified` or `deleted`.
+    pub status: &'static str,
+    pub name: String,
+    /// The id, under a key such as `note_id`, and what [`Edit::with`] added.
+    #[serde(flatten)]
+    pub details: Object,
+}
+
+impl<R: Record> Edit<R> {
+    pub fn create(new: R) -> Self {
+        Self::of(Uuid::new_v4().into(), Step::Create { new })
+    }
+
+    pub fn change(old: Row<R>, new: R) -> Self {
+        Self::of(old.id, Step::Change { version: old.version, old: old.record, new })
+    }
+
+    pub fn delete(old: Row<R>) -> Self {
+        Self::of(old.id, Step::Delete { version: old.version, old: old.record })
+    }
+
+    fn of(id: R::Id, step: Step<R>) -> Self {
+        Self { id, step, inert: false, effects: Vec::new(), details: Object::new() }
+    }
+
+    /// For a tool of the `Config` class: it cannot alter what equipment does, so it needs no approval.
+    pub fn inert(self) -> Self {
+        Self { inert: true, ..self }
+    }
+
+    /// Adds a line to the preview.
+    pub fn noting(mut self, effect: impl Into<String>) -> Self {
+        self.effects.push(effect.into());
+        self
+    }
+
+    /// Adds a key to the result.
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
+        self.details.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    fn old_and_new(&self) -> (Option<&R>, Option<&R>) {
+        match &self.step {
+            Step::Create { new } => (None, Some(new)),
+            Step::Change { old, new, .. } => (Some(old), Some(new)),
+            Step::Delete { old, .. } => (Some(old), None),
+        }
+    }
+}
+
+impl<R: Record> Change for Edit<R> {
+    type Output = Edited;
+
+    fn preview(&self, _: &Context) -> Result<Preview, Failure> {
+        let (verb, record) = match &self.step {
+            Step::Create { new } => ("Create", new),
+            Step::Change { old, .. } => ("Change", old),
+            Step::Delete { old, .. } => ("Delete", old),
+        };
+        let mut effects = self.effects.clone();
+        if let (old, Some(new)) = self.old_and_new() {
+            effects.extend(differences::<R>(&serde_json::to_value(old)?, &serde_json::to_value(new)?));
+        }
+        Ok(Preview { effects, ..Preview::of(format!("{verb} the {} {:?}", noun::<R>(), record.label())) })
+    }
+
+    async fn apply(self, context: &Context, by: &Name) -> Result<Edited, Failure> {
+        let (Self { id, step, details, .. }, stamp) = (self, Stamp::now(by));
+        let written = context.store.write(move |db| {
+            Ok(match step {
+                Step::Create { new } => {
+                    records::create(db, id, &new, &stamp)?;
+                    Some(("created", new.label()))
+                }
+                Step::Change { version, new, .. } => {
+                    records::change(db, id, version, &new, &stamp)?.then(|| ("modified", new.label()))
+                }
+                Step::Delete { version, old } => {
+                    records::delete::<R>(db, id, version)?.then(|| ("deleted", old.label()))
+                }
+            })
+        });
+        let (status, name) = written.await?.ok_or_else(|| changed_meanwhile(&noun::<R>()))?;
+        let id = (format!("{}_id", R::KIND), Value::from(id.to_string()));
+        Ok(Edited { status, name, details: [id].into_iter().chain(details).collect() })
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        let (old, new) = self.old_and_new();
+        let places = old.into_iter().chain(new).flat_map(R::places).map(Target::Place);
+        places.chain([Target::record(records::TABLE, self.id.into())]).collect()
+    }
+
+    fn is_inert(&self) -> bool {
+        self.inert
+    }
+}
+
+/// A line for each field that differs, in full, since a person approves exactly this.
+fn differences<R: Record>(old: &Value, new: &Value) -> Vec<String> {
+    let fields = |value: &Value| value.as_object().into_iter().flat_map(Object::keys).cloned().collect();
+    let (mut names, dropped): (Vec<String>, Vec<String>) = (fields(new), fields(old));
+    names.extend(dropped.into_iter().filter(|name| new.get(name).is_none()));
+    let lines =
+        names.iter().filter(|name| old[name] != new[name]).map(|name| match (&old[name], &new[name]) {
+            _ if R::SECRET_FIELDS.contains(&name.as_str()) => format!("{name}: (secret)"),
+            (Value::Null, new) => format!("{name}: {new}"),
+            (old, new) => format!("{name}: {old} becomes {new}"),
+        });
+    lines.collect()
+}
+
+fn noun<R: Record>() -> String {
+    R::KIND.replace('_', " ")
+}
+
+/// By its id, or else by its label. It blocks, as [`Context::read`] does.
+pub fn look_up<R: Record>(context: &Context, typed: &str) -> Result<Row<R>, Failure> {
+    if let Ok(id) = typed.trim().parse::<Uuid>() {
+        return context.read(|db| records::get(db, id.into()))?.ok_or_else(|| not_found(&noun::<R>(), typed));
+    }
+    let (mut rows, wanted) = (context.read(records::list::<R>)?, NameKey::new(typed));
+    rows.retain(|row| NameKey::new(&row.record.label()) == wanted);
+    if rows.len() > 1 {
+        let message = format!("More than one {} has that name. Give its id.", noun::<R>());
+        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        return Err(Failure::refused(ReasonCode::AmbiguousTarget, message).with("candidates", ids));
+    }
+    rows.pop().ok_or_else(|| not_found(&noun::<R>(), typed))
+}
+
+pub fn not_found(noun: &str, typed: &str) -> Failure {
+    let typed: String = typed.chars().take(100).collect();
+    Failure::failed(format!("There is no {noun} {typed:?}.")).because(ReasonCode::TargetNotFound)
+}
+
+pub fn changed_meanwhile(noun: &str) -> Failure {
+    let message = format!("The {noun} was changed or deleted meanwhile. Read it again.");
+    Failure::refused(ReasonCode::TargetChanged, message)
+}

@@ -112,6 +112,22 @@ on_both! {
     }
 }
 
+#[tokio::test]
+async fn a_reply_from_another_unit_or_with_a_wrong_crc_gives_no_value() {
+    let test = async |bus: Bus, answers_as, is_noisy| {
+        bus.units().answers_as = answers_as;
+        bus.units().is_noisy = is_noisy;
+        let mut rig = started(&[], &[air(&bus, 1)]).await;
+        let sample = rig.sample(AIR).await;
+        assert!(sample.iter().all(Result::is_err) && !bus.units().requests.is_empty(), "{sample:?}");
+    };
+    tokio::join!(
+        test(Bus::tcp(), Some(2), false),
+        test(Bus::rtu(), Some(2), false),
+        test(Bus::rtu(), None, true)
+    );
+}
+
 on_both! {
     async fn a_reply_that_comes_during_the_next_request_is_not_its_answer(bus) {
         let sensors = [air(&bus, 1)];

@@ -37,6 +37,10 @@ pub struct Units {
     /// What happens to the next requests, before any habit.
     pub script: VecDeque<Quirk>,
     pub ignores_writes: bool,
+    /// Replies bear this address, whoever was asked.
+    pub answers_as: Option<u8>,
+    /// A bit of each RTU reply flips on the line.
+    pub is_noisy: bool,
     /// The unit, function and data of each request.
     pub requests: Vec<[u8; 6]>,
     /// Whole RTU frames in both directions.
@@ -112,7 +116,7 @@ async fn answer(units: &SharedUnits, request: [u8; 6]) -> Option<Vec<u8>> {
     if let Some(delay) = delay {
         tokio::time::sleep(delay).await;
     }
-    Some([vec![request[0]], reply].concat())
+    Some([vec![units.lock().unwrap().answers_as.unwrap_or(request[0])], reply].concat())
 }
 
 async fn serve_tcp(mut stream: TcpStream, units: SharedUnits) -> io::Result<()> {
@@ -137,8 +141,10 @@ async fn serve_rtu(mut stream: impl AsyncRead + AsyncWrite + Unpin, _far_end: im
         assert_eq!(with_crc(&frame[..frame.len() - 2]), frame);
         units.lock().unwrap().frames.push(frame);
         if let Some(reply) = answer(&units, head[..6].try_into().unwrap()).await {
-            units.lock().unwrap().frames.push(with_crc(&reply));
-            let _ = stream.write_all(&with_crc(&reply)).await;
+            let mut frame = with_crc(&reply);
+            frame[reply.len() - 1] ^= u8::from(units.lock().unwrap().is_noisy);
+            units.lock().unwrap().frames.push(frame.clone());
+            let _ = stream.write_all(&frame).await;
         }
     }
 }

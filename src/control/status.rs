@@ -37,6 +37,8 @@ pub struct OutputStatus {
     pub ends_in: Option<Duration>,
     /// Who has it on now.
     pub causes: Vec<Cause>,
+    /// Nobody wants it any more, and it stays as it is until its pump's lag is over.
+    pub waits_for_pump: bool,
     pub held_back_for: Option<Duration>,
     pub stopped: bool,
     /// The level that it was told, while it is told to be on.
@@ -100,6 +102,7 @@ impl Controller {
             on_for: relay.is_told_on().then(|| now.since(relay.switched_at)),
             ends_in: ends_at.map(|at| at.since(now)),
             causes,
+            waits_for_pump: state.released_at.is_some(),
             held_back_for: state.held_back_until.filter(|&until| until > now).map(|until| until.since(now)),
             stopped: self.stop.as_ref().is_some_and(|stop| stop.scope.covers(self.site.outputs[index].kind)),
             level: relay.level(),

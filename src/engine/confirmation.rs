@@ -17,10 +17,15 @@ pub struct Unconfirmed {
     /// False only when no command can have reached the device.
     pub may_have_arrived: bool,
     pub fault: Option<Fault>,
+    /// It has not been told yet, so it is not at fault.
+    waits_for_pump: bool,
 }
 
 impl std::fmt::Display for Unconfirmed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.waits_for_pump {
+            return write!(f, "{} is not closed yet, and will be when its pump's lag is over", self.name);
+        }
         let wanted = if self.wanted == Commanded::On { "on" } else { "off" };
         write!(f, "{} has not confirmed that it is {wanted}", self.name)?;
         self.fault.as_ref().map_or(Ok(()), |fault| write!(f, ": its device {fault}"))
@@ -113,6 +118,56 @@ impl Unconfirmed {
     fn new(name: Name, wanted: Commanded, status: OutputStatus) -> Self {
         // An "off" is repeated until it is obeyed, so it may always yet arrive.
         let may_have_arrived = wanted == Commanded::Off || status.on_may_have_arrived;
-        Self { name, wanted, may_have_arrived, fault: status.fault }
+        let waits_for_pump = wanted == Commanded::Off && status.waits_for_pump && status.fault.is_none();
+        Self { name, wanted, may_have_arrived, fault: status.fault, waits_for_pump }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use headgate_hal::{Reported, Switch};
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::control::{Boot, Effect, Now};
+    use crate::site::Site;
+    use crate::site::file::tests::{edited, load};
+
+    /// Every device obeys at once.
+    fn tell(controller: &mut Controller, event: Event, seconds: u64) -> Mono {
+        let passed = Duration::from_secs(seconds);
+        let now = Now { mono: Mono::default() + passed, wall: Timestamp::UNIX_EPOCH + passed };
+        for effect in controller.handle(event, now).effects {
+            if let Effect::Switch(command) = effect {
+                let state = if command.switch == Switch::Off { Reported::Off } else { Reported::On };
+                let report = Event::Relay { output: command.relay.into(), state, after: command.id };
+                tell(controller, report, seconds);
+            }
+        }
+        now.mono
+    }
+
+    #[test]
+    fn a_valve_that_waits_out_a_long_lag_is_not_said_to_have_failed() {
+        let site = Arc::new(load(&edited("lag = \"2s\"", "lag = \"1m\""), &Site::default()));
+        let (output, by) = (site.outputs[1].id, Name::literal("admin"));
+        let start = Now { mono: Mono::default(), wall: Timestamp::UNIX_EPOCH };
+        let controller = &mut Controller::new(site, Boot::default(), start);
+        tell(controller, Event::Tick, 0);
+        tell(controller, Event::Tick, 100);
+        tell(
+            controller,
+            Event::Order(Order::Run { output, duration: Duration::from_mins(5), by: by.clone() }),
+            100,
+        );
+        tell(controller, Event::Tick, 103);
+        let off = Event::Order(Order::Off { output, by });
+        let ordered = tell(controller, off.clone(), 110);
+        let mut confirmation = Confirmation::of(&off, controller, ordered);
+        let later = tell(controller, Event::Tick, 130);
+        let [valve] = &confirmation.check(controller, false, later).unwrap()[..] else { panic!() };
+        assert_eq!(valve.to_string(), "Valve A is not closed yet, and will be when its pump's lag is over");
     }
 }

@@ -70,7 +70,8 @@ pub(in crate::tools) fn seconds_left(left: Duration) -> u64 {
 impl OutputState {
     pub(in crate::tools) fn of(controller: &Controller, output: &Output, now: Now) -> Option<Self> {
         let (site, status) = (controller.site(), controller.output_status(output.id, now.mono)?);
-        let causes: Vec<_> = status.causes.iter().map(Cause::to_string).collect();
+        let closing = status.waits_for_pump.then(|| "closing after its pump".to_owned());
+        let causes: Vec<_> = status.causes.iter().map(Cause::to_string).chain(closing).collect();
         let silence =
             if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
         let level = status.level.filter(|_| site.takes_level(output));

@@ -233,6 +233,7 @@ pub(super) fn insert_scoped_key(
         profile: scopes.profile(),
         created: Timestamp::constant(Timestamp::now().as_second(), 0),
         scopes: Some(scopes),
+        approval: super::ApprovalMode::Standard,
         revoked: false,
     };
     tables::insert_key(connection, &key, &secret::digest(random("")?.expose()))?;

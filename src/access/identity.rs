@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Permission, Role, Scopes, ToolProfile};
+use super::{ApprovalMode, Permission, Role, Scopes, ToolProfile};
 use crate::site::{Name, id_type};
 
 id_type!(KeyId);
@@ -47,6 +47,7 @@ pub struct KeyInfo {
     pub created: Timestamp,
     /// Set for a connection that was made by OAuth.
     pub scopes: Option<Scopes>,
+    pub approval: ApprovalMode,
     pub revoked: bool,
 }
 

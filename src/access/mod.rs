@@ -1,5 +1,6 @@
 //! Who is asking, and what they may do. Answers come from memory; a change is durable before it counts.
 
+mod approval;
 mod connections;
 mod directory;
 mod group;
@@ -27,6 +28,7 @@ use rusqlite::Connection;
 
 use crate::site::{Name, NameKey};
 use crate::store::{Store, StoreError};
+pub use approval::ApprovalMode;
 pub use connections::{NewConnection, Proof, Tokens};
 use directory::Directory;
 pub use group::{Covered, Group, Scope};
@@ -170,6 +172,7 @@ impl Access {
                 profile,
                 created,
                 scopes: None,
+                approval: ApprovalMode::Standard,
                 revoked: false,
             };
             tables::insert_key(connection, &key, &secret::digest(secret.expose()))?;

@@ -40,6 +40,7 @@ pub fn keys(connection: &Connection) -> Result<Vec<(KeyInfo, Digest)>, StoreErro
             profile: row.get::<_, Parsed<_>>("profile")?.0,
             created: row.get::<_, Micros>("created_us")?.0,
             scopes: row.get::<_, Option<Json<_>>>("scopes")?.map(|scopes| scopes.0),
+            approval: row.get("approval")?,
             revoked: row.get("revoked")?,
         };
         Ok((key, row.get("sha256")?))

@@ -7,11 +7,12 @@ use clap::{ArgAction, Args, Subcommand};
 use super::arguments::Format;
 use super::print;
 use super::session::Session;
-use crate::access::{Module, Switch, ToolProfile};
+use crate::access::{ApprovalMode, Module, Switch, ToolProfile};
 use crate::site::Name;
 use crate::store::Folder;
 use crate::tools::people::{
-    EditGroup, GetAiSettings, GroupAction, ListGroups, SetAiSwitch, SetDeviceAi, SetKeyProfile, listed,
+    EditGroup, GetAiSettings, GroupAction, ListGroups, SetAiSwitch, SetDeviceAi, SetKeyApproval,
+    SetKeyProfile, listed,
 };
 
 #[derive(Subcommand)]
@@ -95,10 +96,25 @@ pub struct KeyTools {
     /// Modules to take away
     #[arg(long, value_name = "MODULE", value_delimiter = ',')]
     remove: Vec<Module>,
+    /// Who else may approve its requests
+    ///
+    /// page: nobody else. standard: the prompt of a stdio client that runs as root or as the daemon's user.
+    /// prompt: the prompt of any client, and so any program that has the key. chat: the model itself.
+    #[arg(long, value_name = "MODE")]
+    approval: Option<ApprovalMode>,
 }
 
-pub fn set_key(session: &mut Session, KeyTools { key, user, profile, add, remove }: KeyTools) -> Result<()> {
-    print::line(session.call(&SetKeyProfile { key, user, profile, add, remove })?.sentence())
+pub fn set_key(
+    session: &mut Session,
+    KeyTools { key, user, profile, add, remove, approval }: KeyTools,
+) -> Result<()> {
+    if approval.is_none() || profile.is_some() || !add.is_empty() || !remove.is_empty() {
+        let tools = SetKeyProfile { key: key.clone(), user: user.clone(), profile, add, remove };
+        print::line(session.call(&tools)?.sentence())?;
+    }
+    approval.map_or(Ok(()), |approval| {
+        print::line(session.call(&SetKeyApproval { key, user, approval })?.sentence())
+    })
 }
 
 pub fn group(folder: &Folder, command: GroupCommand) -> Result<()> {

@@ -36,10 +36,18 @@ pub fn key(folder: &Folder, command: KeyCommand) -> Result<()> {
                     .scopes
                     .filter(|_| !key.revoked)
                     .map_or(rights.to_owned(), |scopes| scopes.to_string());
-                [&key.name as &dyn ToString, &key.user, &rights, &key.profile, &created, &key.id]
-                    .map(ToString::to_string)
+                [
+                    &key.name as &dyn ToString,
+                    &key.user,
+                    &rights,
+                    &key.profile,
+                    &key.approval,
+                    &created,
+                    &key.id,
+                ]
+                .map(ToString::to_string)
             });
-            print::table(["name", "user", "rights", "profile", "created", "id"], rows)
+            print::table(["name", "user", "rights", "profile", "approval", "created", "id"], rows)
         }
     }
 }

@@ -9,7 +9,6 @@ use super::session::Session;
 use super::{Exit, print};
 use crate::store::Folder;
 use crate::store::requests::RequestId;
-use crate::tools::Preview;
 use crate::tools::system::{
     Decided, Decision, ListPendingConfirmations, PendingConfirmation, RespondToConfirmation,
 };
@@ -90,20 +89,16 @@ fn complete(session: &mut Session, typed: &str) -> Result<RequestId> {
 }
 
 fn describe(request: &PendingConfirmation) -> String {
-    let Preview { summary, effects, conflicts, plan_before, plan_after } = &request.preview;
     let left = print::seconds(request.expires_in_sec);
     let claims: Vec<_> =
         request.claimed_title.iter().chain(&request.reason).map(|claim| format!("{claim:?}")).collect();
-    let sections = [
-        ("Id", &vec![request.confirmation_id.to_string()]),
-        ("What moves", effects),
-        ("Conflicts", conflicts),
-        ("Plan before", plan_before),
-        ("Plan after", plan_after),
-        ("Asked by", &vec![format!("{}; expires in {left}", request.agent_id)]),
-        ("It claims", &claims),
-    ];
-    let mut text = summary.clone();
+    let (id, author) =
+        ([request.confirmation_id.to_string()], [format!("{}; expires in {left}", request.agent_id)]);
+    let sections = [("Id", &id[..])]
+        .into_iter()
+        .chain(request.preview.sections())
+        .chain([("Asked by", &author[..]), ("It claims", &claims[..])]);
+    let mut text = request.preview.summary.clone();
     for (heading, lines) in sections {
         for (index, line) in lines.iter().enumerate() {
             text += &format!("\n  {:<13}{line}", if index == 0 { heading } else { "" });

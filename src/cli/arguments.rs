@@ -216,6 +216,8 @@ pub enum Command {
         #[arg(value_name = "JSON")]
         arguments: Option<String>,
     },
+    /// Print the configuration that connects an assistant to this site
+    Connect(super::connect::Connect),
     /// Serve MCP on standard input and output, with the key in HEADGATE_MCP_API_KEY
     Mcp {
         /// A remote Headgate's /mcp address, instead of the local daemon
@@ -256,7 +258,7 @@ pub enum KeyCommand {
         #[arg(long)]
         readonly: bool,
     },
-    /// Change the tools that a key is offered. Its secret stays
+    /// Change the tools that a key is offered, or how its requests are approved. Its secret stays
     Set(KeyTools),
     /// List the keys
     List(Format),

@@ -6,6 +6,7 @@ mod approvals;
 mod arguments;
 mod backup;
 mod call;
+mod connect;
 mod control;
 mod doctor;
 mod notify;
@@ -65,6 +66,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Run(address) => serving::run(folder, address.listen),
         Command::Mcp { url, fingerprint } => serving::mcp(folder, url, fingerprint),
         Command::Relay(arguments) => relay::run(data.as_deref(), folder, arguments),
+        Command::Connect(options) => connect::connect(folder, options),
         Command::Init { site } => settings::init(folder, site.as_deref()),
         Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
         Command::Export => settings::export(folder),

@@ -13,7 +13,7 @@ use crate::daemon::{Daemon, demo};
 use crate::serve::pipe;
 use crate::store::Folder;
 
-const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
+pub const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
 
 pub fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
     // A blocked standard error must not hold up the engine, so lines are dropped rather than waited for.

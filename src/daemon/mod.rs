@@ -1,5 +1,6 @@
 //! Starts the engine and the doors in the right order, and stops them again.
 
+mod audit;
 pub mod demo;
 mod environment;
 mod holder;
@@ -102,7 +103,9 @@ impl Daemon {
         let systemd = Systemd::from_environment();
         systemd.ready();
         let _feeding = systemd.feed_watchdog(&self.gate.context().engine);
+        let forgetting = tokio::spawn(audit::keep_within_days(self.gate.context().clone()));
         self.signals.next().await;
+        forgetting.abort();
         systemd.stopping();
         self.shut_down().await
     }

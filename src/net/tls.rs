@@ -48,6 +48,18 @@ impl Fingerprint {
     }
 }
 
+impl Fingerprint {
+    /// Of the certificate that a daemon on this folder serves. It makes none.
+    pub fn in_folder(folder: &Folder) -> anyhow::Result<Self> {
+        let own = folder.path().join(OWN_CERTIFICATE);
+        let path = if own.exists() { own } else { folder.path().join(GENERATED) };
+        let certificate = CertificateDer::from_pem_file(&path);
+        Ok(Self::of(
+            &certificate.with_context(|| format!("cannot read a certificate from {}", path.display()))?,
+        ))
+    }
+}
+
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&hex::encode(self.0))

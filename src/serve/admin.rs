@@ -37,9 +37,9 @@ pub(super) async fn serve(listener: UnixListener, gate: Gate) {
 }
 
 async fn converse(stream: UnixStream, gate: Gate) -> io::Result<()> {
-    let peer = stream.peer_cred()?.uid();
+    let is_administrator = unix::is_administrator(&stream)?;
     let mut stream = BufReader::new(stream);
-    if peer != 0 && peer != rustix::process::geteuid().as_raw() {
+    if !is_administrator {
         let message = "Only root and Headgate's own user may use this socket. Use sudo.";
         return send(&mut stream, refusal(Failure::refused(ReasonCode::Unauthorized, message))).await;
     }

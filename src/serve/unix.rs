@@ -78,6 +78,11 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
     })
 }
 
+/// Whether the peer is root or the daemon's own user.
+pub fn is_administrator(stream: &tokio::net::UnixStream) -> io::Result<bool> {
+    Ok([0, rustix::process::geteuid().as_raw()].contains(&stream.peer_cred()?.uid()))
+}
+
 fn is_unattended(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused)
 }

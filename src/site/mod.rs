@@ -52,6 +52,9 @@ pub struct Site {
     /// The most that sensor history may take of the disk.
     #[serde(default = "Megabytes::of_history")]
     pub history_limit: Megabytes,
+    /// How long the audit is kept.
+    #[serde(default = "usual_audit_days")]
+    pub audit_days: u16,
     #[serde(default)]
     pub stop_button: Option<StopButton>,
     pub places: Vec<Place>,
@@ -108,6 +111,10 @@ pub enum PlaceKind {
     Bay,
 }
 
+fn usual_audit_days() -> u16 {
+    365
+}
+
 impl Default for Site {
     fn default() -> Self {
         Self {
@@ -118,6 +125,7 @@ impl Default for Site {
             stop_button: None,
             oauth: None,
             history_limit: Megabytes::of_history(),
+            audit_days: usual_audit_days(),
             places: Vec::new(),
             buses: Vec::new(),
             profiles: Vec::new(),

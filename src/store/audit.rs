@@ -18,6 +18,11 @@ use crate::site::Name;
 
 /// Of reads, and as many again of writes. The oldest go first.
 pub const MOST_ROWS: i64 = 200_000;
+/// A larger row counts as several, which holds each table to about 50 MB.
+const ROW_BYTES: usize = 256;
+/// A row's numbers, its fixed words and SQLite's own bytes.
+const FIXED_BYTES: usize = 64;
+const FORGOTTEN_AT_ONCE: u32 = 2000;
 const BATCH_ROWS: usize = 256;
 const MOST_WAITING: usize = 32 * BATCH_ROWS;
 
@@ -27,7 +32,16 @@ const LONGEST_READ_ARGUMENTS: usize = 512;
 const LONGEST_REASON: usize = 512;
 const LONGEST_WORD: usize = 64;
 
-word_enum!(Door, "a door" { McpHttp = "mcp_http", McpStdio = "mcp_stdio", Rest = "rest", Cli = "cli", Console = "console" });
+word_enum!(Door, "a door" {
+    McpHttp = "mcp_http",
+    McpStdio = "mcp_stdio",
+    Rest = "rest",
+    Cli = "cli",
+    Console = "console",
+    /// The answer to an MCP client's own prompt.
+    Prompt = "prompt",
+});
+word_enum!(Fullness, "a fullness" { Whole = "whole", Empty = "empty", Cut = "cut" });
 word_enum!(Kind, "a kind of call" { Read = "read", Write = "write" });
 word_enum!(CallState, "a call state" {
     Executed = "executed",
@@ -56,9 +70,18 @@ pub struct Row {
     pub reason_code: Option<String>,
     pub duration: Duration,
     pub reply_bytes: u32,
+    pub fullness: Fullness,
 }
 
 impl Row {
+    fn weight(&self) -> i64 {
+        let texts =
+            [self.key.as_ref().map(Name::as_str), self.reason.as_deref(), self.reason_code.as_deref()];
+        let texts = texts.into_iter().flatten().chain([&*self.tool, &*self.arguments, self.user.as_str()]);
+        let id = self.confirmation.map_or(0, |_| uuid::fmt::Hyphenated::LENGTH);
+        (FIXED_BYTES + id + texts.map(str::len).sum::<usize>()).div_ceil(ROW_BYTES) as i64
+    }
+
     fn cut_to_size(&mut self) {
         let longest_arguments = match self.kind {
             Kind::Read => LONGEST_READ_ARGUMENTS,
@@ -97,9 +120,10 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
     for rows in rows.chunk_by(|a, b| a.kind == b.kind) {
         let table = rows[0].kind.table();
         let mut insert = connection
-            .prepare_cached(&format!("INSERT INTO {table} VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?)"))?;
+            .prepare_cached(&format!("INSERT INTO {table} VALUES (? + coalesce((SELECT max(id) FROM {table}), 0),?,?,?,?,?,?,?,?,?,?,?,?,?)"))?;
         for row in rows {
             insert.execute(params![
+                row.weight(),
                 Micros(row.at),
                 row.tool,
                 row.arguments,
@@ -112,6 +136,7 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
                 row.reason_code,
                 i64::try_from(row.duration.as_micros()).unwrap_or(i64::MAX),
                 row.reply_bytes,
+                row.fullness,
             ])?;
         }
         let mut trim = connection.prepare_cached(&format!("DELETE FROM {table} WHERE id <= ?"))?;
@@ -134,6 +159,42 @@ pub fn recent(connection: &Connection, limit: usize) -> Result<Vec<Row>, StoreEr
     Ok(rows)
 }
 
+/// Deletes some of the oldest rows, if they are from before `time`. Whether there were any.
+pub fn forget_some(connection: &Connection, time: Timestamp) -> Result<bool, StoreError> {
+    let mut deleted = 0;
+    for table in Kind::ALL.iter().map(|kind| kind.table()) {
+        let sql = format!(
+            "DELETE FROM {table} WHERE id IN (SELECT id FROM {table} ORDER BY id LIMIT ?) AND at_us < ?"
+        );
+        deleted += connection.execute(&sql, params![FORGOTTEN_AT_ONCE, Micros(time)])?;
+    }
+    Ok(deleted > 0)
+}
+
+/// Visits the calls that were made with a key since `time`, oldest first, without their arguments and reasons.
+pub fn each_by_assistants(
+    connection: &Connection,
+    time: Timestamp,
+    mut visit: impl FnMut(Row),
+) -> Result<(), StoreError> {
+    let selects: Vec<_> = Kind::ALL
+        .iter()
+        .map(|kind| {
+            format!(
+                "SELECT '{kind}' AS kind, at_us, tool, '' AS arguments, user, key, door, NULL AS reason,
+                    NULL AS confirmation, state, reason_code, duration_us, reply_bytes, fullness
+             FROM {} WHERE at_us >= ?1 AND key IS NOT NULL",
+                kind.table()
+            )
+        })
+        .collect();
+    let mut select = connection.prepare(&(selects.join(" UNION ALL ") + " ORDER BY at_us"))?;
+    for row in select.query_map([Micros(time)], |row| parse(row, row.get("kind")?))? {
+        visit(row?);
+    }
+    Ok(())
+}
+
 fn parse(row: &rusqlite::Row, kind: Kind) -> rusqlite::Result<Row> {
     Ok(Row {
         at: row.get::<_, Micros>("at_us")?.0,
@@ -149,6 +210,7 @@ fn parse(row: &rusqlite::Row, kind: Kind) -> rusqlite::Result<Row> {
         reason_code: row.get("reason_code")?,
         duration: Duration::from_micros(row.get::<_, i64>("duration_us")?.unsigned_abs()),
         reply_bytes: row.get("reply_bytes")?,
+        fullness: row.get("fullness")?,
     })
 }
 

@@ -47,6 +47,7 @@ fn call(kind: Kind, second: i64) -> Row {
         reason_code: Some("awaiting_user".into()),
         duration: Duration::from_micros(75),
         reply_bytes: 300,
+        fullness: audit::Fullness::Whole,
     }
 }
 
@@ -262,4 +263,16 @@ fn the_audit_is_capped_and_reads_do_not_push_out_writes() {
     store.audit_read(call(Kind::Read, 4));
     store.flush().wait().unwrap();
     assert_eq!(recent(&store, 9).iter().map(|row| row.at.as_second()).collect::<Vec<_>>(), [4, 3, 1]);
+}
+
+#[test]
+fn a_large_audit_row_counts_for_its_size() {
+    let (_directory, _, store) = fresh();
+    (1..=9).for_each(|second| store.audit_read(call(Kind::Read, second)));
+    store.flush().wait().unwrap();
+    run(&store, format!("UPDATE audit_reads SET id = {} WHERE id = 9", audit::MOST_ROWS));
+    let long = "a".repeat(5000);
+    store.audit_read(Row { arguments: long.clone(), reason: Some(long), ..call(Kind::Read, 10) });
+    store.flush().wait().unwrap();
+    assert_eq!(recent(&store, 20).iter().map(|row| row.at.as_second()).collect::<Vec<_>>(), [10, 9, 8, 7, 6]);
 }

@@ -83,6 +83,16 @@ impl Preview {
     pub fn of(summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..Self::default() }
     }
+
+    /// What follows the summary, each with its heading.
+    pub fn sections(&self) -> [(&'static str, &[String]); 4] {
+        [
+            ("What moves", &self.effects),
+            ("Conflicts", &self.conflicts),
+            ("Plan before", &self.plan_before),
+            ("Plan after", &self.plan_after),
+        ]
+    }
 }
 
 pub(super) type Answer<'a> = Pin<Box<dyn Future<Output = Result<Object, Failure>> + Send + 'a>>;

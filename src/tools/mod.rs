@@ -34,7 +34,7 @@ mod tool;
 pub use change::{Change, Preview};
 pub use context::{Caller, Context, Protocol, Settings};
 pub use failure::{Failure, ReasonCode};
-pub use gate::{EditId, Gate, Reply, Review};
+pub use gate::{EditId, Gate, Quality, Reply, Review};
 pub use offer::{Annotations, INSTRUCTIONS, SWITCHED_OFF};
 pub use order::Ordered;
 pub use page::{Excerpt, Page};

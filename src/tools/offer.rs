@@ -69,7 +69,7 @@ impl Spec {
         profile.includes(self.module) || LITE.contains(&self.name) || DRAWER_TOOLS.contains(&self.name)
     }
 
-    pub(super) fn is_listed(&self, with_drawers: bool) -> bool {
+    pub fn is_listed(&self, with_drawers: bool) -> bool {
         if with_drawers {
             [LITE, CORE, DRAWER_TOOLS].iter().any(|names| names.contains(&self.name))
         } else {

@@ -84,6 +84,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<people::EditUser>(),
         Entry::read::<people::ListUsers>(),
         Entry::write::<people::SetKeyProfile>(),
+        Entry::write::<people::SetKeyApproval>(),
+        Entry::read::<people::GetAddress>(),
         Entry::write::<people::EditGroup>(),
         Entry::read::<people::ListGroups>(),
         Entry::write::<people::SetAiSwitch>(),

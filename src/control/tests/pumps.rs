@@ -66,6 +66,17 @@ fn with_no_overlap_the_next_valve_confirms_before_the_last_one_closes() {
 }
 
 #[test]
+fn a_sequence_does_not_start_the_pump_for_a_first_valve_that_has_not_opened() {
+    for health in [Health::Stuck, Health::Dead] {
+        let mut rig = three_zones("0");
+        rig.set_health(id("A"), health);
+        rig.run_sequence().unwrap();
+        rig.wait("50s");
+        assert_eq!((rig.timeline().as_str(), rig.alarms()), ("", vec![AlarmKind::NotObeying(id("A"))]));
+    }
+}
+
+#[test]
 fn if_the_next_valve_fails_the_pump_stops_before_the_current_one_closes() {
     for overlap in ["5s", "0"] {
         let mut rig = three_zones(overlap);

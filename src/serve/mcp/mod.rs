@@ -1,5 +1,7 @@
 //! MCP: one handler for both protocol eras, over HTTP and over the socket.
 
+mod elicit;
+mod question;
 pub mod socket;
 mod unanswered;
 
@@ -10,13 +12,14 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::{Semaphore, watch};
 
 pub use unanswered::farewell;
 
 use super::VERSION;
 use crate::access::{Identity, Switch};
 use crate::store::audit::Door;
-use crate::tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, SWITCHED_OFF};
+use crate::tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, Reply, SWITCHED_OFF};
 
 pub const LARGEST_MESSAGE: usize = 4 << 20;
 /// On one stdio connection. Further requests wait their turn.
@@ -29,22 +32,36 @@ const UNAVAILABLE: ErrorCode = ErrorCode(-32003);
 pub struct Handler {
     gate: Gate,
     /// A socket has one caller throughout. Over HTTP each request carries its own.
-    connected: Option<Identity>,
+    connection: Option<Connection>,
+}
+
+struct Connection {
+    identity: Identity,
+    /// The peer could open the administrator's socket too.
+    is_administrator: bool,
+    input_ended: watch::Receiver<bool>,
+    prompts: Semaphore,
 }
 
 impl Handler {
     /// Expects an [`Identity`] among the extensions of each HTTP request.
     pub fn for_http(gate: Gate) -> Self {
-        Self { gate, connected: None }
+        Self { gate, connection: None }
     }
 
-    fn for_socket(gate: Gate, identity: Identity) -> Self {
-        Self { gate, connected: Some(identity) }
+    fn for_socket(
+        gate: Gate,
+        identity: Identity,
+        is_administrator: bool,
+        input_ended: watch::Receiver<bool>,
+    ) -> Self {
+        let prompts = Semaphore::new(elicit::MOST_PROMPTS);
+        Self { gate, connection: Some(Connection { identity, is_administrator, input_ended, prompts }) }
     }
 
     fn caller(&self, context: &RequestContext<RoleServer>) -> Result<Caller, ErrorData> {
-        let (identity, door) = match &self.connected {
-            Some(identity) => (Some(identity), Door::McpStdio),
+        let (identity, door) = match &self.connection {
+            Some(connection) => (Some(&connection.identity), Door::McpStdio),
             None => {
                 (context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get()), Door::McpHttp)
             }
@@ -86,7 +103,10 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
+        if let Some(state) = &request.request_state {
+            return Ok(result_of(self.resume(state, &request, &context).await?).into());
+        }
+        let arguments = request.arguments.clone().unwrap_or_default();
         let reply = self.gate.call(self.caller(&context)?, &request.name, arguments).await;
         if reply.reason == Some(ReasonCode::UnknownTool) {
             // The message may name a tool, which a revoked key is not told.
@@ -94,15 +114,19 @@ impl ServerHandler for Handler {
             let message = reply.body.get("message").and_then(|message| message.as_str());
             return Err(ErrorData::invalid_params(message.unwrap_or_default().to_owned(), None));
         }
-        let with_text = if reply.is_error() { CallToolResult::error } else { CallToolResult::success };
-        let mut result = with_text(vec![ContentBlock::text(reply.text)]);
-        result.structured_content = Some(reply.body.into());
-        Ok(result.into())
+        Ok(self.elicit(&reply, &request, &context).await.unwrap_or_else(|| result_of(reply).into()))
     }
 }
 
+pub fn result_of(reply: Reply) -> CallToolResult {
+    let with_text = if reply.is_error() { CallToolResult::error } else { CallToolResult::success };
+    let mut result = with_text(vec![ContentBlock::text(reply.text)]);
+    result.structured_content = Some(reply.body.into());
+    result
+}
+
 /// Shares the registry's schema and description; nothing is derived again.
-fn describe(Entry { spec, schema, .. }: &Entry) -> Tool {
+pub fn describe(Entry { spec, schema, .. }: &Entry) -> Tool {
     let Annotations { read_only, destructive, idempotent, open_world } = spec.annotations();
     let hints = ToolAnnotations::new()
         .read_only(read_only)

@@ -30,6 +30,11 @@ pub async fn serve(listener: UnixListener, gate: Gate) {
 }
 
 async fn converse(stream: UnixStream, gate: Gate) -> anyhow::Result<()> {
+    let is_administrator = unix::is_administrator(&stream)?;
+    converse_with(stream, is_administrator, gate).await
+}
+
+pub async fn converse_with(stream: UnixStream, is_administrator: bool, gate: Gate) -> anyhow::Result<()> {
     let (reader, mut writer) = stream.into_split();
     let mut reader = BufReader::new(reader);
     let identity = match timeout(GREET_WITHIN, unix::read_line(&mut reader, LONGEST_KEY)).await?? {
@@ -40,7 +45,12 @@ async fn converse(stream: UnixStream, gate: Gate) -> anyhow::Result<()> {
     writer.write_all(format!("{greeting}\n").as_bytes()).await?;
     if let Some(identity) = identity {
         let lines = AsyncRwTransport::new_server(reader, writer).with_max_line_length(LARGEST_MESSAGE);
-        Handler::for_socket(gate, identity).serve(Unanswered::over(lines)).await?.waiting().await?;
+        let lines = Unanswered::over(lines);
+        Handler::for_socket(gate, identity, is_administrator, lines.input_ended())
+            .serve(lines)
+            .await?
+            .waiting()
+            .await?;
     }
     Ok(())
 }

@@ -22,12 +22,17 @@ pub fn farewell() -> ServerJsonRpcMessage {
 pub struct Unanswered<T> {
     transport: T,
     ids: watch::Sender<HashSet<RequestId>>,
-    input_ended: bool,
+    input_ended: watch::Sender<bool>,
 }
 
 impl<T> Unanswered<T> {
     pub fn over(transport: T) -> Self {
-        Self { transport, ids: watch::Sender::default(), input_ended: false }
+        Self { transport, ids: watch::Sender::default(), input_ended: watch::Sender::default() }
+    }
+
+    /// Once it is true, no answer to a prompt can come.
+    pub fn input_ended(&self) -> watch::Receiver<bool> {
+        self.input_ended.subscribe()
     }
 
     fn note(&self, message: &ClientJsonRpcMessage) {
@@ -68,13 +73,14 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Unanswered<T> {
     /// rmcp drops this future whenever it has something else to do, so its state is kept in `self`.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         let mut ids = self.ids.subscribe();
-        if !self.input_ended {
+        let has_ended = *self.input_ended.borrow();
+        if !has_ended {
             ids.wait_for(|ids| ids.len() < MOST_AT_ONCE).await.ok()?;
             if let Some(message) = self.transport.receive().await {
                 self.note(&message);
                 return Some(message);
             }
-            self.input_ended = true;
+            self.input_ended.send_replace(true);
         }
         ids.wait_for(HashSet::is_empty).await.ok()?;
         self.transport.send(farewell()).await.ok();

@@ -3,14 +3,18 @@
 mod admin;
 mod approvals;
 mod browser;
+mod elicitation;
+mod limits;
 mod mcp_http;
 mod names;
 mod oauth;
 mod outside_issuer;
 mod remote;
+mod rest;
 mod sign_in;
 mod stdio;
 mod tunnel;
+mod walk;
 mod web;
 
 use std::net::SocketAddr;

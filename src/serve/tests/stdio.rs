@@ -17,30 +17,44 @@ fn pipe(folder: Folder, key: &str, input: impl Read + Send + 'static) -> JoinHan
     })
 }
 
-struct Connection(BufReader<UnixStream>);
+pub struct Connection(pub BufReader<UnixStream>);
 
 impl Connection {
-    async fn open(served: &Served) -> Self {
-        let mut connection =
-            Self(BufReader::new(UnixStream::connect(served.folder().mcp_socket()).await.unwrap()));
-        connection.send(&served.key).await;
-        assert_eq!(connection.line().await, "ok\n");
-        connection
+    pub async fn open(served: &Served) -> Self {
+        Self::to(served.folder().mcp_socket()).await.greet(&served.key).await
     }
 
-    async fn send(&mut self, line: impl std::fmt::Display) {
+    pub async fn to(socket: std::path::PathBuf) -> Self {
+        Self(BufReader::new(UnixStream::connect(socket).await.unwrap()))
+    }
+
+    pub async fn greet(mut self, key: &str) -> Self {
+        self.send(key).await;
+        assert_eq!(self.line().await, "ok\n");
+        self
+    }
+
+    pub async fn send(&mut self, line: impl std::fmt::Display) {
         self.0.write_all(format!("{line}\n").as_bytes()).await.unwrap();
     }
 
-    async fn line(&mut self) -> String {
+    pub async fn line(&mut self) -> String {
         let mut line = String::new();
         time::timeout(PATIENCE, self.0.read_line(&mut line)).await.unwrap().unwrap();
         line
     }
 
-    async fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.send(modern(1, method, params)).await;
+    pub async fn next(&mut self) -> Value {
         serde_json::from_str(&self.line().await).unwrap()
+    }
+
+    pub async fn exchange(&mut self, message: impl std::fmt::Display) -> Value {
+        self.send(message).await;
+        self.next().await
+    }
+
+    pub async fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(modern(1, method, params)).await
     }
 }
 

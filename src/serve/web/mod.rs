@@ -10,6 +10,7 @@ mod metrics;
 mod oauth;
 mod port;
 pub(super) mod tunnel;
+mod rest;
 
 use std::sync::Arc;
 
@@ -38,6 +39,7 @@ pub fn router(gate: &Gate, address: Address) -> Router {
     let authenticator = Arc::new(bearer::Authenticator::new(gate));
     Router::new()
         .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate, authenticator.clone()))))
+        .merge(rest::router(gate, authenticator.clone()))
         .route("/metrics", get(metrics::answer).with_state((gate.clone(), authenticator)))
         .route("/api/health", get(health).with_state(engine.clone()))
         .merge(oauth::router(gate))

@@ -13,6 +13,7 @@ pub fn read(file: &Table, current: &Site) -> Site {
     let blank = Site::default();
     let zone = file.need("timezone", "\"Europe/Berlin\"").and_then(|field| time_zone(field, current));
     let history_limit = file.get("history_mb").and_then(|field| field.whole(10..=100_000, "Write"));
+    let audit_days = file.get("audit_days").and_then(|field| field.whole(1..=3650, "Write"));
     Site {
         name: file.name().unwrap_or(blank.name),
         timezone: zone.unwrap_or(blank.timezone),
@@ -20,6 +21,7 @@ pub fn read(file: &Table, current: &Site) -> Site {
         public_url: file.get("public_url").and_then(public_url),
         oauth: super::issuer::read(file),
         history_limit: history_limit.map_or(blank.history_limit, Megabytes),
+        audit_days: audit_days.unwrap_or(blank.audit_days),
         ..blank
     }
 }

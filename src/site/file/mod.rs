@@ -58,6 +58,7 @@ const KEYS: &[&str] = &[
     "oauth_issuer",
     "oauth_revocation_list",
     "history_mb",
+    "audit_days",
     "place",
     "bus",
     "profile",

@@ -100,6 +100,11 @@ pub fn general(site: &Site) -> Settings {
         .text("oauth_issuer", site.oauth.as_ref().map(|oauth| &oauth.issuer))
         .text("oauth_revocation_list", site.oauth.as_ref().and_then(|oauth| oauth.revocation_list.as_ref()));
     let settings = super::notify::describe_publishing(settings, site);
+    let settings = settings.put(
+        "audit_days",
+        Some(Value::Plain(site.audit_days.to_string())),
+        site.audit_days == Site::default().audit_days,
+    );
     super::pi::stop_button_settings(settings, site.stop_button.as_ref()).put(
         "history_mb",
         Some(Value::Plain(site.history_limit.0.to_string())),

@@ -22,6 +22,7 @@ CREATE TABLE api_keys (
     created_us INTEGER NOT NULL,
     -- Set for a connection that was made by OAuth. Nobody knows the secret of such a key.
     scopes     TEXT,
+    approval   TEXT NOT NULL DEFAULT 'standard',
     revoked    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE UNIQUE INDEX api_key_names ON api_keys (user_key, name_key) WHERE NOT revoked;
@@ -110,7 +111,8 @@ CREATE TRIGGER unlinking_revokes AFTER DELETE ON linked_keys BEGIN
     UPDATE api_keys SET revoked = 1 WHERE id = old.key_id;
 END;
 
--- Two tables, so that a flood of reads cannot push out the record of a write.
+-- Two tables, so that a flood of reads cannot push out the record of a write. `id` grows by
+-- a row's size, so the span of ids bounds the table's.
 CREATE TABLE audit_writes (
     id           INTEGER PRIMARY KEY,
     at_us        INTEGER NOT NULL,
@@ -124,7 +126,8 @@ CREATE TABLE audit_writes (
     state        TEXT NOT NULL,
     reason_code  TEXT,
     duration_us  INTEGER NOT NULL,
-    reply_bytes  INTEGER NOT NULL
+    reply_bytes  INTEGER NOT NULL,
+    fullness     TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE audit_reads (
@@ -140,7 +143,8 @@ CREATE TABLE audit_reads (
     state        TEXT NOT NULL,
     reason_code  TEXT,
     duration_us  INTEGER NOT NULL,
-    reply_bytes  INTEGER NOT NULL
+    reply_bytes  INTEGER NOT NULL,
+    fullness     TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE series (

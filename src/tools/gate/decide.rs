@@ -7,13 +7,23 @@ use serde_json::Value;
 
 use super::queue::{self, Request};
 use super::{Gate, Outcome, audit_row, commit, envelope, rights, write};
-use crate::store::audit;
+use crate::access::ApprovalMode;
+use crate::store::audit::{self, Door};
 use crate::store::requests::{self, RequestId, State};
 use crate::tools::failure::to_object;
 use crate::tools::system::{Decided, Decision, Decisions, RespondToConfirmation, Verdict};
 use crate::tools::{Caller, Class, Failure, Object, ReasonCode, Tool, find};
 
 const MOST_AT_ONCE: usize = 10;
+
+/// No client can name its door: only the MCP handler passes [`Door::Prompt`], with an answer that it believes.
+fn may_approve(caller: &Caller) -> bool {
+    caller.identity.key.as_ref().is_none_or(|key| match key.approval {
+        ApprovalMode::Page => false,
+        ApprovalMode::Standard | ApprovalMode::Prompt => caller.door == Door::Prompt,
+        ApprovalMode::Chat => true,
+    })
+}
 
 impl Gate {
     pub(super) async fn respond(&self, caller: &Caller, response: RespondToConfirmation) -> Outcome {
@@ -23,7 +33,7 @@ impl Gate {
             _ if ids.is_empty() || ids.len() > MOST_AT_ONCE => Err(Failure::invalid(format!(
                 "Give confirmation_id, or up to {MOST_AT_ONCE} confirmation_ids."
             ))),
-            _ if response.decision == Decision::Approve && !caller.is_person() => {
+            _ if response.decision == Decision::Approve && !may_approve(caller) => {
                 Err(self.needs_person(&ids[0]))
             }
             _ => {
@@ -48,10 +58,16 @@ impl Gate {
 
     async fn decide(&self, caller: &Caller, id: &str, decision: Decision) -> Outcome {
         let request = queue::look_up(self.context(), caller, id).await?;
+        let key = caller.identity.key.as_ref();
+        let is_anothers = key.is_some_and(|key| key.id != request.body.key);
         let outcome = match decision {
-            Decision::Approve if !caller.is_person() => Err(self.needs_person(id)),
+            Decision::Approve if !may_approve(caller) || is_anothers => Err(self.needs_person(id)),
             _ if request.state != State::Pending => Err(self.already_decided(&request)),
-            Decision::Approve => self.approve(caller, &request).await.map(Some),
+            Decision::Approve => {
+                // The cap on requests leaves approved ones out, so it would not bind a key that approves.
+                key.map_or(Ok(()), |key| self.0.recent_writes.admit(key, tokio::time::Instant::now()))?;
+                self.approve(caller, &request).await.map(Some)
+            }
             Decision::Reject => self.leave_pending(caller, &request, State::Rejected).await.map(|()| None),
         };
         let result = outcome.map_err(|failure| failure.with("confirmation_id", request.id))?;

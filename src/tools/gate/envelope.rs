@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Gate, Outcome, size};
 use crate::access::ToolProfile;
-use crate::store::audit::CallState;
+use crate::store::audit::{CallState, Fullness};
+use crate::store::requests::RequestId;
 use crate::tools::hidden::Mask;
 use crate::tools::{Caller, Class, Object, ReasonCode};
 
@@ -18,12 +19,31 @@ pub struct Reply {
     pub body: Object,
     /// `body` as JSON.
     pub text: String,
+    /// The request that this very call has queued.
+    pub asked: Option<RequestId>,
 }
 
 impl Reply {
     /// Whether MCP's `isError` is to be set.
     pub fn is_error(&self) -> bool {
         matches!(self.state, CallState::Refused | CallState::Failed)
+    }
+
+    pub(super) fn request(&self) -> Option<RequestId> {
+        self.body.get("confirmation_id")?.as_str()?.parse().ok()
+    }
+
+    /// `Empty` is an estimate, since each tool has its own shape.
+    pub(super) fn fullness(&self) -> Fullness {
+        let counts_none =
+            ["count", "total"].iter().any(|key| self.body.get(*key).is_some_and(|count| *count == 0));
+        if self.body.contains_key("_truncated") {
+            Fullness::Cut
+        } else if counts_none || self.reason == Some(ReasonCode::TargetNotFound) {
+            Fullness::Empty
+        } else {
+            Fullness::Whole
+        }
     }
 
     pub(super) fn add(&mut self, key: &str, value: Value) {
@@ -75,7 +95,7 @@ impl Gate {
             size::fit(&mut body, limit);
             text = serde_json::to_string(&body).unwrap_or_default();
         }
-        Reply { state, reason, text, body }
+        Reply { state, reason, text, body, asked: None }
     }
 
     fn largest_reply(&self, caller: &Caller) -> Option<usize> {

@@ -3,6 +3,7 @@
 
 mod decide;
 mod envelope;
+mod quality;
 pub(super) mod queue;
 mod rate;
 mod retry;
@@ -19,6 +20,7 @@ use parking_lot::Mutex;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
 pub use envelope::Reply;
+pub use quality::Quality;
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
 
@@ -27,7 +29,7 @@ use super::registry::Handler;
 use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, Spec, Tool, all, find, system};
 use crate::access::{Identity, Switch, ToolProfile};
 use crate::site::closest;
-use crate::store::audit;
+use crate::store::audit::{self, CallState};
 use crate::store::requests::RequestId;
 use crate::store::{Pending, StoreError};
 
@@ -48,7 +50,10 @@ struct Shared {
     /// Marked whenever a request is decided or finishes.
     finished: watch::Sender<()>,
     recent_writes: rate::RecentWrites,
+    recent_attempts: rate::RecentWrites,
     edits: review::Edits,
+    /// Held while the audit is summed up, so that other reads always find a connection.
+    summing_up: tokio::sync::Mutex<()>,
 }
 
 #[expect(dead_code, reason = "held only for its drop")]
@@ -63,8 +68,19 @@ type Outcome = Result<Object, Failure>;
 impl Gate {
     pub fn new(context: Context) -> Self {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        let (site_lock, running, finished, recent_writes, edits) = Default::default();
-        Self(Arc::new(Shared { context, host, site_lock, running, finished, recent_writes, edits }))
+        let (site_lock, running, finished, recent_writes, recent_attempts, edits, summing_up) =
+            Default::default();
+        Self(Arc::new(Shared {
+            context,
+            host,
+            site_lock,
+            running,
+            finished,
+            recent_writes,
+            recent_attempts,
+            edits,
+            summing_up,
+        }))
     }
 
     pub fn context(&self) -> &Context {
@@ -124,7 +140,13 @@ impl Gate {
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));
         let mut reply = self.reply_to(&caller, spec.class, outcome, &arguments.ignored);
-        let kind = if spec.class == Class::Read { audit::Kind::Read } else { audit::Kind::Write };
+        let is_first_call = spec.class != Class::Read && arguments.confirmation_id.is_none();
+        reply.asked = reply.request().filter(|_| is_first_call && reply.state == CallState::PendingApproval);
+        let has_run = reply.state == CallState::Executed && !arguments.dry_run
+            || reply.body.get("performed").is_some_and(|performed| performed == "unknown");
+        // An approval has a row of its own.
+        let has_acted = is_first_call && spec.class != Class::Decision && (has_run || reply.asked.is_some());
+        let kind = self.audited_as(&caller, spec.class, has_acted);
         let row = audit::Row {
             reason: arguments.reason,
             ..audit_row(&caller, spec.name, kind, audited, &reply, started)
@@ -135,6 +157,17 @@ impl Gate {
             reply.add("audit_warning", format!("This call is not in the audit: {failure}").into());
         }
         reply
+    }
+
+    /// A flood of writes that come to nothing is batched with the reads, so that it neither wears the disk
+    /// nor pushes out the record of what happened.
+    fn audited_as(&self, caller: &Caller, class: Class, has_acted: bool) -> audit::Kind {
+        let is_flood = |key| !self.0.recent_attempts.admit_attempt(key, tokio::time::Instant::now());
+        if class == Class::Read || !has_acted && caller.identity.key.as_ref().is_some_and(is_flood) {
+            audit::Kind::Read
+        } else {
+            audit::Kind::Write
+        }
     }
 
     fn admit(&self, caller: &mut Caller) -> Result<(), Failure> {
@@ -235,10 +268,11 @@ fn audit_row(
         door: caller.door,
         kind,
         reason: None,
-        confirmation: reply.body.get("confirmation_id").and_then(|id| id.as_str()?.parse().ok()),
+        confirmation: reply.request().map(|id| id.0),
         state: reply.state,
         reason_code: reply.reason.map(|reason| reason.to_string()),
         duration: started.elapsed(),
         reply_bytes: reply.text.len().try_into().unwrap_or(u32::MAX),
+        fullness: reply.fullness(),
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Gate, commit, rate, rights};
-use crate::access::KeyId;
+use crate::access::{ApprovalMode, KeyId};
 use crate::site::Name;
 use crate::store::audit::{CallState, Door};
 use crate::store::outbox::{Notice, NoticeEvent, RequestFacts};
@@ -18,6 +18,9 @@ use crate::tools::{Caller, Context, Entry, Failure, Object, Preview, ReasonCode,
 
 /// For each key.
 const MOST_PENDING: u32 = 100;
+const APPROVE_IN_CHAT: &str = "Nothing has moved. Give the user the summary. By an administrator's exception, the key \
+that asked may pass on their answer: only once they have said yes to it, call respond_to_confirmation with \
+decision \"approve\".";
 
 pub(in crate::tools) type Request = requests::Request<Asked>;
 
@@ -116,7 +119,13 @@ fn notice_of(context: &Context, request: &Request) -> Notice {
 
 pub(super) fn waiting(context: &Context, request: &Request) -> Failure {
     let message = format!("Waiting for a person to approve: {}", request.body.preview.summary);
-    Failure::new(CallState::PendingApproval, ReasonCode::AwaitingUser, message)
+    let mut answer = Failure::new(CallState::PendingApproval, ReasonCode::AwaitingUser, message);
+    let author = context.access.key(request.body.key);
+    if author.is_some_and(|author| author.key.as_ref().is_some_and(|key| key.approval == ApprovalMode::Chat))
+    {
+        answer = answer.with("_reading", [APPROVE_IN_CHAT]);
+    }
+    answer
         .with("confirmation_id", request.id)
         .with("tool_name", &request.body.tool)
         .with("approval_url", approval_url(context, request.id))

@@ -18,6 +18,8 @@ const HOUR: Duration = Duration::from_hours(1);
 const MOST_REQUESTS: Cap = Cap { key: 60, user: 120 };
 /// Of writes that need no approval, for all tools together.
 const MOST_WRITES: Cap = Cap { key: 600, user: 1200 };
+/// Of writes that came to nothing, and still get a durable row each in the audit.
+const MOST_ATTEMPTS: Cap = Cap { key: 120, user: 240 };
 
 struct Cap {
     key: usize,
@@ -53,10 +55,18 @@ pub(super) struct RecentWrites(Mutex<HashMap<NameKey, VecDeque<(Instant, KeyId)>
 
 impl RecentWrites {
     pub fn admit(&self, key: &KeyInfo, now: Instant) -> Result<(), Failure> {
+        self.admit_within(&MOST_WRITES, key, now)
+    }
+
+    pub fn admit_attempt(&self, key: &KeyInfo, now: Instant) -> bool {
+        self.admit_within(&MOST_ATTEMPTS, key, now).is_ok()
+    }
+
+    fn admit_within(&self, cap: &Cap, key: &KeyInfo, now: Instant) -> Result<(), Failure> {
         let mut users = self.0.lock();
         let writes = users.entry(key.user.key().clone()).or_default();
         writes.retain(|(at, _)| now.duration_since(*at) < HOUR);
-        MOST_WRITES.check(writes.iter().filter(|(_, by)| *by == key.id).count(), writes.len(), "changes")?;
+        cap.check(writes.iter().filter(|(_, by)| *by == key.id).count(), writes.len(), "changes")?;
         writes.push_back((now, key.id));
         Ok(())
     }

@@ -21,7 +21,7 @@ pub(super) fn refresh(context: &Context, caller: &mut Caller) -> Result<(), Fail
 }
 
 pub(super) fn check_door(context: &Context, caller: &Caller) -> Result<(), Failure> {
-    let is_external = matches!(caller.door, Door::McpHttp | Door::McpStdio | Door::Rest);
+    let is_external = matches!(caller.door, Door::McpHttp | Door::McpStdio | Door::Rest | Door::Prompt);
     if is_external && !caller.is_person() && !context.is_on(Switch::ExternalMcp) {
         return Err(Failure::refused(ReasonCode::McpDisabled, SWITCHED_OFF));
     }

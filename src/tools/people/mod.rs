@@ -1,6 +1,8 @@
 //! Tools that only a person has. The command line is made of these and the assistants' tools.
 
 mod accounts;
+mod address;
+mod approval_mode;
 mod assistants;
 mod commands;
 mod groups;
@@ -10,6 +12,8 @@ mod site_file;
 mod status;
 
 pub use accounts::*;
+pub use address::*;
+pub use approval_mode::*;
 pub use assistants::*;
 pub use commands::*;
 pub use groups::*;

@@ -18,3 +18,4 @@ mod registry;
 mod rights;
 mod samples;
 mod units;
+pub mod samples;

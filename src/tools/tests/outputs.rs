@@ -138,3 +138,27 @@ async fn a_motor_needs_its_travel_and_a_second_relay_of_its_own() {
         assert!(reply["call_state"] == "refused" && reply.to_string().contains(words), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn every_way_to_say_on_has_an_end_that_the_person_is_told() {
+    let site = Fixture::new().await;
+    let assistant = site.assistant().await;
+    let published: Vec<_> = crate::tools::find("operate_device").unwrap().published_arguments().collect();
+    assert!(published.contains(&"duration_seconds") && published.contains(&"duration_minutes"));
+    for (tool, mut arguments, words, seconds) in [
+        ("operate_device", json!({}), "default", 300),
+        ("operate_device", json!({ "duration_seconds": 90 }), "for 1m 30s", 90),
+        ("operate_device", json!({ "duration": 2 }), "for 2m", 120),
+        ("set_output_state", json!({ "duration": 45 }), "for 45s", 45),
+        ("set_output_state", json!({ "duration": 0 }), "for 5m", 300),
+    ] {
+        (arguments["device_id"], arguments["state"]) = (json!("Valve B"), json!("on"));
+        let pending = site.call(&assistant, tool, arguments).await;
+        assert!(pending["preview"]["summary"].as_str().unwrap().contains(words), "{pending}");
+        site.decide(&super::fixture::person(), "approve", &pending).await;
+        let engine = &site.gate.context().engine;
+        let valve = engine.site().outputs.iter().find(|output| output.name.as_str() == "Valve B").unwrap().id;
+        let left = engine.controller().output_status(valve, engine.now().mono).unwrap().ends_in.unwrap();
+        assert!((seconds - 20..=seconds).contains(&left.as_secs()), "{tool}: {left:?}");
+    }
+}

@@ -178,6 +178,7 @@ fn site(random: &mut Rng) -> Site {
             issuer: "https://login.example".into(),
             revocation_list: maybe(random, |_| "https://login.example/revoked".parse().unwrap()),
         }),
+        audit_days: pick(random, &[1, 365, 3650]),
         history_limit: crate::site::Megabytes(pick(random, &[10, 1000, 100_000])),
         ..Site::default()
     };

@@ -1,0 +1,76 @@
+//! A call that works for each write tool. Most are found from the tool's schema.
+
+use serde_json::{Value, json};
+
+use crate::tools::Entry;
+use crate::tools::tests::fixture::{Fixture, SITE, person};
+use crate::tools::tests::samples::{calls, on};
+
+pub const ACTIVE: &str = "Morning";
+pub const INACTIVE: &str = "Spare";
+
+/// A tool whose arguments cannot be guessed needs a line here. A line may first make what its tool needs, with
+/// `site.run`: it is asked again after each change. `function` is [`ACTIVE`] or [`INACTIVE`].
+async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
+    Some(match tool {
+        "set_output_mode" => json!({ "device_id": "Valve A", "mode": "off" }),
+        "propose_plan" => json!({ "steps": [{ "tool_name": "operate_device", "arguments": on("Valve A") }] }),
+        "create_function" => json!({ "function_type": "trigger_sequence", "name": "New" }),
+        "create_sequence_function" => json!({ "name": "New", "device_ids": ["Valve A"] }),
+        "modify_function_options" => json!({ "function_id": function, "params": { "overlap_seconds": 7 } }),
+        "modify_sequence_schedule" => json!({ "function_id": function, "weekdays": [0] }),
+        "modify_sequence_step" => {
+            let detail = site.run("get_function_detail", json!({ "function_id": function })).await;
+            json!({ "action_id": detail["steps"][0]["action_id"], "duration_seconds": 90, "_reason": function })
+        }
+        "configure_sequence_day" => {
+            let slots = json!([{ "devices": ["Valve A"], "minutes": 3 }]);
+            json!({ "function_id": function, "day": 0, "start": far_off(), "slots": slots })
+        }
+        _ => return None,
+    })
+}
+
+pub const HOW_TO_ADD: &str = "add a line for it to `written` in src/serve/tests/walk/samples.rs";
+
+/// A time of day that no test lives to see.
+fn far_off() -> String {
+    (jiff::Timestamp::now() + std::time::Duration::from_hours(12)).strftime("%H:00").to_string()
+}
+
+pub fn site_text() -> String {
+    let sequence = |name, active| {
+        format!(
+            "[[sequence]]\nname = '{name}'\nactive = {active}\nstart = '{}'\n\
+             steps = [{{ outputs = ['Valve A'], run = '10m' }}, {{ outputs = ['Valve B'], run = '5m' }}]\n",
+            far_off()
+        )
+    };
+    let elsewhere = "[[place]]\nname = 'Elsewhere'\nkind = 'facility'\n";
+    [&SITE.replace("Europe/Berlin", "UTC"), elsewhere, &sequence(ACTIVE, true), &sequence(INACTIVE, false)]
+        .concat()
+}
+
+/// The first that passes a person's dry run, or else why the last did not.
+pub async fn sample(site: &Fixture, tool: &Entry, function: &str) -> Result<Value, Value> {
+    let unused = uuid::Uuid::new_v4().to_string();
+    let words = [function, "Valve A", "Bench A", "House 1 air", &unused];
+    let candidates = match written(site, tool.spec.name, function).await {
+        Some(arguments) => vec![arguments],
+        None => words.iter().flat_map(|word| calls(tool, word)).collect(),
+    };
+    let mut reply = Value::Null;
+    for arguments in candidates.into_iter().filter(|arguments| arguments["dry_run"].is_null()) {
+        reply = site.call(&person(), tool.spec.name, dry(&arguments)).await;
+        if reply["status"] == "preview" {
+            return Ok(arguments);
+        }
+    }
+    Err(reply)
+}
+
+pub fn dry(arguments: &Value) -> Value {
+    let mut arguments = arguments.clone();
+    arguments["dry_run"] = true.into();
+    arguments
+}

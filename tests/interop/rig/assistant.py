@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.oauth import BearerAuth
+from mcp.client.session import ElicitationFnT
 from mcp_types import TextContent, Tool
 
 from .headgate import Headgate, Json
@@ -54,15 +56,18 @@ class Assistant:
 
 
 @contextmanager
-def connect(headgate: Headgate, key: str, door: Door) -> Iterator[Assistant]:
+def connect(
+    headgate: Headgate, key: str, door: Door, user: ElicitationFnT | None = None
+) -> Iterator[Assistant]:
+    """`user` answers the client's prompts."""
     # "auto" falls back to the legacy era in silence, hence the check of the version.
     mode = "auto" if door.era == "modern" else "legacy"
+    new_client = partial(Client, mode=mode, read_timeout_seconds=PATIENCE, elicitation_callback=user)
     if door.transport == "http":
-        client = Client(f"{headgate.url}/mcp", auth=BearerAuth(key), mode=mode, read_timeout_seconds=PATIENCE)
+        client = new_client(f"{headgate.url}/mcp", auth=BearerAuth(key))
     else:
         environment = headgate.environment | {"HEADGATE_MCP_API_KEY": key}
-        command = StdioServerParameters(command=headgate.binary, args=["mcp"], env=environment)
-        client = Client(command, mode=mode, read_timeout_seconds=PATIENCE)
+        client = new_client(StdioServerParameters(command=headgate.binary, args=["mcp"], env=environment))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         assert client.protocol_version == VERSIONS[door.era]
         yield Assistant(client, portal)

@@ -70,7 +70,7 @@ pub fn connect(folder: &Folder, Connect { client, url, ssh, new_key, user }: Con
         }
         let public = addresses()?.public.filter(|url| url.starts_with("https:"));
         let public =
-            public.context("a hosted assistant needs an https `public_url` that the internet can reach")?;
+            public.context("a hosted assistant needs a relay (`headgate relay --help`), or an https `public_url` that the internet can reach")?;
         print::note(&format!("{advice} It then sends you here, to sign in and agree."));
         return print::line(public + "/mcp");
     }

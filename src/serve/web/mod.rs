@@ -9,8 +9,8 @@ mod mcp;
 mod metrics;
 mod oauth;
 mod port;
-pub(super) mod tunnel;
 mod rest;
+pub(super) mod tunnel;
 
 use std::sync::Arc;
 

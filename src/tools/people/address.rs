@@ -31,7 +31,7 @@ impl ReadTool for GetAddress {
     async fn read(self, context: &Context, _: &Caller) -> Result<Addresses, Failure> {
         Ok(Addresses {
             listening: Some(context.settings.listening_url.clone()).filter(|url| !url.is_empty()),
-            public: context.engine.site().public_url.clone(),
+            public: context.public_url(),
         })
     }
 }

@@ -20,7 +20,6 @@ APPLICABLE = {
         "http-header-validation",
         "dns-rebinding-protection",
         "server-sse-multiple-streams",
-        "sep-2164-resource-not-found",
         "caching",
     ],
 }
@@ -39,6 +38,7 @@ NOT_APPLICABLE = {
     ],
     "Headgate does not declare the capability": [
         "resources-*",
+        "sep-2164-resource-not-found",
         "prompts-*",
         "completion-complete",
         "logging-set-level",
@@ -47,14 +47,20 @@ NOT_APPLICABLE = {
     ],
 }
 
-#: Single checks that call a sample tool.
-NEED_SAMPLE_TOOLS = {
+CHECKS_NOT_APPLICABLE = {
+    # They list what Headgate does not declare.
+    "caching": {
+        "sep-2549-prompts-list-caching-hints",
+        "sep-2549-resources-list-caching-hints",
+        "sep-2549-resources-templates-list-caching-hints",
+    },
+    # They call a sample tool.
     "server-stateless": {
         "sep-2575-server-rejects-undeclared-capability",
         "sep-2575-missing-capability-http-400",
         "sep-2575-http-server-no-independent-requests-on-stream",
         "sep-2575-server-no-log-without-loglevel",
-    }
+    },
 }
 
 
@@ -88,4 +94,4 @@ def test_scenario(headgate: Headgate, folder: Path, era: str, scenario: str) -> 
     checks = json.loads(report.read_text())
     assert any(check["status"] == "SUCCESS" for check in checks)
     faults = {check["id"] for check in checks if check["status"] in ("FAILURE", "WARNING")}
-    assert faults == NEED_SAMPLE_TOOLS.get(scenario, set())
+    assert faults == CHECKS_NOT_APPLICABLE.get(scenario, set())

@@ -16,6 +16,5 @@ mod records;
 mod reference;
 mod registry;
 mod rights;
-mod samples;
-mod units;
 pub mod samples;
+mod units;

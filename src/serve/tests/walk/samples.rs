@@ -27,6 +27,15 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
             let slots = json!([{ "devices": ["Valve A"], "minutes": 3 }]);
             json!({ "function_id": function, "day": 0, "start": far_off(), "slots": slots })
         }
+        "create_input" => json!({ "input_type": "sim-soil", "name": "New" }),
+        "modify_input" => json!({ "input_id": "House 1 air", "params": { "every": "5s" } }),
+        "create_output" => {
+            let params = json!({ "board": "relays", "kind": "light", "channel": 6 });
+            json!({ "output_type": "sim-relays", "name": "New", "params": params })
+        }
+        "modify_output" => json!({ "output_id": "Valve A", "params": { "max_on": "1h" } }),
+        "delete_output" => json!({ "output_id": "Lamp" }),
+        "rebind_device" => json!({ "old_device_id": "Valve A", "new_device_id": "Valve C" }),
         _ => return None,
     })
 }
@@ -46,8 +55,9 @@ pub fn site_text() -> String {
             far_off()
         )
     };
-    let elsewhere = "[[place]]\nname = 'Elsewhere'\nkind = 'facility'\n";
-    [&SITE.replace("Europe/Berlin", "UTC"), elsewhere, &sequence(ACTIVE, true), &sequence(INACTIVE, false)]
+    let more = "[[place]]\nname = 'Elsewhere'\nkind = 'facility'\n\
+                [[output]]\nname = 'Valve C'\nkind = 'valve'\nboard = 'relays'\nchannel = 5\nsupply = 'Pump'\n";
+    [&SITE.replace("Europe/Berlin", "UTC"), more, &sequence(ACTIVE, true), &sequence(INACTIVE, false)]
         .concat()
 }
 

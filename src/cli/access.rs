@@ -137,7 +137,9 @@ pub fn group(folder: &Folder, command: GroupCommand) -> Result<()> {
             };
         }
     };
-    print::line(session.call(&EditGroup { action, name, users, covers, release })?.message)
+    let edited = session.call(&EditGroup { action, name, users, covers, release })?;
+    print::warnings(edited.affected_jobs);
+    print::line(edited.message)
 }
 
 pub fn ai(folder: &Folder, command: AiCommand) -> Result<()> {

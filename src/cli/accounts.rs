@@ -64,7 +64,9 @@ pub fn user(folder: &Folder, command: UserCommand) -> Result<()> {
             return if format.json { print::json(&users) } else { print::table(["name", "role"], rows) };
         }
     };
-    let user = Session::open(folder)?.call(&EditUser { action, name, role })?.user;
+    let edited = Session::open(folder)?.call(&EditUser { action, name, role })?;
+    print::warnings(edited.affected_jobs);
+    let user = edited.user;
     print::line(format!("{verb} {} ({}).", user.name, user.role))
 }
 

@@ -137,6 +137,8 @@ pub enum Command {
     },
     /// Release a stop. Nothing that was stopped starts again
     Resume,
+    /// List coming work items and reservations
+    Schedule(super::schedule::ScheduleCommand),
     /// List the assistants' requests that wait for a person
     Approvals(Format),
     /// Show a request, and run it if you agree

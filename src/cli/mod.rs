@@ -15,6 +15,7 @@ mod print;
 mod profiles;
 mod relay;
 mod scan;
+mod schedule;
 mod serving;
 mod session;
 mod set_clock;
@@ -91,6 +92,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Doctor(options) => doctor::doctor(folder, options),
         Command::Scan(options) => scan::scan(folder, options),
         Command::Completions { shell } => completions(shell),
+        Command::Schedule(command) => schedule::run(folder, command),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

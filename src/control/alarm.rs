@@ -43,6 +43,8 @@ pub enum AlarmKind {
     /// Removed or rewired without having confirmed that it was off.
     Abandoned(OutputId),
     MissedStart(SequenceId),
+    /// One for this output was missed, refused or made void.
+    Reservation(OutputId),
     Above(AlarmId),
     Below(AlarmId),
     /// One or more give no good reading.
@@ -59,6 +61,7 @@ impl AlarmKind {
                 | Self::WentOffByItself(_)
                 | Self::Abandoned(_)
                 | Self::MissedStart(_)
+                | Self::Reservation(_)
         )
     }
 
@@ -104,6 +107,13 @@ impl Controller {
         let has_come_back = |alarm: &Alarm| alarm.kind == kind && alarm.over && kind.has_lasting_cause();
         if !self.is_raised(kind) || self.alarms.iter().any(has_come_back) {
             self.announce(kind, message, kind.severity(), kind.is_incident());
+        }
+    }
+
+    /// For an incident that is news unless it stands in these very words.
+    pub(super) fn raise_if_new(&mut self, kind: AlarmKind, message: String) {
+        if !self.alarms.iter().any(|alarm| alarm.kind == kind && alarm.message == message) {
+            self.announce(kind, message, kind.severity(), true);
         }
     }
 

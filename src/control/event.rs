@@ -31,6 +31,10 @@ pub enum Event {
     /// Whether it is pressed.
     StopButton(Result<bool, Fault>),
     ClockVouched(Voucher),
+    ReservationFailed {
+        output: OutputId,
+        message: String,
+    },
     /// The result of the latest save.
     Storage {
         fault: Option<String>,

@@ -205,6 +205,9 @@ impl Controller {
             Event::StopButton(pressed) => self.take_button(pressed),
             Event::Order(order) => self.obey(order)?,
             Event::ClockVouched(voucher) => self.vouch(voucher),
+            Event::ReservationFailed { output, message } => {
+                self.raise_if_new(AlarmKind::Reservation(output), message)
+            }
             Event::Storage { fault } => self.set_condition(
                 AlarmKind::Storage,
                 fault.map(|fault| {

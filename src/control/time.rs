@@ -56,7 +56,7 @@ impl Now {
     }
 
     /// Whether the wall clock has been stepped, rather than slewed or read a little late.
-    pub(super) fn was_set_since(self, earlier: Now) -> bool {
+    pub fn was_set_since(self, earlier: Now) -> bool {
         self.wall.duration_since(earlier.wall_at(self.mono)).abs() > SignedDuration::from_secs(1)
     }
 

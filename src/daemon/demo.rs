@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use headgate_hal::{Hal, Simulator, Switch};
 use jiff::{SignedDuration, Timestamp, ToSpan};
+use serde_json::json;
 
 use super::holder::lock_for_daemon;
 use super::{Daemon, initialise};
@@ -25,7 +26,8 @@ const MARKER: &str = "demo";
 /// Makes the nursery in `path`, or goes on with one that an earlier demo left there. Returns a new key too.
 pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> {
     let folder = Folder::new(path);
-    let simulator = if folder.database().exists() {
+    let goes_on = folder.database().exists();
+    let simulator = if goes_on {
         ensure!(
             path.join(MARKER).exists(),
             "{} holds a real site; give the demo an empty folder, or none",
@@ -47,11 +49,35 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
     let daemon = Daemon::start(folder, listen, |reports| Hal::with_simulator(reports, simulator)).await?;
     let context = daemon.gate().context();
     let (user, name) = (Name::literal("admin"), Name::literal("demo"));
+    if !goes_on {
+        add_jobs(&daemon).await?;
+    }
     // Fails when there is no earlier demo's key to replace.
     context.access.revoke_key(name.as_str(), Some(user.as_str())).await.ok();
     let key = NewKey { user, name, readonly: false, profile: ToolProfile::CONFIGURATION };
     let (_, secret) = context.access.create_key(key).await?;
     Ok((daemon, secret))
+}
+
+/// A weekly work item and a short series of reservations, both from tomorrow on.
+async fn add_jobs(daemon: &Daemon) -> Result<()> {
+    let context = daemon.gate().context();
+    let today = context.engine.site().timezone.to_datetime(Timestamp::now()).date();
+    let day = |ahead: i32| today.saturating_add(ahead.days()).to_string();
+    let work = json!({
+        "date": day(1), "content": "Scout for whitefly", "target_name": "Tomato rows",
+        "repeat": "weekly", "until": day(60),
+    });
+    let reservation = json!({
+        "device_id": "Tomato drip", "state": "on", "duration_minutes": 8,
+        "scheduled_time": format!("{}T13:00", day(1)), "repeat": "daily", "until": day(3),
+    });
+    for (tool, arguments) in [("add_schedule", work), ("schedule_device_control", reservation)] {
+        let reply =
+            daemon.gate().call(context.caller.clone(), tool, serde_json::from_value(arguments)?).await;
+        ensure!(!reply.is_error(), "the demo's schedule was refused: {}", reply.text);
+    }
+    Ok(())
 }
 
 /// Gives `admin` a new random password.

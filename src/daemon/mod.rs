@@ -8,6 +8,7 @@ mod init;
 mod notify;
 mod publish;
 pub mod relay;
+mod reservations;
 mod signals;
 mod systemd;
 #[cfg(test)]
@@ -72,6 +73,7 @@ impl Daemon {
                 let mut background = JoinSet::new();
                 background.spawn(notify::run(gate.clone()));
                 background.spawn(publish::run(gate.clone()));
+                background.spawn(reservations::run(gate.clone()));
                 Ok(Self { gate, doors, signals, background, _lock: lock }.announce())
             }
             Err(error) => {

@@ -44,6 +44,7 @@ struct Shared {
     /// A copy, so that no reader can hold up the engine.
     controller: RwLock<Arc<Controller>>,
     site_edits: watch::Sender<()>,
+    clock_changes: watch::Sender<()>,
     turns: AtomicUsize,
     inspector: Inspector,
     for_assistants: ViewCache,
@@ -121,6 +122,7 @@ impl Engine {
             clocks,
             controller,
             site_edits: watch::Sender::default(),
+            clock_changes: watch::Sender::default(),
             turns: AtomicUsize::new(0),
             inspector: Inspector::default(),
             for_assistants: ViewCache::default(),
@@ -166,6 +168,11 @@ impl Engine {
         self.shared.site_edits.subscribe()
     }
 
+    /// Changes when the wall clock has been stepped, or the trust in it has changed.
+    pub fn clock_changes(&self) -> watch::Receiver<()> {
+        self.shared.clock_changes.subscribe()
+    }
+
     /// One for each of the input's measurements.
     pub fn readings<'a>(&self, site: &'a Site, input: &Input) -> Vec<Reading<'a>> {
         self.controller().readings(input.id, site.measurements(input), self.now().mono).collect()
@@ -184,6 +191,15 @@ impl Engine {
     pub async fn vouch_before_start(store: &Store) -> Result<(), StoreError> {
         let boot = machine::boot_id();
         store.write(move |db| memory::save(db, &memory::load(db)?.vouched_for(boot))).await
+    }
+
+    /// Raises an alarm for a reservation of this output.
+    pub async fn report_reservation(
+        &self,
+        output: OutputId,
+        message: String,
+    ) -> Result<Receipt, EngineError> {
+        self.send(Event::ReservationFailed { output, message }).await
     }
 
     /// Closes these outputs in good order, and keeps them closed until the next [`Self::install`].

@@ -40,6 +40,8 @@ pub(super) struct Worker {
     batch: Batch,
     memory_changed: bool,
     saved_at: Mono,
+    /// Both clocks, as they stood at the latest change of the wall clock.
+    clock_anchor: Now,
     drained: bool,
     waiting: Vec<(Confirmation, Reply)>,
 }
@@ -62,6 +64,7 @@ impl Worker {
         let controller = Controller::clone(&shared.controller.read());
         let mut worker = Self {
             controller,
+            clock_anchor: shared.clocks.now(),
             hal: hal(report_sender).inspected_by(shared.inspector.clone()),
             shared,
             history,
@@ -183,6 +186,10 @@ impl Worker {
         let earlier = std::mem::replace(&mut *self.shared.controller.write(), snapshot);
         if !Arc::ptr_eq(earlier.site(), self.controller.site()) {
             self.shared.site_edits.send_replace(());
+        }
+        if now.was_set_since(self.clock_anchor) || earlier.clock_trust() != self.controller.clock_trust() {
+            self.clock_anchor = now;
+            self.shared.clock_changes.send_replace(());
         }
 
         let drained = std::mem::take(&mut self.drained);

@@ -40,6 +40,8 @@ word_enum!(Door, "a door" {
     Console = "console",
     /// The answer to an MCP client's own prompt.
     Prompt = "prompt",
+    /// A reservation, fired with its owner's rights.
+    Schedule = "schedule",
 });
 word_enum!(Fullness, "a fullness" { Whole = "whole", Empty = "empty", Cut = "cut" });
 word_enum!(Kind, "a kind of call" { Read = "read", Write = "write" });

@@ -73,6 +73,7 @@ impl Backup {
         revive_no_sign_in(&new, old)?;
         // What waited when the backup was made is old news.
         new.execute_batch("DELETE FROM outbox")?;
+        replay_no_reservation(&new, old)?;
         stop_water(&new, old)?;
         new.execute_batch("PRAGMA journal_mode = WAL")?;
         folder.save_wiring(&directory.join(NEW_WIRING), &staged.site)?;
@@ -102,6 +103,23 @@ fn revive_no_sign_in(new: &Connection, old: Option<&Connection>) -> Result<(), S
     };
     for (user, hash) in old.and_then(|old| passwords(old).ok()).unwrap_or_default() {
         new.execute("REPLACE INTO passwords SELECT name_key, ? FROM users WHERE name_key = ?", [hash, user])?;
+    }
+    Ok(())
+}
+
+/// Every time up to now counts as spent, and so does what the replaced database knows to have fired or ended.
+fn replay_no_reservation(new: &Connection, old: Option<&Connection>) -> Result<(), StoreError> {
+    let now = Timestamp::now().as_microsecond();
+    new.execute("UPDATE jobs SET spent_us = max(spent_us, ?) WHERE is_watched", [now])?;
+    let known = |old: &Connection| -> rusqlite::Result<Vec<(String, i64, String)>> {
+        old.prepare("SELECT id, spent_us, state FROM jobs")?.query_map([], |row| row.try_into())?.collect()
+    };
+    for job in old.and_then(|old| known(old).ok()).unwrap_or_default() {
+        new.execute(
+            "UPDATE jobs SET spent_us = max(spent_us, ?2), state = iif(?3 = 'PENDING', state, ?3)
+             WHERE id = ?1 AND is_watched",
+            job,
+        )?;
     }
     Ok(())
 }

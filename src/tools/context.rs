@@ -28,6 +28,8 @@ pub struct Context {
     pub access: Access,
     pub engine: Engine,
     pub settings: Settings,
+    /// Wakes the task that fires reservations.
+    pub schedule_edits: Arc<tokio::sync::Notify>,
     pub relay_url: RelayUrl,
 }
 
@@ -101,7 +103,18 @@ impl Context {
         let Storage { store, history, outbox } = storage;
         let caller = Caller { identity: Identity::admin(), door: Door::Cli };
         let relay_url = RelayUrl::load(&folder);
-        Self { caller, folder, relay_url, history, outbox, store, access, engine, settings }
+        Self {
+            caller,
+            folder,
+            relay_url,
+            history,
+            outbox,
+            store,
+            access,
+            engine,
+            settings,
+            schedule_edits: Arc::default(),
+        }
     }
 
     /// The site as this caller may know it.

@@ -21,6 +21,7 @@ mod preview;
 pub mod record;
 mod registry;
 mod resolve;
+pub mod schedule;
 mod schema;
 mod several;
 pub mod space;

@@ -40,6 +40,8 @@ pub(super) const CORE: &[&str] = &[
     "activate_function",
     "deactivate_function",
     "propose_plan",
+    "search_schedule",
+    "add_schedule",
 ];
 
 /// Listed only when drawers are on, and always there to be called.

@@ -118,13 +118,13 @@ pub(super) fn of_order(
     Ok(Preview { summary, effects: capped(effects), conflicts: capped(conflicts), ..Preview::default() })
 }
 
-fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {
+pub(super) fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {
     let pumps: Vec<_> =
         outputs.iter().map(|&id| site.output(id).and_then(|output| output.supply).unwrap_or(id)).collect();
     site.outputs.iter().filter(|output| pumps.contains(&output.supply.unwrap_or(output.id))).collect()
 }
 
-fn describe(site: &Site, switching: &Switching, now: Timestamp) -> String {
+pub(super) fn describe(site: &Site, switching: &Switching, now: Timestamp) -> String {
     let state = switching.word();
     let after = rounded(switching.at.duration_since(now).unsigned_abs());
     let when = if after.is_zero() { "at once".to_owned() } else { format!("after {}", format(after)) };

@@ -10,7 +10,7 @@ use super::change::{Answer, AnyChange};
 use super::failure::to_object;
 use super::{
     Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, function, measurement, people,
-    schema, space, system,
+    schedule, schema, space, system,
 };
 use super::{commissioning, definition, diagnosis};
 
@@ -60,6 +60,12 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::read::<commissioning::ScanUnit>(),
         Entry::write::<commissioning::SetUnitAddress>(),
         Entry::write::<commissioning::MeasureTimer>(),
+        Entry::read::<schedule::SearchSchedule>(),
+        Entry::write::<schedule::AddSchedule>(),
+        Entry::write::<schedule::AddScheduleBatch>(),
+        Entry::write::<schedule::ScheduleDeviceControl>(),
+        Entry::write::<schedule::EditSchedule>(),
+        Entry::write::<schedule::DeleteSchedule>(),
         Entry::read::<system::ListPendingConfirmations>(),
         Entry::new::<system::RespondToConfirmation>(Handler::Decide),
         Entry::new::<system::WaitForConfirmation>(Handler::Wait),

@@ -243,6 +243,19 @@ CREATE TABLE requests (
 CREATE INDEX requests_by_time ON requests (created_us);
 CREATE INDEX pending_requests ON requests (number) WHERE state = 'pending';
 
+-- Work items and reservations. No time up to `spent_us` may fire.
+CREATE TABLE jobs (
+    number     INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    kind       TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    is_watched INTEGER NOT NULL,
+    last_day   TEXT NOT NULL,
+    spent_us   INTEGER NOT NULL,
+    body       TEXT NOT NULL
+) STRICT;
+CREATE INDEX watched_jobs ON jobs (number) WHERE is_watched;
+
 -- Notices that a `[[notify]]` target has not yet taken.
 CREATE TABLE outbox (
     number    INTEGER PRIMARY KEY,

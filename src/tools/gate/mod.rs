@@ -3,6 +3,7 @@
 
 mod decide;
 mod envelope;
+pub(super) mod fire;
 mod quality;
 pub(super) mod queue;
 mod rate;

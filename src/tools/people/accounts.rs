@@ -7,6 +7,7 @@ use super::spec;
 use crate::access::{KeyInfo, NewKey, Permission, Role, Secret, ToolProfile, User};
 use crate::site::Name;
 use crate::store::audit;
+use crate::tools::gate::fire::stranded_reservations;
 use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 const MOST_AUDIT_ROWS: usize = 10_000;
@@ -127,6 +128,15 @@ pub enum UserAction {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct UserEdited {
     pub user: User,
+    /// The reservations whose owners now lack the right to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub affected_jobs: Vec<String>,
+}
+
+impl From<User> for UserEdited {
+    fn from(user: User) -> Self {
+        Self { user, affected_jobs: Vec::new() }
+    }
 }
 
 own_change!(
@@ -160,7 +170,7 @@ impl Change for EditUser {
             UserAction::SetRole => context.access.set_role(self.name.as_str(), self.role()?).await?,
             UserAction::Remove => context.access.remove_user(self.name.as_str()).await?,
         };
-        Ok(UserEdited { user })
+        Ok(UserEdited { user, affected_jobs: stranded_reservations(context).await })
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::account_spec;
 use crate::access::{AccessError, Covered, Group, Role};
 use crate::site::{Name, Site};
+use crate::tools::gate::fire::stranded_reservations;
 use crate::tools::thing::Thing;
 use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
@@ -51,6 +52,9 @@ pub struct GroupView {
 pub struct GroupEdited {
     pub group: GroupView,
     pub message: String,
+    /// The reservations whose owners now lack the right to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub affected_jobs: Vec<String>,
 }
 
 impl GroupView {
@@ -149,7 +153,7 @@ impl GroupEdit {
                 listed(&group.covers, "nothing")
             )
         };
-        GroupEdited { group, message }
+        GroupEdited { group, message, affected_jobs: Vec::new() }
     }
 }
 
@@ -175,7 +179,7 @@ impl Change for GroupEdit {
         } else {
             context.access.save_group(self.group).await?;
         }
-        Ok(outcome)
+        Ok(GroupEdited { affected_jobs: stranded_reservations(context).await, ..outcome })
     }
 }
 

@@ -62,7 +62,7 @@ pub struct SetPassword {
 account_tool!(
     SetPassword -> UserEdited,
     administering("set_password", "Set a user's password", "Signs them out everywhere.").with_secret_arguments(),
-    |tool, context, _| UserEdited { user: context.access.set_password(&tool.user, tool.password).await? }
+    |tool, context, _| UserEdited::from(context.access.set_password(&tool.user, tool.password).await?)
 );
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -73,7 +73,7 @@ pub struct SetOwnPassword {
 account_tool!(
     SetOwnPassword -> UserEdited,
     own("set_own_password", "Set your password", "Signs you out everywhere.").with_secret_arguments(),
-    |tool, context, by| UserEdited { user: context.access.set_password(by.as_str(), tool.password).await? }
+    |tool, context, by| UserEdited::from(context.access.set_password(by.as_str(), tool.password).await?)
 );
 
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -111,12 +111,18 @@ impl Fixture {
 
     /// A new daemon on the database as it lies on the disk now, with no shutdown and nothing flushed.
     pub fn after_a_power_cut(self) -> Self {
+        self.after_a_power_cut_with(|_| ())
+    }
+
+    /// The same, with something done to the folder while no daemon runs.
+    pub fn after_a_power_cut_with(self, meanwhile: impl FnOnce(&Folder)) -> Self {
         let directory = TempDir::new().unwrap();
         let [old, new] = [&self.directory, &directory].map(|at| Folder::new(at.path()).database());
         for suffix in ["", "-wal"] {
             std::fs::copy(format!("{}{suffix}", old.display()), format!("{}{suffix}", new.display()))
                 .unwrap();
         }
+        meanwhile(&Folder::new(directory.path()));
         Self { gate: open(&directory, Settings::DEFAULT_TIME_TO_DECIDE), directory }
     }
 

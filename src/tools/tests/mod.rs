@@ -17,4 +17,5 @@ mod reference;
 mod registry;
 mod rights;
 pub mod samples;
+mod schedule;
 mod units;

@@ -1,0 +1,92 @@
+//! The arguments that the drawer's tools share.
+
+use jiff::civil::Date;
+
+use crate::records::schedule::{Repeat, Subject, Timing};
+use crate::site::{NameKey, Site, TimeOfDay, is_invisible};
+use crate::tools::resolve::Named;
+use crate::tools::several::given;
+use crate::tools::thing::Thing;
+use crate::tools::{Context, Failure};
+
+pub const LONGEST_CONTENT: usize = 1000;
+pub const LONGEST_LABEL: usize = 100;
+
+pub const REPEAT_HINT: &str = "Times are the site's. repeat is daily, weekly, weekdays like \"mon,thu\", whole days \
+like 3d, or an interval from 5m to 23h. It needs until, the last day, at most 366 days after the first.";
+
+pub fn date(argument: &str, typed: &str) -> Result<Date, Failure> {
+    Date::strptime("%Y-%m-%d", typed.trim().trim_end_matches('.').replace(['/', '.'], "-").replace(' ', ""))
+        .ok()
+        .filter(|date| date.year() >= 2000)
+        .ok_or_else(|| Failure::invalid(format!("{argument} must be a day, like 2027-03-31.")))
+}
+
+pub fn time(argument: &str, typed: &str) -> Result<TimeOfDay, Failure> {
+    let time = typed.parse().ok().filter(|_| !typed.trim().starts_with("24"));
+    time.ok_or_else(|| Failure::invalid(format!("{argument} must be a time from 00:00 to 23:59.")))
+}
+
+/// One harmless line, or `None` for a blank one.
+pub fn line(argument: &str, typed: Option<String>, longest: usize) -> Result<Option<String>, Failure> {
+    match given(typed.map(|text| text.replace(is_invisible, " "))) {
+        Some(text) if text.chars().count() > longest => {
+            Err(Failure::invalid(format!("{argument} has {longest} characters at most.")))
+        }
+        text => Ok(text.map(|text| text.trim().to_owned())),
+    }
+}
+
+pub fn minutes(typed: f64) -> Result<u32, Failure> {
+    let minutes = (1.0..=7.0 * 1440.0).contains(&typed).then(|| typed.round() as u32);
+    minutes.ok_or_else(|| Failure::invalid("duration_minutes must be from a minute to a week."))
+}
+
+/// What is not given stays as in `old`.
+pub fn repeat(
+    every: Option<String>,
+    until: Option<String>,
+    old: Option<&Repeat>,
+) -> Result<Option<Repeat>, Failure> {
+    let every = match given(every) {
+        Some(word) if matches!(word.trim().to_lowercase().as_str(), "none" | "once" | "never") => {
+            return Ok(None);
+        }
+        Some(word) => Some(word.parse().map_err(Failure::invalid)?),
+        None => old.map(|old| old.every.clone()),
+    };
+    let until = given(until).map(|typed| date("until", &typed)).transpose()?.or(old.map(|old| old.until));
+    match (every, until) {
+        (Some(every), Some(until)) => Ok(Some(Repeat { every, until })),
+        (None, None) => Ok(None),
+        _ => Err(Failure::invalid("repeat and until go together: every series has a last day.")),
+    }
+}
+
+pub fn checked(context: &Context, timing: Timing) -> Result<Timing, Failure> {
+    timing.check(&context.engine.site(), context.engine.now().wall).map_err(Failure::invalid)?;
+    Ok(timing)
+}
+
+/// `None` for the whole site. A name beside an id must be its name.
+pub fn subject(site: &Site, name: Option<String>, id: Option<String>) -> Result<Option<Subject>, Failure> {
+    let name = given(name);
+    let Some(typed) = given(id).or(name.clone()) else { return Ok(None) };
+    let thing =
+        match Thing::find(site, "place or device", &typed, Thing::places(site).chain(Thing::devices(site))) {
+            Err(_) if NameKey::new(&typed) == *site.name.key() => return Ok(None),
+            found => found?,
+        };
+    if name.is_some_and(|name| name != typed && NameKey::new(&name) != *thing.name().key()) {
+        return Err(Failure::invalid(format!(
+            "target_id is {}, but target_name is not. Give one.",
+            thing.name()
+        )));
+    }
+    Ok(match thing {
+        Thing::Place(place) => Some(Subject::Place(place.id)),
+        Thing::Output(output) => Some(Subject::Output(output.id)),
+        Thing::Input(input) => Some(Subject::Input(input.id)),
+        _ => None,
+    })
+}

@@ -36,6 +36,14 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
         "modify_output" => json!({ "output_id": "Valve A", "params": { "max_on": "1h" } }),
         "delete_output" => json!({ "output_id": "Lamp" }),
         "rebind_device" => json!({ "old_device_id": "Valve A", "new_device_id": "Valve C" }),
+        "add_schedule" => json!({ "date": in_two_days(), "content": "Weed", "target_name": "Bench A" }),
+        "add_schedule_batch" => {
+            json!({ "date": in_two_days(), "content": "Weed", "entries": [{ "target_name": "Bench A", "time": "08:00" }] })
+        }
+        "schedule_device_control" => reservation(),
+        "edit_schedule" | "delete_schedule" => {
+            json!({ "job_id": site.run("schedule_device_control", reservation()).await["job_id"] })
+        }
         _ => return None,
     })
 }
@@ -45,6 +53,14 @@ pub const HOW_TO_ADD: &str = "add a line for it to `written` in src/serve/tests/
 /// A time of day that no test lives to see.
 fn far_off() -> String {
     (jiff::Timestamp::now() + std::time::Duration::from_hours(12)).strftime("%H:00").to_string()
+}
+
+fn in_two_days() -> String {
+    (jiff::Timestamp::now() + std::time::Duration::from_hours(48)).strftime("%Y-%m-%d").to_string()
+}
+
+fn reservation() -> Value {
+    json!({ "device_id": "Valve A", "state": "on", "scheduled_time": format!("{}T06:00", in_two_days()) })
 }
 
 pub fn site_text() -> String {

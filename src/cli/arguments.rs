@@ -63,6 +63,9 @@ pub enum Command {
     },
     /// Print the site as a site file, passwords included
     Export,
+    /// Import or export the map, as GeoJSON
+    #[command(subcommand)]
+    Map(super::map::MapCommand),
     /// List the built-in device profiles, or print one to add to a site file and edit
     Profiles {
         /// The profile to print

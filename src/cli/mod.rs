@@ -9,6 +9,7 @@ mod call;
 mod connect;
 mod control;
 mod doctor;
+mod map;
 mod notify;
 mod plan;
 mod print;
@@ -70,6 +71,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Connect(options) => connect::connect(folder, options),
         Command::Init { site } => settings::init(folder, site.as_deref()),
         Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
+        Command::Map(command) => map::run(folder, command),
         Command::Export => settings::export(folder),
         Command::Profiles { name: Some(name), .. } => profiles::show(&name),
         Command::Profiles { name: None, format } => profiles::list(format),

@@ -62,6 +62,17 @@ impl Session {
         self.call_with(tool, Object::new())
     }
 
+    /// A dry run.
+    pub fn preview<T: Tool + Serialize>(&mut self, tool: &T) -> Result<crate::tools::Preview> {
+        #[derive(serde::Deserialize)]
+        struct DryRun {
+            preview: crate::tools::Preview,
+        }
+
+        let flag = Object::from_iter([("dry_run".to_owned(), true.into())]);
+        Ok(self.call_with::<T, DryRun>(tool, flag)?.preview)
+    }
+
     /// `R` may be another type than the tool's own, as for a dry run.
     pub fn call_with<T: Tool + Serialize, R: DeserializeOwned>(
         &mut self,

@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
-use serde::Deserialize;
 
 use super::print;
 use super::session::Session;
@@ -14,9 +13,8 @@ use crate::site::Site;
 use crate::site::file::{self, LARGEST_FILE};
 use crate::store::Folder;
 use crate::tools::people::{ApplySite, ExportSite};
-use crate::tools::{Object, Preview};
 
-fn read(path: &Path) -> Result<String> {
+pub fn read(path: &Path) -> Result<String> {
     let cannot = || format!("cannot read {}", path.display());
     let source: Box<dyn Read> = if path == "-" {
         Box::new(std::io::stdin())
@@ -50,22 +48,21 @@ pub fn init(folder: &Folder, file: Option<&Path>) -> Result<()> {
 }
 
 pub fn apply(folder: &Folder, path: &Path, dry_run: bool) -> Result<()> {
-    #[derive(Deserialize)]
-    struct DryRun {
-        preview: Preview,
-    }
-
     let tool = ApplySite { text: read(path)? };
     let mut session = Session::open(folder)?;
     let unchanged = || format!("{} was not applied", path.display());
     let (differences, warnings) = if dry_run {
-        let flag = Object::from_iter([("dry_run".to_owned(), true.into())]);
-        let DryRun { preview } = session.call_with(&tool, flag).with_context(unchanged)?;
+        let preview = session.preview(&tool).with_context(unchanged)?;
         (preview.effects, preview.conflicts)
     } else {
         let applied = session.call(&tool).with_context(unchanged)?;
         (applied.differences.iter().map(ToString::to_string).collect(), applied.warnings)
     };
+    report(&differences, warnings, dry_run)
+}
+
+/// What a file changed, or would change.
+pub fn report(differences: &[String], warnings: Vec<String>, dry_run: bool) -> Result<()> {
     print::warnings(warnings);
     differences.iter().try_for_each(print::line)?;
     print::line(match (differences.is_empty(), dry_run) {

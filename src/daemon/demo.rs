@@ -51,6 +51,7 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
     let (user, name) = (Name::literal("admin"), Name::literal("demo"));
     if !goes_on {
         add_jobs(&daemon).await?;
+        super::demo_grounds::lay_out(daemon.gate()).await?;
     }
     // Fails when there is no earlier demo's key to replace.
     context.access.revoke_key(name.as_str(), Some(user.as_str())).await.ok();

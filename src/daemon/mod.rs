@@ -2,6 +2,7 @@
 
 mod audit;
 pub mod demo;
+mod demo_grounds;
 mod environment;
 mod holder;
 mod init;

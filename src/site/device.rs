@@ -241,6 +241,11 @@ impl super::Site {
         self.profile(&input.board).map_or(&[], |profile| &profile.measurements)
     }
 
+    /// Its temperature is not the air's.
+    pub fn is_soil_probe(&self, input: &Input) -> bool {
+        self.measurements(input).iter().any(|measurement| measurement.name == "volumetric_water_content")
+    }
+
     pub fn measurement(&self, of: &MeasurementRef) -> Option<(&Input, &Measurement)> {
         let input = self.input(of.input)?;
         Some((input, self.measurements(input).iter().find(|own| own.name == of.measurement)?))

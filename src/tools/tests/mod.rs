@@ -18,4 +18,5 @@ mod registry;
 mod rights;
 pub mod samples;
 mod schedule;
+mod space;
 mod units;

@@ -1,6 +1,7 @@
 //! Every write tool of the registry, through every door, as each kind of caller.
 
 mod samples;
+mod space;
 
 use jiff::Timestamp;
 

@@ -44,7 +44,7 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
         "edit_schedule" | "delete_schedule" => {
             json!({ "job_id": site.run("schedule_device_control", reservation()).await["job_id"] })
         }
-        _ => return None,
+        _ => return super::space::written(site, tool).await,
     })
 }
 

@@ -1,0 +1,181 @@
+//! What a shape stands for.
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Facility, Geometry};
+use crate::records::{self, Record, Row, record_id};
+use crate::site::{InputId, Name, OutputId, PlaceId, Site};
+use crate::store::StoreError;
+
+record_id!(ShapeId);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shape {
+    /// For a place or a device, its name when it was drawn.
+    pub name: Name,
+    pub role: Role,
+    pub geometry: Geometry,
+    pub address: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Role {
+    Place {
+        place: PlaceId,
+        facility: Facility,
+    },
+    Device {
+        device: DeviceId,
+    },
+    Equipment(Equipment),
+    /// A gate, a tank, a road.
+    Landmark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DeviceId {
+    Output(OutputId),
+    Input(InputId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Equipment {
+    pub fitting: Fitting,
+    /// The output that feeds it.
+    pub valve: Option<OutputId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Fitting {
+    Sprinkler { radius_m: Option<f64>, flow_l_per_h: Option<f64> },
+    DripLine { emitter_spacing_cm: Option<f64>, emitter_l_per_h: Option<f64> },
+    Pipe { diameter_mm: Option<f64> },
+}
+
+impl Record for Shape {
+    type Id = ShapeId;
+    const KIND: &'static str = "shape";
+
+    fn label(&self) -> String {
+        self.name.to_string()
+    }
+
+    fn places(&self) -> Vec<PlaceId> {
+        self.place().into_iter().collect()
+    }
+}
+
+impl DeviceId {
+    /// Its name and its place, if `site` has it.
+    pub fn in_site(self, site: &Site) -> Option<(&Name, Option<PlaceId>)> {
+        match self {
+            Self::Output(id) => site.output(id).map(|output| (&output.name, output.place)),
+            Self::Input(id) => site.input(id).map(|input| (&input.name, input.place)),
+        }
+    }
+}
+
+impl Shape {
+    pub fn place(&self) -> Option<PlaceId> {
+        if let Role::Place { place, .. } = self.role { Some(place) } else { None }
+    }
+
+    pub fn device(&self) -> Option<DeviceId> {
+        if let Role::Device { device } = self.role { Some(device) } else { None }
+    }
+
+    pub fn equipment(&self) -> Option<&Equipment> {
+        if let Role::Equipment(equipment) = &self.role { Some(equipment) } else { None }
+    }
+
+    /// Whether the place or device that it stands for has been removed.
+    pub fn is_orphan(&self, site: &Site) -> bool {
+        self.place().is_some_and(|place| site.place(place).is_none())
+            || self.device().is_some_and(|device| device.in_site(site).is_none())
+    }
+
+    /// The `type` in a map file.
+    pub fn word(&self) -> &'static str {
+        match &self.role {
+            Role::Place { .. } => "place",
+            Role::Device { .. } => "device",
+            Role::Equipment(Equipment { fitting: Fitting::Sprinkler { .. }, .. }) => "sprinkler",
+            Role::Equipment(Equipment { fitting: Fitting::DripLine { .. }, .. }) => "drip_line",
+            Role::Equipment(Equipment { fitting: Fitting::Pipe { .. }, .. }) => "pipe",
+            Role::Landmark => "landmark",
+        }
+    }
+
+    /// Of a drip line.
+    pub fn emitters(&self) -> Option<u64> {
+        let Fitting::DripLine { emitter_spacing_cm, .. } = self.equipment()?.fitting else { return None };
+        Some((self.geometry.length_m()? * 100.0 / emitter_spacing_cm?).round() as u64)
+    }
+
+    pub fn flow_l_per_h(&self) -> Option<f64> {
+        match self.equipment()?.fitting {
+            Fitting::Sprinkler { flow_l_per_h, .. } => flow_l_per_h,
+            Fitting::DripLine { emitter_l_per_h, .. } => Some(self.emitters()? as f64 * emitter_l_per_h?),
+            Fitting::Pipe { .. } => None,
+        }
+    }
+}
+
+/// A site has one.
+pub struct Map {
+    pub rows: Vec<Row<Shape>>,
+}
+
+impl Map {
+    pub fn load(db: &Connection) -> Result<Self, StoreError> {
+        Ok(Self { rows: records::list(db)? })
+    }
+
+    /// Only the shapes of places, which are few.
+    pub fn load_places(db: &Connection) -> Result<Self, StoreError> {
+        Ok(Self { rows: records::list_where(db, "body ->> '$.role.type' = 'place' ORDER BY number", [])? })
+    }
+
+    /// With today's names, and without the markers of devices that `whole` has and `shown` hides.
+    pub fn seen_in(mut self, shown: &Site, whole: &Site) -> Self {
+        self.rows.retain(|row| !row.record.is_orphan(shown) || row.record.is_orphan(whole));
+        for Row { record: shape, .. } in &mut self.rows {
+            let of_place = shape.place().and_then(|place| shown.place(place)).map(|place| &place.name);
+            if let Some(name) = of_place.or_else(|| Some(shape.device()?.in_site(shown)?.0)) {
+                shape.name = name.clone();
+            }
+        }
+        self
+    }
+
+    pub fn shapes(&self) -> impl Iterator<Item = &Shape> + Clone {
+        self.rows.iter().map(|row| &row.record)
+    }
+
+    pub fn of_place(&self, place: PlaceId) -> Option<&Shape> {
+        self.shapes().find(|shape| shape.place() == Some(place))
+    }
+
+    pub fn outline_of(&self, place: PlaceId) -> Option<&Geometry> {
+        self.of_place(place).map(|shape| &shape.geometry).filter(|geometry| geometry.outline().is_some())
+    }
+
+    pub fn marker(&self, device: DeviceId) -> Option<&Row<Shape>> {
+        self.rows.iter().find(|row| row.record.device() == Some(device))
+    }
+
+    /// The smallest place on which a point or a line's middle lies, or nine tenths of an area.
+    pub fn place_around(&self, site: &Site, inner: &Geometry) -> Option<PlaceId> {
+        let holds = |outer: &Geometry| {
+            outer.holds(inner) && (inner.outline().is_none() || inner.share_in(outer) >= 0.9)
+        };
+        let around = self.shapes().filter(|shape| shape.place().is_some() && !shape.is_orphan(site));
+        let sized = around
+            .filter(|shape| holds(&shape.geometry))
+            .filter_map(|shape| shape.geometry.area_m2().zip(shape.place()));
+        sized.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, place)| place)
+    }
+}

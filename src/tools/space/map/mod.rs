@@ -1,0 +1,35 @@
+//! The tools of the map.
+
+mod edit;
+mod equipment;
+mod file;
+mod layers;
+mod locate;
+mod slots;
+
+pub use edit::*;
+pub use equipment::*;
+pub use file::*;
+pub use layers::*;
+pub use locate::*;
+pub use slots::*;
+
+use crate::records::map::{Map, MapError};
+use crate::tools::{Context, Failure};
+
+/// The contract's clients pass it. A site has one map, so it selects nothing.
+pub(super) const MAP_ID: &[&str] = &["map_id"];
+
+/// As the caller may know it.
+pub(super) async fn load(context: &Context) -> Result<Map, Failure> {
+    Ok(as_seen(context, context.store.read(Map::load).await?))
+}
+
+pub(super) fn as_seen(context: &Context, map: Map) -> Map {
+    map.seen_in(&context.engine.site(), &context.engine.whole().site())
+}
+
+/// `subject` is what is wrong, such as "That position".
+pub(super) fn unusable(subject: &str) -> impl Fn(MapError) -> Failure {
+    move |cause| Failure::invalid(format!("{subject} cannot be used: {cause}."))
+}

@@ -18,5 +18,5 @@ pub use inspect::{Finding, Health, Inspector, Likeness, ModbusUnits, Readdressed
 pub use message::*;
 pub use mqtt::{Publication, Publisher};
 pub use profile::{Measurement, Profile, ProfileError, RegisterTable, Transport};
-pub use simulator::Simulator;
+pub use simulator::{Simulator, greenhouse};
 pub use wiring::*;

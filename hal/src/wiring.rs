@@ -132,11 +132,28 @@ pub struct Outlet {
     pub sensors: Vec<PointId>,
 }
 
+/// What shares the air of one greenhouse, for the simulator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct House {
+    pub sensors: Vec<PointId>,
+    pub heaters: Vec<PointId>,
+    pub fans: Vec<PointId>,
+    pub vents: Vec<Vent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Vent {
+    pub opens: PointId,
+    pub closes: PointId,
+    pub travel: Duration,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Wiring {
     pub relays: Vec<Relay>,
     pub sensors: Vec<Sensor>,
     pub outlets: Vec<Outlet>,
+    pub houses: Vec<House>,
     /// How far local time is ahead of UTC, for the simulator's day and night.
     pub utc_offset_seconds: i32,
 }

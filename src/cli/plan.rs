@@ -58,7 +58,9 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
         });
         return print::json(&rows.collect::<Vec<_>>());
     } else if forecast.switchings.is_empty() {
-        return print::line("Nothing would switch. Only sequences with `active = true` run.");
+        return print::line(
+            "Nothing would switch. Only sequences and timers with `active = true` are planned.",
+        );
     }
     let mut on_since = HashMap::new();
     let rows = forecast.switchings.iter().map(|switching @ &Switching { at, output, state, .. }| {

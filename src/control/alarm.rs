@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Controller, Happening, Refusal};
-use crate::site::{AlarmId, Name, OutputId, SequenceId, Severity};
+use crate::site::{AlarmId, FunctionId, Name, OutputId, SequenceId, Severity};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alarm {
@@ -45,6 +45,12 @@ pub enum AlarmKind {
     MissedStart(SequenceId),
     /// One for this output was missed, refused or made void.
     Reservation(OutputId),
+    /// A function has fallen back.
+    StaleSensor(FunctionId),
+    /// A coordinator's air is too cold or too hot.
+    HardLimit(FunctionId),
+    /// Raised by a function's action.
+    Function(FunctionId),
     Above(AlarmId),
     Below(AlarmId),
     /// One or more give no good reading.
@@ -62,6 +68,7 @@ impl AlarmKind {
                 | Self::Abandoned(_)
                 | Self::MissedStart(_)
                 | Self::Reservation(_)
+                | Self::Function(_)
         )
     }
 
@@ -83,12 +90,14 @@ impl AlarmKind {
         }
     }
 
-    /// Critical where equipment may be running unchecked, or no schedule runs.
+    /// Critical where equipment may be running unchecked, no schedule runs, or the air is past a hard limit.
     fn severity(self) -> Severity {
         match self {
-            Self::NotObeying(_) | Self::Abandoned(_) | Self::ClockBehind | Self::MemoryLost => {
-                Severity::Critical
-            }
+            Self::NotObeying(_)
+            | Self::Abandoned(_)
+            | Self::ClockBehind
+            | Self::MemoryLost
+            | Self::HardLimit(_) => Severity::Critical,
             _ => Severity::Warning,
         }
     }

@@ -15,7 +15,7 @@ use super::{Boot, Mono, Now};
 use crate::site::{Sequence, SequenceId, Site, Weekday, Window};
 
 /// A start that is noticed later than this is missed.
-const GRACE: Duration = Duration::from_secs(60);
+pub(super) const GRACE: Duration = Duration::from_secs(60);
 /// How early a pass may follow one that has just ended, so that no output blinks between them.
 pub(super) const BACK_TO_BACK: Duration = Duration::from_millis(50);
 /// For each sequence.
@@ -189,13 +189,16 @@ impl Calendar {
     }
 
     fn remember(&mut self, Occurrence { sequence, local }: Occurrence) {
-        let made = Arc::make_mut(self.made.entry(sequence).or_default());
-        made.insert(local);
-        if made.len() > STARTS_REMEMBERED {
-            let ends = [made.first(), made.last()].into_iter().flatten();
-            if let Some(&farthest) = ends.max_by_key(|end| end.duration_since(local).abs()) {
-                made.remove(&farthest);
-            }
+        remember_start(Arc::make_mut(self.made.entry(sequence).or_default()), local);
+    }
+}
+
+pub(super) fn remember_start(made: &mut BTreeSet<DateTime>, local: DateTime) {
+    made.insert(local);
+    if made.len() > STARTS_REMEMBERED {
+        let ends = [made.first(), made.last()].into_iter().flatten();
+        if let Some(&farthest) = ends.max_by_key(|end| end.duration_since(local).abs()) {
+            made.remove(&farthest);
         }
     }
 }
@@ -220,7 +223,7 @@ fn first_in_window(
 }
 
 /// A time that spring skips falls at the moment of the change; one that autumn repeats, at its first coming.
-fn instant(zone: &TimeZone, local: DateTime) -> Option<Timestamp> {
+pub(super) fn instant(zone: &TimeZone, local: DateTime) -> Option<Timestamp> {
     let ambiguous = zone.to_ambiguous_timestamp(local);
     let skipped = matches!(ambiguous.offset(), AmbiguousOffset::Gap { .. });
     let earlier = ambiguous.earlier().ok()?;

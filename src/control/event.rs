@@ -28,6 +28,11 @@ pub enum Event {
     },
     /// Those that arrived together.
     Samples(Vec<Sample>),
+    /// `None` puts the coordinator back on its own ranges.
+    Targets {
+        coordinator: crate::site::FunctionId,
+        targets: Option<super::ClimateTargets>,
+    },
     /// Whether it is pressed.
     StopButton(Result<bool, Fault>),
     ClockVouched(Voucher),
@@ -199,6 +204,10 @@ pub enum Refusal {
     TooShortToMove { output: Name, needed: Duration },
     #[error("{what} must end in the future, and within {} days.", .longest.as_secs() / 86_400)]
     OutOfBounds { what: &'static str, longest: Duration },
+    #[error(
+        "Targets need a VPD of 0.1 to 3 kPa, ranges that go from low to high, and a life of 1 s to 7 days."
+    )]
+    UnsoundTargets,
     #[error("{0} is already running.")]
     AlreadyRunning(Name),
     #[error("{sequence} has no step that runs on {}.", .day.name())]

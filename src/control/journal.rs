@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, Mode, Stop, StopScope};
+use super::{Alarm, Mode, Role, Skip, Stop, StopScope};
 use crate::site::duration::format;
-use crate::site::{Name, OutputId};
+use crate::site::{FunctionId, Name, OutputId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -39,6 +39,10 @@ pub enum Happening {
     StartOverlapped {
         sequence: Name,
         due: DateTime,
+    },
+    FunctionSkipped {
+        function: Name,
+        why: Skip,
     },
     Rejoined {
         sequence: Name,
@@ -104,6 +108,11 @@ pub enum Cause {
     Sequence {
         name: Name,
     },
+    Function {
+        id: FunctionId,
+        name: Name,
+        role: Role,
+    },
     /// A pump following its valves.
     Valves,
     /// A motor on its way to its safe position.
@@ -118,6 +127,10 @@ pub enum Ending {
     Off {
         by: Name,
     },
+    OffByFunction {
+        function: Name,
+    },
+    StaleSensor,
     HeldBack,
     InHand {
         by: Name,
@@ -149,6 +162,7 @@ impl Happening {
         match self {
             Self::Ran { run, .. } => Some(run.output),
             Self::StepSkipped { output, .. } => Some(*output),
+            Self::FunctionSkipped { why: Skip::Blocked { output, .. }, .. } => Some(*output),
             _ => None,
         }
     }
@@ -166,6 +180,10 @@ impl fmt::Display for Cause {
             Self::Jog { by } => write!(f, "jog ({by})"),
             Self::TimerTrial { by } => write!(f, "trial of its timer ({by})"),
             Self::Sequence { name } => write!(f, "sequence {name}"),
+            Self::Function { name, role: Role::Protection, .. } => {
+                write!(f, "kept from the weather by {name}")
+            }
+            Self::Function { name, .. } => write!(f, "function {name}"),
             Self::Valves => f.write_str("following its valves"),
             Self::SafePosition => f.write_str("going to its safe position"),
         }
@@ -187,6 +205,8 @@ impl fmt::Display for Ending {
         match self {
             Self::Completed => f.write_str("completed"),
             Self::Off { by } => write!(f, "switched off by {by}"),
+            Self::OffByFunction { function } => write!(f, "switched off by the function {function}"),
+            Self::StaleSensor => f.write_str("its sensor was stale"),
             Self::HeldBack => f.write_str("held back after a person switched it off"),
             Self::Stopped { scope } => write!(f, "{} stopped", scope.subject().to_lowercase()),
             Self::InHand { by } => write!(f, "taken into hand by {by}"),
@@ -227,6 +247,7 @@ impl fmt::Display for Happening {
             Self::StartOverlapped { sequence, due } => {
                 write!(f, "{sequence} skipped its start of {}: it was still running", minute(due))
             }
+            Self::FunctionSkipped { function, why } => write!(f, "{function} {why}"),
             Self::Rejoined { sequence } => write!(f, "{sequence} rejoined its pass after a restart"),
             Self::Stopped(stop) => write!(f, "{} stopped by {}", stop.scope.subject(), stop.by),
             Self::StillStopped(stop) => {

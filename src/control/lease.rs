@@ -9,7 +9,7 @@ use super::motor::{Direction, MotorState};
 use super::obedience::Conduct;
 use super::precedence::Source;
 use super::relay::{CONFIRM_WITHIN, Relay};
-use super::{AlarmKind, Cause, Controller, Ending, Happening, Mono, Run};
+use super::{AlarmKind, Cause, Controller, Ending, Happening, Mono, Role, Run, Skip};
 use crate::site::duration::format;
 use crate::site::{Output, OutputId, Percent, SequenceId, StepId};
 
@@ -237,6 +237,7 @@ impl Controller {
     pub(super) fn end_leases(&mut self, index: usize, why: &Ending, ends: impl Fn(&Lease) -> bool) {
         let ended: Vec<_> = self.outputs[index].leases.extract_if(.., |lease| ends(lease)).collect();
         for lease in ended {
+            self.note_lost_lease(index, &lease.cause, why);
             self.memory_changed = true;
             if lease.from <= self.now.mono && self.outputs[index].run.is_some() {
                 self.outputs[index].ending = why.clone();
@@ -254,6 +255,10 @@ impl Controller {
             let output = &self.site.outputs[index];
             let (output, name) = (output.id, output.name.clone());
             self.log(Happening::StepSkipped { sequence: sequence.clone(), output, name, why: why.clone() });
+        } else if let Cause::Function { name: function, role: Role::Action, .. } = cause {
+            let output = &self.site.outputs[index];
+            let why = Skip::Blocked { output: output.id, name: output.name.clone(), why: why.clone() };
+            self.log(Happening::FunctionSkipped { function: function.clone(), why });
         }
     }
 }

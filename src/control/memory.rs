@@ -32,6 +32,8 @@ pub struct Memory {
     pub(super) modes: BTreeMap<OutputId, ModeStatus>,
     pub(super) rain_delay: Option<RainDelay>,
     pub(super) watched: BTreeMap<SequenceId, Timestamp>,
+    /// Until when each function may not act again.
+    pub(super) refractory: BTreeMap<SequenceId, Timestamp>,
     pub(super) latest_time: Option<Timestamp>,
     pub(super) boot_id: Option<String>,
     pub(super) voucher: Option<Voucher>,
@@ -98,7 +100,8 @@ impl Controller {
             held_back: held_back.collect(),
             modes: modes.collect(),
             rain_delay: self.rain_delay.clone(),
-            watched: self.calendar.watched(&self.site),
+            watched: self.calendar.watched(&self.site).into_iter().chain(self.functions.watched()).collect(),
+            refractory: self.functions.refractory(self.now),
             latest_time: self.clock.latest_time(self.now),
             boot_id: self.clock.boot_id.clone(),
             voucher: self.clock.voucher(),

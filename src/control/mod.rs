@@ -11,6 +11,7 @@ mod clock;
 mod drive;
 mod event;
 pub mod forecast;
+mod function;
 mod journal;
 mod lease;
 mod memory;
@@ -44,6 +45,7 @@ pub use alarm::{Alarm, AlarmKind, AlarmNumber};
 pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
 pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
+pub use function::{ClimateStatus, ClimateTargets, Demand, FunctionStatus, Role, Skip};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
 pub use memory::{Boot, Memory};
 pub use mode::{LONGEST_RAIN_DELAY, Mode, ModeStatus, RainDelay};
@@ -59,6 +61,7 @@ use crate::site::Site;
 use button::Button;
 use calendar::Calendar;
 use clock::Clock;
+use function::Functions;
 use lease::OutputState;
 use pass::{Pass, RecordedPass};
 use plumbing::Plumbing;
@@ -81,6 +84,7 @@ pub struct Controller {
     /// Passes that a restart has cut, or is about to.
     interrupted: Vec<RecordedPass>,
     calendar: Calendar,
+    functions: Functions,
     clock: Clock,
     stop: Option<Stop>,
     button: Button,
@@ -110,6 +114,7 @@ impl Controller {
             passes: Vec::new(),
             interrupted: Vec::new(),
             calendar: Calendar::new(&site, &boot, now),
+            functions: Functions::new(&site, &boot, now),
             clock: Clock::new(&boot, now),
             stop: None,
             button: Button::new(&site, now.mono),
@@ -143,6 +148,9 @@ impl Controller {
         let outcome = self.apply(event);
         if outcome == Ok(Reach::Schedule) {
             self.advance();
+        }
+        if self.run_functions() {
+            self.expire_leases();
         }
         self.shut_supplies();
         self.review_motors();
@@ -199,9 +207,14 @@ impl Controller {
                 return Ok(Reach::Outputs);
             }
             Event::Samples(samples) => {
-                samples.into_iter().for_each(|sample| self.take_sample(sample));
+                for sample in samples {
+                    let input = sample.input;
+                    self.take_sample(sample);
+                    self.show_functions(input);
+                }
                 return Ok(Reach::Outputs);
             }
+            Event::Targets { coordinator, targets } => self.hand_targets(coordinator, targets)?,
             Event::StopButton(pressed) => self.take_button(pressed),
             Event::Order(order) => self.obey(order)?,
             Event::ClockVouched(voucher) => self.vouch(voucher),

@@ -69,7 +69,11 @@ impl Controller {
     fn switch_off(&mut self, index: usize, by: Name) {
         for index in self.plumbing.with_valves(index) {
             let state = &mut self.outputs[index];
-            if state.leases.iter().any(|lease| lease.source() == Source::Automation) {
+            if state
+                .leases
+                .iter()
+                .any(|lease| matches!(lease.source(), Source::Automation | Source::Protection))
+            {
                 state.held_back_until = Some(self.now.mono + OFF_HOLD);
             }
         }

@@ -6,7 +6,7 @@
 use super::lease::{Lease, OutputState};
 use super::orders::Booking;
 use super::reconfigure::Drain;
-use super::{Cause, Controller, Ending, Mono, Refusal};
+use super::{Cause, Controller, Ending, Mono, Refusal, Role};
 use crate::site::Percent;
 
 /// Of an output's running leases, the highest source sets the level; within one source, the highest level.
@@ -14,6 +14,7 @@ use crate::site::Percent;
 pub(super) enum Source {
     SafePosition,
     Automation,
+    Protection,
     Hand,
 }
 
@@ -22,6 +23,8 @@ impl Lease {
         match self.cause {
             Cause::Hand { .. } | Cause::Jog { .. } | Cause::TimerTrial { .. } => Source::Hand,
             Cause::Sequence { .. } | Cause::Valves => Source::Automation,
+            Cause::Function { role: Role::Protection, .. } => Source::Protection,
+            Cause::Function { .. } => Source::Automation,
             Cause::SafePosition => Source::SafePosition,
         }
     }

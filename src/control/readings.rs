@@ -208,6 +208,16 @@ impl Controller {
         Some(self.readings.read(of.input, position, measurement, now))
     }
 
+    /// For a rule with a maximum age of its own: the latest value and when it came, unless the latest
+    /// attempt failed, and the input's maximum age.
+    pub(super) fn last_value(&self, of: &MeasurementRef) -> (Option<(f64, Mono)>, Duration) {
+        let position = self.measurements(of.input).iter().position(|own| own.name == of.measurement);
+        let latest =
+            self.readings.latest(of.input).and_then(|(_, taken)| taken.values.get(position?)?.as_ref());
+        let max_age = self.readings.sources.get(&of.input).map(|source| source.max_age);
+        (latest.and_then(|(at, value)| Some((*value.as_ref().ok()?, at.mono))), max_age.unwrap_or_default())
+    }
+
     /// As of the latest event, and only while it is good. A tick comes when it turns stale.
     pub fn value(&self, of: &MeasurementRef) -> Option<f64> {
         self.reading(of, self.now.mono)?.value

@@ -102,6 +102,7 @@ impl Controller {
             self.drain = None;
         }
         self.follow_edits(&old.sequences);
+        self.follow_function_edits(&old);
         self.review_alarms();
         self.memory_changed = true;
         Ok(())

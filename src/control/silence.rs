@@ -60,7 +60,8 @@ impl Controller {
         let is_standing = !self.silence.lost.is_empty();
         let earliest =
             self.silence.announced_at.filter(|_| is_standing).map_or(now, |at| at + ANNOUNCE_EVERY);
-        let others = || self.readings.soundness().filter(|sensor| !self.silence.lost.contains(&sensor.input));
+        let is_told = |input| self.silence.lost.contains(&input) || self.functions.have_lost(input);
+        let others = || self.readings.soundness().filter(|sensor| !is_told(sensor.input));
         let due = others().map(|sensor| (sensor.sound_until + GATHER).max(earliest)).min();
         self.silence.look_at = if due.is_some_and(|at| self.timer.reached(at)) {
             let failing: Vec<_> =
@@ -118,9 +119,13 @@ impl Controller {
         }
     }
 
-    /// A critical alarm that cannot see is critical itself.
     fn severity_of_lost(&self) -> Severity {
-        let blind = self.site.alarms.iter().filter(|rule| self.silence.lost.contains(&rule.reading.input));
+        self.severity_without(|input| self.silence.lost.contains(&input))
+    }
+
+    /// A critical alarm that cannot see is critical itself.
+    pub(super) fn severity_without(&self, is_lost: impl Fn(InputId) -> bool) -> Severity {
+        let blind = self.site.alarms.iter().filter(|rule| is_lost(rule.reading.input));
         blind.map(|rule| rule.severity).fold(Severity::Warning, Ord::max)
     }
 }

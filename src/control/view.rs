@@ -15,16 +15,19 @@ impl Controller {
         view.outputs = states.map(|index| self.outputs[index].clone()).collect();
         view.passes.retain(|pass| part.sequence(pass.sequence).is_some());
         view.interrupted.retain(|pass| part.sequence(pass.sequence).is_some());
+        view.functions.narrow_to(&part);
         view.calendar.follow_edits(&self.site, &part, self.now);
         view.readings.follow_edits(&self.site, &part, self.now.mono);
         let outputs = self.site.outputs.iter().filter(|output| part.output(output.id).is_none());
         let inputs = self.site.inputs.iter().filter(|input| part.input(input.id).is_none());
         let sequences = self.site.sequences.iter().filter(|sequence| part.sequence(sequence.id).is_none());
+        let functions = self.site.functions.iter().filter(|function| part.function(function.id).is_none());
         if !view.alarms.is_empty() {
             let left_out: Vec<_> = outputs
                 .map(|output| output.id.to_string())
                 .chain(inputs.map(|input| input.id.to_string()))
                 .chain(sequences.map(|sequence| sequence.id.to_string()))
+                .chain(functions.map(|function| function.id.to_string()))
                 .collect();
             // By the ids in its kind, so that kinds added later are covered too.
             view.alarms.retain(|alarm| {

@@ -96,7 +96,8 @@ async fn make_history(store: &Store, site: Arc<Site>) -> Result<Simulator> {
     past.run_until(now);
 
     let mut simulator = Simulator::new(start.try_into()?);
-    simulator.configure(&site.wiring(now));
+    // A forecast runs no climate control, so in the past the houses have the outdoor air.
+    simulator.configure(&headgate_hal::Wiring { houses: Vec::new(), ..site.wiring(now) });
     let mut switchings = past.switchings.iter().peekable();
     let mut samples = vec![Vec::new(); site.inputs.len()];
     for at in start.series(5.minutes()).take_while(|at| *at <= now) {

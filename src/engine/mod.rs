@@ -109,7 +109,13 @@ impl Engine {
 
     /// Drives every output to its safe state with no database, and returns those that did not confirm.
     pub async fn safe_off(site: Site) -> Result<Vec<Unconfirmed>, StartError> {
-        let site = Site { stop_button: None, inputs: Vec::new(), sequences: Vec::new(), ..site };
+        let site = Site {
+            stop_button: None,
+            inputs: Vec::new(),
+            sequences: Vec::new(),
+            functions: Vec::new(),
+            ..site
+        };
         let engine = Self::spawn(site, Boot::default(), None, Hal::new)?;
         Ok(engine.shut_down().await.map_err(std::io::Error::other)?.unconfirmed)
     }
@@ -181,6 +187,15 @@ impl Engine {
     /// Switches at once, then waits for the devices and the disk.
     pub async fn order(&self, order: Order) -> Result<Receipt, EngineError> {
         self.send(Event::Order(order)).await
+    }
+
+    /// Gives a coordinator a crop's targets in place of its own ranges. `None` takes them back.
+    pub async fn hand_targets(
+        &self,
+        coordinator: crate::site::FunctionId,
+        targets: Option<crate::control::ClimateTargets>,
+    ) -> Result<Receipt, EngineError> {
+        self.send(Event::Targets { coordinator, targets }).await
     }
 
     pub async fn vouch_for_clock(&self) -> Result<Receipt, EngineError> {

@@ -30,6 +30,7 @@ pub enum Subject {
     Output,
     Input,
     Sequence,
+    Function,
     Alarm,
     /// Of `[[notify]]`.
     Target,
@@ -107,6 +108,16 @@ pub fn diff(old: &Site, new: &Site) -> Vec<Difference> {
         |s| (s.id, &s.name),
         |s| describer.sequence(s),
     ));
+    // Each is described by the site that it is in.
+    let [old_functions, new_functions] =
+        [old, new].map(|site| site.functions.iter().map(|own| Within(own, site)).collect::<Vec<_>>());
+    found.extend(compare(
+        Subject::Function,
+        &old_functions,
+        &new_functions,
+        |f| (f.0.id, &f.0.name),
+        |f| super::file::functions::settings(f.1, f.0),
+    ));
     found.extend(compare(
         Subject::Alarm,
         &old.alarms,
@@ -125,6 +136,14 @@ pub fn diff(old: &Site, new: &Site) -> Vec<Difference> {
         found.push(of_site(Edit::Unlisted));
     }
     found
+}
+
+struct Within<'a>(&'a super::Function, &'a Site);
+
+impl PartialEq for Within<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
 }
 
 fn compare<'a, T: PartialEq, Id: Eq + Hash>(

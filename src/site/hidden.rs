@@ -1,6 +1,6 @@
 //! The site as assistants know it: without the devices that are hidden from them.
 
-use super::{Output, OutputId, Site};
+use super::{Output, OutputId, Reference, Site};
 
 impl Site {
     pub fn hides_anything(&self) -> bool {
@@ -18,7 +18,15 @@ impl Site {
             .alarms
             .iter()
             .filter(|rule| self.input(rule.reading.input).is_none_or(|input| !input.hidden_from_ai));
+        let functions = self.functions.iter().filter(|function| {
+            self.used_by(function).iter().all(|reference| match reference {
+                Reference::Output(id) => is_shown(id),
+                Reference::Sensor(of) => self.input(of.input).is_none_or(|input| !input.hidden_from_ai),
+                Reference::Place(_) | Reference::List(_) => true,
+            })
+        });
         Self {
+            functions: functions.cloned().collect(),
             outputs: outputs
                 .map(|output| Output { supply: output.supply.filter(is_shown), ..output.clone() })
                 .collect(),

@@ -6,6 +6,7 @@ mod device;
 mod diff;
 pub mod duration;
 pub mod file;
+mod function;
 mod hidden;
 mod id;
 mod issuer;
@@ -28,6 +29,7 @@ pub use alarm::*;
 pub use check::*;
 pub use device::*;
 pub use diff::*;
+pub use function::*;
 pub use id::*;
 pub use issuer::*;
 pub use layout::*;
@@ -66,6 +68,8 @@ pub struct Site {
     pub outputs: Vec<Output>,
     pub inputs: Vec<Input>,
     pub sequences: Vec<Sequence>,
+    #[serde(default)]
+    pub functions: Vec<Function>,
     #[serde(default)]
     pub alarms: Vec<AlarmRule>,
     #[serde(default)]
@@ -133,6 +137,7 @@ impl Default for Site {
             outputs: Vec::new(),
             inputs: Vec::new(),
             sequences: Vec::new(),
+            functions: Vec::new(),
             alarms: Vec::new(),
             recipients: Vec::new(),
             publishing: None,

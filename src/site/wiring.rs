@@ -1,10 +1,10 @@
 //! The site as the hardware layer sees it.
 
-use headgate_hal::{Address, Outlet, PointId, Relay, Sensor, Transport, Wiring};
+use headgate_hal::{Address, House, Outlet, PointId, Relay, Sensor, Transport, Vent, Wiring};
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Board, Input, InputId, Output, OutputId, OutputKind, Site};
+use super::{Board, Input, InputId, Output, OutputId, OutputKind, Place, PlaceKind, Site};
 
 macro_rules! point_id {
     ($($id:ident),+) => {$(
@@ -31,6 +31,7 @@ impl Site {
             relays: self.outputs.iter().flat_map(|output| self.relays(output)).collect(),
             sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).chain(button).collect(),
             outlets: valves.map(|valve| self.outlet(valve)).collect(),
+            houses: self.places.iter().filter_map(|place| self.house(place)).collect(),
             utc_offset_seconds: self.timezone.to_offset(now).seconds(),
         }
     }
@@ -91,6 +92,26 @@ impl Site {
             profile: self.profile_named(&board.profile)?.clone(),
             address,
             every: input.every,
+        })
+    }
+
+    /// A facility with a heater has air of its own.
+    fn house(&self, place: &Place) -> Option<House> {
+        let inside = |kind| {
+            self.outputs
+                .iter()
+                .filter(move |output| output.kind == kind && self.is_within(output.place, place.id))
+        };
+        let relays = |kind| inside(kind).map(|output| output.id.into()).collect();
+        let vent = |vent: &Output| {
+            Some(Vent { opens: vent.id.into(), closes: vent.id.twin().into(), travel: vent.motor?.travel })
+        };
+        let sensors = self.inputs.iter().filter(|input| self.is_within(input.place, place.id));
+        (place.kind == PlaceKind::Facility && inside(OutputKind::Heater).next().is_some()).then(|| House {
+            sensors: sensors.map(|input| input.id.into()).collect(),
+            heaters: relays(OutputKind::Heater),
+            fans: relays(OutputKind::Fan),
+            vents: inside(OutputKind::Vent).filter_map(vent).collect(),
         })
     }
 

@@ -115,9 +115,10 @@ impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
         let reason = match refusal {
             Refusal::Stopped(_) | Refusal::ButtonPressed => ReasonCode::Stopped,
-            Refusal::NoLevels(_) | Refusal::ZeroLevel | Refusal::OutOfBounds { .. } => {
-                ReasonCode::InvalidArguments
-            }
+            Refusal::UnsoundTargets
+            | Refusal::NoLevels(_)
+            | Refusal::ZeroLevel
+            | Refusal::OutOfBounds { .. } => ReasonCode::InvalidArguments,
             Refusal::Gone => ReasonCode::TargetChanged,
             _ => ReasonCode::Interlock,
         };

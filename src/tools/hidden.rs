@@ -22,7 +22,7 @@ pub(super) fn excluded() -> Failure {
     Failure::refused(ReasonCode::AiExcluded, message)
 }
 
-/// Refuses an edit that drops or alters a hidden device, or a sequence that uses one.
+/// Refuses an edit that drops or alters a hidden device, or a function that uses one.
 pub(super) fn check_kept(old: &Site, new: &Site) -> Result<(), Failure> {
     if !old.hides_anything() {
         return Ok(());
@@ -32,7 +32,9 @@ pub(super) fn check_kept(old: &Site, new: &Site) -> Result<(), Failure> {
     let inputs = old.inputs.iter().all(|old| !old.hidden_from_ai || new.input(old.id) == Some(old));
     let sequences =
         old.sequences.iter().all(|old| shown.sequence(old.id).is_some() || new.sequence(old.id) == Some(old));
-    if outputs && inputs && sequences { Ok(()) } else { Err(excluded()) }
+    let functions =
+        old.functions.iter().all(|old| shown.function(old.id).is_some() || new.function(old.id) == Some(old));
+    if outputs && inputs && sequences && functions { Ok(()) } else { Err(excluded()) }
 }
 
 /// Blots hidden devices' ids and names out of text that was worded earlier, such as a log entry.

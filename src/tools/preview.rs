@@ -108,8 +108,12 @@ pub(super) fn of_order(
         conflicts.extend(coming_passes(&controller, now, &sharing, length));
     }
     let skipped = with.entries.iter().filter(|entry| {
-        matches!(entry.what, Happening::StepSkipped { .. } | Happening::StartOverlapped { .. })
-            && !without.entries.contains(entry)
+        matches!(
+            entry.what,
+            Happening::StepSkipped { .. }
+                | Happening::StartOverlapped { .. }
+                | Happening::FunctionSkipped { .. }
+        ) && !without.entries.contains(entry)
     });
     conflicts.extend(skipped.map(|entry| match &entry.what {
         Happening::StepSkipped { sequence, name, .. } => format!("{sequence} will skip {name}."),

@@ -50,6 +50,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::read::<system::GetSystemBrief>(),
         Entry::read::<system::ResolveTarget>(),
         Entry::read::<system::GetLocalTime>(),
+        Entry::read::<function::GetControlState>(),
         Entry::read::<function::GetFunctionList>(),
         Entry::read::<function::GetActiveFunctionsSummary>(),
         Entry::read::<function::GetFunctionDetail>(),

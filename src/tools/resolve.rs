@@ -27,7 +27,17 @@ macro_rules! named {
         }
     )+};
 }
-named!(Place, Output, Input, Sequence);
+named!(Place, Output, Input, Sequence, crate::site::Function);
+
+impl Named for (Uuid, &Name) {
+    fn uuid(&self) -> Uuid {
+        self.0
+    }
+
+    fn name(&self) -> &Name {
+        self.1
+    }
+}
 
 /// Everything that has this id or name.
 pub(super) fn matching<T: Named>(typed: &str, among: impl Iterator<Item = T> + Clone) -> Vec<T> {

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::thing::Thing;
 use super::{Context, Failure};
-use crate::site::{InputId, OutputId, PlaceId, SequenceId, Site};
+use crate::site::{FunctionId, InputId, OutputId, PlaceId, Reference, SequenceId, Site};
 use crate::store::rows;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub enum Target {
     Place(PlaceId),
     /// With every output that it uses, and the time zone.
     Sequence(SequenceId),
+    /// With all that it uses, and with the functions that call it.
+    Function(FunctionId),
     /// The rows whose `column` holds the id as text. Their version is all that they hold.
     Rows {
         table: &'static str,
@@ -54,8 +56,40 @@ impl Target {
         Self::Rows { table, column: "id", id }
     }
 
-    /// The places and devices that really change with it.
+    pub(super) fn of(reference: &Reference) -> Self {
+        match reference {
+            Reference::Output(id) => Self::Output(*id),
+            Reference::Sensor(of) => Self::Input(of.input),
+            Reference::Place(id) => Self::Place(*id),
+            Reference::List(id) => Self::Function(*id),
+        }
+    }
+
+    /// All that a function uses, with the lists that it calls opened up.
+    fn used_by(id: FunctionId, site: &Site) -> impl Iterator<Item = Self> {
+        let used = site.function(id).map(|function| site.used_by(function)).unwrap_or_default();
+        used.into_iter()
+            .map(|reference| Self::of(&reference))
+            .filter(|used| !matches!(used, Self::Function(_)))
+    }
+
+    /// The places and devices that really change with it, those that it moves through a trigger included.
     pub(super) fn reach(self, site: &Site) -> Vec<Thing<'_>> {
+        let mut things = self.own_reach(site);
+        let outputs = things
+            .iter()
+            .filter_map(|thing| if let Thing::Output(output) = thing { Some(output.id) } else { None });
+        let triggers = site.set_off_by(outputs.collect()).into_iter().filter(|trigger| trigger.active);
+        things.extend(
+            triggers
+                .flat_map(|trigger| site.moved_by(trigger))
+                .filter_map(|id| site.output(id))
+                .map(Thing::Output),
+        );
+        things
+    }
+
+    fn own_reach(self, site: &Site) -> Vec<Thing<'_>> {
         let with_pump =
             |id| std::iter::successors(site.output(id), |output| site.output(output.supply?)).take(2);
         match self {
@@ -66,6 +100,7 @@ impl Target {
                 let steps = site.sequence(id).into_iter().flat_map(|sequence| &sequence.steps);
                 steps.flat_map(|step| with_pump(step.output)).map(Thing::Output).collect()
             }
+            Self::Function(id) => Self::used_by(id, site).flat_map(|used| used.own_reach(site)).collect(),
             Self::Rows { .. } => Vec::new(),
             Self::Site => Thing::places(site).chain(Thing::devices(site)).collect(),
         }
@@ -83,7 +118,18 @@ impl Target {
                         site.valves_of(output.id).map(|valve| valve.id).filter(|_| output.id == id).collect();
                     json!([output, site.path(output.place), board, site.profile(&output.board), bus, valves])
                 });
-                facts.collect()
+                let triggers = site
+                    .set_off_by(site.moving_with(id).collect())
+                    .into_iter()
+                    .filter(|trigger| trigger.active);
+                facts
+                    .chain(triggers.map(|trigger| {
+                        json!([
+                            json!(trigger),
+                            site.lists_of(trigger).map(|list| json!(list)).collect::<Value>()
+                        ])
+                    }))
+                    .collect()
             }
             Self::Sequence(id) => {
                 let sequence = site.sequence(id);
@@ -93,6 +139,14 @@ impl Target {
             }
             Self::Input(id) => json!(site.input(id).map(|input| (input, site.board(&input.board)))),
             Self::Place(id) => json!([site.place(id), site.path(Some(id))]),
+            Self::Function(id) => {
+                let function = site.function(id);
+                let lists: Vec<_> =
+                    function.into_iter().flat_map(|function| site.lists_of(function)).collect();
+                let callers: Vec<_> = site.functions.iter().filter(|other| other.rule.calls(id)).collect();
+                let used: Value = Self::used_by(id, site).map(|used| used.facts(site)).collect();
+                json!([function, lists, callers, used, site.timezone.iana_name(), site.position])
+            }
             Self::Rows { .. } => Value::Null,
             Self::Site => json!(site),
         }

@@ -1,5 +1,7 @@
-//! A simulated site: relays with timers, soil that is watered and dries, flow meters and weather.
+//! A simulated site: relays with timers, soil that is watered and dries, flow meters, weather and greenhouses.
 
+pub mod greenhouse;
+mod houses;
 mod live;
 mod weather;
 
@@ -46,7 +48,7 @@ const LITRES_PER_MINUTE_PER_VALVE: f64 = 12.0;
 ///     relays: vec![relay],
 ///     sensors: vec![Sensor { id: bed, profile: soil, address, every: Duration::from_secs(60) }],
 ///     outlets: vec![Outlet { valve, pump: None, sensors: vec![bed] }],
-///     utc_offset_seconds: 0,
+///     ..Wiring::default()
 /// });
 /// let before = simulator.sample(bed)[0].clone()?;
 /// simulator.switch(valve, Switch::On { limit: Duration::from_mins(10) });
@@ -61,6 +63,7 @@ pub struct Simulator {
     relays: BTreeMap<PointId, SimulatedRelay>,
     sensors: BTreeMap<PointId, SimulatedSensor>,
     outlets: Vec<Outlet>,
+    houses: Vec<houses::SimulatedHouse>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +89,7 @@ impl Simulator {
             relays: BTreeMap::new(),
             sensors: BTreeMap::new(),
             outlets: Vec::new(),
+            houses: Vec::new(),
         }
     }
 
@@ -116,6 +120,7 @@ impl Simulator {
         self.sensors = sensors.collect();
         self.outlets.clone_from(&wiring.outlets);
         self.utc_offset_seconds = wiring.utc_offset_seconds;
+        self.configure_houses(&wiring.houses);
     }
 
     /// A relay that is not simulated is ignored.
@@ -157,6 +162,7 @@ impl Simulator {
                 sensor.moisture = goal + (sensor.moisture - goal) * (-rate * seconds).exp();
                 sensor.rain += rain;
             }
+            self.advance_houses(Duration::from_secs_f64(seconds));
             self.now = end;
         }
     }
@@ -166,12 +172,17 @@ impl Simulator {
         let Some(sensor) = self.sensors.get(&id) else { return Vec::new() };
         let Protocol::Simulated(simulated) = &sensor.profile.protocol else { return Vec::new() };
         let weather = self.weather();
+        let indoors = self.air_around(id);
         let value = |(measurement, quantity): (&Measurement, &Quantity)| {
             measurement.accept(match quantity {
                 Quantity::SoilMoisture => sensor.moisture,
                 Quantity::SoilTemperature => weather.soil_temperature() + 0.5 * quirk(id),
-                Quantity::AirTemperature => weather.air_temperature() + 0.8 * quirk(id),
-                Quantity::AirHumidity => weather.air_humidity() - 2.0 * quirk(id),
+                Quantity::AirTemperature => {
+                    indoors.map_or(weather.air_temperature() + 0.8 * quirk(id), |air| air.celsius())
+                }
+                Quantity::AirHumidity => {
+                    indoors.map_or(weather.air_humidity() - 2.0 * quirk(id), |air| air.humidity())
+                }
                 Quantity::Flow => self.flow_past(id),
                 Quantity::Raining => f64::from(u8::from(weather.rain_per_hour() > 0.0)),
                 Quantity::Rain => sensor.rain,

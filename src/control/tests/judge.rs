@@ -7,6 +7,7 @@ use headgate_hal::Switch;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
+use super::function_judge::FunctionJudge;
 use super::motor_judge::{self, Vents, vent_of};
 use super::permits::{Permit, Permits, Source};
 use super::world::{Device, POLL, SLOWEST};
@@ -34,6 +35,7 @@ pub struct Judge {
     pub seen: BTreeMap<&'static str, usize>,
     pub vents: Vents,
     permits: Permits,
+    functions: FunctionJudge,
     locked: BTreeSet<OutputId>,
     /// Until when each output is in hand, unless a restart has put that in doubt.
     in_hand: HashMap<OutputId, Ms>,
@@ -152,6 +154,15 @@ impl Judge {
             Event::Install(site) => self.follow_edit(site, scene),
             _ => {}
         }
+        let may_run = |output: &Output| !self.is_stopped(output) && !self.locked.contains(&output.id);
+        let free: Vec<_> = match event {
+            Event::Install(site) => site.outputs.iter(),
+            _ => scene.site.outputs.iter(),
+        }
+        .filter(|output| may_run(output))
+        .map(|output| output.id)
+        .collect();
+        self.functions.accepted(event, &free, &mut self.permits, scene);
     }
 
     fn follow_edit(&mut self, site: &Site, scene: &Scene) {
@@ -175,6 +186,7 @@ impl Judge {
     pub fn daemon_started(&mut self, scene: &Scene) {
         self.permits.end_all(scene.now);
         self.told.clear();
+        self.functions = FunctionJudge::default();
         self.in_hand.clear();
         (self.daemon_since, self.orphaned_until) = (scene.now, scene.now + SLOWEST + 1);
         if self.stop.is_some() {
@@ -214,6 +226,11 @@ impl Judge {
             Effect::Switch(command) => {
                 self.command(scene.site.output(command.relay.into()).unwrap(), command.switch, scene)
             }
+            Effect::Started(start) if scene.site.function(start.sequence).is_some() => {
+                assert!(self.started.insert((start.sequence, start.local)), "{} started twice", start.local);
+                super::function_judge::started(*start, &mut self.permits, scene);
+                self.note("timer");
+            }
             Effect::Started(start) => {
                 assert!(self.started.insert((start.sequence, start.local)), "{} started twice", start.local);
                 self.permits.scheduled_pass(*start, scene);
@@ -245,6 +262,9 @@ impl Judge {
             && vent_of(scene.site, run.output).is_none()
         {
             self.check_ending(scene.site.output(run.output).unwrap(), ending, scene);
+        }
+        if let Some(situation) = super::function_judge::situation(what) {
+            self.note(situation);
         }
         let situation = match what {
             Happening::Rejoined { sequence } => {

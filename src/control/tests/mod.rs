@@ -1,6 +1,7 @@
 //! The controller against a model of the physical world. Every test runs under the [`judge`], so
 //! each of them also holds the promises.
 
+mod function_judge;
 mod judge;
 mod motor_judge;
 mod permits;
@@ -15,6 +16,7 @@ mod button;
 mod calendar;
 mod clock;
 mod edits;
+mod functions;
 mod levels;
 mod modes;
 mod motors;

@@ -16,6 +16,7 @@ const LATEST_START: Ms = 11 * 60 * SECOND;
 pub enum Source {
     Run,
     Jog,
+    Function(crate::site::FunctionId),
     /// The pass is an index of [`Permits::passes`].
     Step(usize, StepId),
 }
@@ -93,13 +94,26 @@ impl Permits {
         self.of(output).any(|permit| {
             let is_scheduled =
                 matches!(permit.source, Source::Step(pass, _) if self.passes[pass].state != State::ByHand);
-            !is_scheduled && (permit.from..permit.until).contains(&now)
+            !is_scheduled
+                && !matches!(permit.source, Source::Function(_))
+                && (permit.from..permit.until).contains(&now)
         })
     }
 
     pub fn by_hand(&mut self, output: OutputId, source: Source, now: Ms, until: Ms) {
-        self.end(now, |permit| permit.output == output && !matches!(permit.source, Source::Step(..)));
+        self.end(now, |permit| permit.output == output && matches!(permit.source, Source::Run | Source::Jog));
         self.permits.push(Permit { output, from: now, until, source });
+    }
+
+    /// Lengthens one that it overlaps, so that renewals do not pile up.
+    pub fn add(&mut self, new: Permit) {
+        let overlaps = |old: &&mut Permit| {
+            (old.output, old.source) == (new.output, new.source) && (old.from..=old.until).contains(&new.from)
+        };
+        match self.permits.iter_mut().find(overlaps) {
+            Some(old) => old.until = old.until.max(new.until),
+            None => self.permits.push(new),
+        }
     }
 
     pub fn cancel(&mut self, outputs: &[OutputId], now: Ms) {

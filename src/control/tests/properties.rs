@@ -57,6 +57,7 @@ fn do_anything(dice: &mut Dice, rig: &mut Rig, with_faults: bool) {
 
 fn deactivated(mut site: Site) -> Site {
     site.sequences.iter_mut().for_each(|sequence| sequence.active = false);
+    site.functions.iter_mut().for_each(|function| function.active = false);
     site
 }
 
@@ -133,6 +134,32 @@ fn every_on_ends_and_interlocks_hold_when_devices_fail_as_well() {
         "supply shut",
     ];
     assert_reached(&seen, &faults);
+}
+
+#[test]
+fn every_on_ends_interlocks_hold_and_stale_readings_drive_nothing_with_functions_on() {
+    use super::functions::random;
+    let seen = for_seeds(100, |seed, dice, rig| {
+        dice.slow_down(rig);
+        rig.site = random::with_functions(&mut dice.rng, Site::clone(&rig.site)).into();
+        rig.start(Some(Voucher::Ntp));
+        for _ in 0..60 {
+            random::disturb(&mut dice.rng, rig);
+            do_anything(dice, rig, seed % 2 == 1);
+        }
+        assert_settles(rig);
+    });
+    let situations = [
+        "timer",
+        "action run",
+        "held run",
+        "held run stale",
+        "held run capped",
+        "function blocked",
+        "fell back",
+        "handover",
+    ];
+    assert_reached(&seen, &situations);
 }
 
 #[test]

@@ -223,7 +223,8 @@ impl Rig {
         let now = self.clocks();
         let Some(controller) = &mut self.daemon else { return Ok(()) };
         self.story.push((self.now, Beat::Event(event.clone())));
-        let untouched = matches!(event, Event::Order(_) | Event::Install(_)).then(|| controller.clone());
+        let untouched = matches!(event, Event::Order(_) | Event::Install(_) | Event::Targets { .. })
+            .then(|| controller.clone());
         let response = controller.handle(event.clone(), now);
         if let Some(refusal) = &response.refusal {
             assert_unchanged(controller, &response.effects, untouched.unwrap(), now, refusal);

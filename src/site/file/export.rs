@@ -29,6 +29,11 @@ pub fn export(site: &Site) -> String {
     text.extend(site.boards.iter().map(|board| headed("board", &board.name, settings::board(board))));
     text.extend(site.outputs.iter().map(|output| listed("output", &output.name, describer.output(output))));
     text.extend(site.inputs.iter().map(|input| listed("input", &input.name, describer.input(input))));
+    text.extend(
+        site.functions
+            .iter()
+            .map(|each| listed("function", &each.name, super::functions::settings(site, each))),
+    );
     text.extend(site.alarms.iter().map(|rule| listed("alarm", &rule.name, describer.alarm(rule))));
     text.extend(site.recipients.iter().map(|each| listed("notify", &each.name, describe_recipient(each))));
     text.extend(site.sequences.iter().map(|each| listed("sequence", &each.name, describer.sequence(each))));

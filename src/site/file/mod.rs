@@ -5,6 +5,8 @@ mod boards;
 mod buses;
 pub mod edit;
 mod export;
+pub(super) mod function_options;
+pub(super) mod functions;
 mod general;
 mod issuer;
 mod measurements;
@@ -33,6 +35,8 @@ mod values;
 pub use boards::{Endpoint, Hardware};
 pub use buses::host_and_port;
 pub use export::export;
+pub use function_options::OptionRow;
+pub use functions::{function_from, options_of};
 pub use mistake::{Mistake, Mistakes};
 pub use points::AI_ENABLED;
 
@@ -45,6 +49,7 @@ pub const LARGEST_FILE: usize = 2 << 20;
 pub const MOST_OF_A_KIND: usize = 4000;
 pub const MOST_PROFILES: usize = 200;
 pub const MOST_SEQUENCES: usize = 500;
+pub const MOST_FUNCTIONS: usize = 500;
 /// In one sequence. A step that names three outputs counts as three.
 pub const MOST_STEPS: usize = 1000;
 
@@ -66,6 +71,7 @@ const KEYS: &[&str] = &[
     "output",
     "input",
     "sequence",
+    "function",
     "alarm",
     "notify",
     "publish",
@@ -123,6 +129,7 @@ fn read(file: &Table, current: &Site) -> Site {
     let inputs = points.inputs(&outputs);
     site.inputs = inputs.items().cloned().collect();
     site.sequences = sequences::read(file, &outputs, &site, current);
+    functions::read(file, (&places, &outputs, &inputs), &mut site, current);
     site.alarms = alarms::read(file, &inputs, &site, current);
     site.recipients = notify::recipients(file, &buses, current);
     site.publishing = notify::publishing(file, &buses, &site);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::Versions;
 use super::wording::quoted;
-use super::{EditStatus, Edited, SequenceEdit, spec, values};
+use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values};
 use crate::access::Module;
 use crate::site::Sequence;
 use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool};
@@ -41,13 +41,13 @@ impl Tool for ActivateFunction {
         "activate_function",
         "Activate a function",
         Class::Approval,
-        "Let a function (id or name) run on its schedule, from its next start. A person must approve.",
+        "Let a function (id or name) run by itself; a sequence from its next start. A person must approve.",
     );
     type Output = Edited<ActivitySet>;
 }
 
 impl WriteTool for ActivateFunction {
-    type Change = SequenceEdit<ActivitySet>;
+    type Change = FunctionEdit<ActivitySet>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         set_active(context, &self.function_id, true)
@@ -59,21 +59,24 @@ impl Tool for DeactivateFunction {
         "deactivate_function",
         "Deactivate a function",
         Class::Approval,
-        "Take an active function (id or name) off its schedule, ending a running pass. A person must approve.",
+        "Stop a function (id or name) running by itself, and end what it has on. A person must approve.",
     );
     type Output = Edited<ActivitySet>;
 }
 
 impl WriteTool for DeactivateFunction {
-    type Change = SequenceEdit<ActivitySet>;
+    type Change = FunctionEdit<ActivitySet>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         set_active(context, &self.function_id, false)
     }
 }
 
-fn set_active(context: &Context, typed: &str, active: bool) -> Result<SequenceEdit<ActivitySet>, Failure> {
+fn set_active(context: &Context, typed: &str, active: bool) -> Result<FunctionEdit<ActivitySet>, Failure> {
     let controller = context.engine.controller();
+    if let Some(function) = rules::find(controller.site(), typed)? {
+        return rules::set_active(context, function, active);
+    }
     let before = values::sequence(controller.site(), typed)?;
     let name = quoted(&before.name);
     let message = match (before.active, active) {
@@ -91,6 +94,7 @@ fn set_active(context: &Context, typed: &str, active: bool) -> Result<SequenceEd
     };
     let report = ActivitySet { function_type: "Trigger".to_owned(), message };
     SequenceEdit::replacing(controller.site(), before, Sequence { active, ..before.clone() }, report)
+        .map(FunctionEdit::Sequence)
 }
 
 impl Tool for DeleteFunction {
@@ -105,11 +109,15 @@ impl Tool for DeleteFunction {
 }
 
 impl WriteTool for DeleteFunction {
-    type Change = SequenceEdit<FunctionDeleted>;
+    type Change = FunctionEdit<FunctionDeleted>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let site = context.engine.site();
+        let report = FunctionDeleted { status: EditStatus::Deleted };
+        if let Some(function) = rules::find(&site, &self.function_id)? {
+            return FunctionEdit::of_rule(context, Some(function), None, report);
+        }
         let sequence = Box::new(values::sequence(&site, &self.function_id)?.clone());
-        SequenceEdit::new(&site, Versions::Delete(sequence), FunctionDeleted { status: EditStatus::Deleted })
+        SequenceEdit::new(&site, Versions::Delete(sequence), report).map(FunctionEdit::Sequence)
     }
 }

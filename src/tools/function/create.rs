@@ -6,12 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::edit::Versions;
-use super::{EditStatus, Edited, SEQUENCE_TYPE, SequenceEdit, spec, values, wording};
+use super::{EditStatus, Edited, FunctionEdit, SEQUENCE_TYPE, SequenceEdit, rules, spec, values, wording};
 use crate::access::Module;
 use crate::site::file::MOST_STEPS;
 use crate::site::{Name, Output, OutputKind, Sequence, SequenceId, Site, Step, StepId, StepMode};
 use crate::tools::device::WantedState;
 use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool, resolve};
+
+const RULE_HINT: &str = r#"Durations are texts like "10m", outputs are names, and sensors are "Input.measurement". An action is {output, run, level, after}, {off}, {list} or {alarm}. A condition is {sensor, above, below, hysteresis}, {output, is} or {from, until}. A heater or vent needs a fallback. For pid_pid: {"sensor": "Air.temperature", "setpoint": 18, "p": 20, "i": 1, "raise": "Heater", "fallback": [{"output": "Heater", "level": 25}]}. For trigger_sequence: device_ids, step_duration, overlap_seconds."#;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateSequenceFunction {
@@ -29,7 +31,7 @@ pub struct CreateSequenceFunction {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateFunction {
-    #[schemars(extend("enum" = [SEQUENCE_TYPE]))]
+    #[schemars(extend("enum" = rules::type_words()))]
     pub function_type: String,
     #[schemars(with = "String")]
     pub name: Name,
@@ -95,30 +97,27 @@ impl Tool for CreateFunction {
         "create_function",
         "Create a function",
         Class::Approval,
-        "Create an inactive function. A person must approve; prefer create_sequence_function. params: device_ids, \
-         step_duration, overlap_seconds.",
+        "Create an inactive function. A person must approve. Call it with no params to be told the type's options. For a \
+         sequence prefer create_sequence_function.",
     )
+    .with_hint(RULE_HINT)
     .in_module(Module::Automation);
     type Output = Edited<FunctionCreated>;
 }
 
 impl WriteTool for CreateFunction {
-    type Change = SequenceEdit<FunctionCreated>;
+    type Change = FunctionEdit<FunctionCreated>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         if self.function_type != SEQUENCE_TYPE {
-            let message = format!(
-                "This version of Headgate has one function_type, {SEQUENCE_TYPE}, which runs outputs in turn on a \
-                 weekly schedule."
-            );
-            return Err(Failure::invalid(message).with("valid_function_types", [SEQUENCE_TYPE]));
+            return rules::create(context, &self.function_type, self.name, &self.params.unwrap_or_default());
         }
         let params: SequenceParams = values::params(
             &self.params.unwrap_or_default(),
             &["device_ids", "step_duration", "overlap_seconds"],
             "Set its times afterwards with modify_sequence_schedule.",
         )?;
-        params.create(&context.engine.site(), self.name)
+        params.create(&context.engine.site(), self.name).map(FunctionEdit::Sequence)
     }
 }
 

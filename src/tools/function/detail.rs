@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::list::holds;
 use super::plan::{first_window, label};
-use super::{DayPlan, LiveFunction, Mode, ScheduleMode, Times, Warnings, spec, values, wording};
+use super::{
+    DayPlan, LiveFunction, Mode, RuleDetail, ScheduleMode, Times, Warnings, rules, spec, values, wording,
+};
 use crate::control::Refusal;
 use crate::site::{
     Day, Grouping, Layout, Name, OutputId, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday,
@@ -17,6 +19,13 @@ use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetFunctionDetail {
     pub function_id: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Detail {
+    Sequence(Box<FunctionDetail>),
+    Rule(Box<RuleDetail>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -105,15 +114,18 @@ impl Tool for GetFunctionDetail {
         "get_function_detail",
         "Show a function",
         Class::Read,
-        "One function, by id or name: its steps and their action_id, weekly plan, pumps, warnings and next start.",
+        "One function, by id or name: its options and state, or a sequence's steps with their action_id, weekly plan and warnings.",
     );
-    type Output = FunctionDetail;
+    type Output = Detail;
 }
 
 impl ReadTool for GetFunctionDetail {
-    async fn read(self, context: &Context, _: &Caller) -> Result<FunctionDetail, Failure> {
+    async fn read(self, context: &Context, _: &Caller) -> Result<Detail, Failure> {
         let (controller, now) = (context.engine.controller(), context.engine.now());
         let site = controller.site();
+        if let Some(function) = rules::find(site, &self.function_id)? {
+            return Ok(Detail::Rule(Box::new(rules::detail(&controller, function)?)));
+        }
         let sequence = values::sequence(site, &self.function_id)?;
         let live = LiveFunction::all(&controller, now).find(|live| live.function.function_id == sequence.id);
         let today = sequence.layout(Weekday::of(site.timezone.to_datetime(now.wall).date()));
@@ -122,7 +134,7 @@ impl ReadTool for GetFunctionDetail {
         let steps = sequence.steps.iter().enumerate();
         let days = sequence.days.iter().enumerate().map(|(index, day)| (index.to_string(), day.into()));
         let pumps = wording::following_pumps(site, sequence.steps.iter().map(|step| step.output));
-        Ok(FunctionDetail {
+        Ok(Detail::Sequence(Box::new(FunctionDetail {
             live: live.ok_or(Refusal::Gone)?,
             holds: holds(&controller),
             summary: wording::week(site, sequence),
@@ -141,7 +153,7 @@ impl ReadTool for GetFunctionDetail {
                 .map(|day| DayPlan::of(site, sequence, day, &findings))
                 .collect(),
             schedule: Schedule { version: 1, mode: ScheduleMode::of(sequence), shared, days: days.collect() },
-        })
+        })))
     }
 }
 

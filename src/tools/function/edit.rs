@@ -138,6 +138,10 @@ fn check_limits(site: &Site, next: &Site, after: &Sequence) -> Result<(), Failur
         let message = format!("There is already a sequence {}. Choose another name.", quoted(&other.name));
         return Err(Failure::invalid(message));
     }
+    if let Some(other) = site.functions.iter().find(|other| other.name.matches(&after.name)) {
+        let message = format!("There is already a function {}. Choose another name.", quoted(&other.name));
+        return Err(Failure::invalid(message));
+    }
     if next.sequences.len() > MOST_SEQUENCES {
         return Err(Failure::invalid(format!(
             "A site has {MOST_SEQUENCES} sequences at most. Delete one first."
@@ -145,7 +149,7 @@ fn check_limits(site: &Site, next: &Site, after: &Sequence) -> Result<(), Failur
     }
     // Deactivating adds a byte to the file, and is never refused.
     let size = file::export(next).len();
-    if size + MOST_SEQUENCES > LARGEST_FILE && size > file::export(site).len() {
+    if size + MOST_SEQUENCES + file::MOST_FUNCTIONS > LARGEST_FILE && size > file::export(site).len() {
         let most = LARGEST_FILE >> 20;
         return Err(Failure::invalid(format!(
             "The site file would exceed {most} MiB. Delete a sequence first."

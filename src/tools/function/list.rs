@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::plan::first_window;
-use super::{SEQUENCE_TYPE, Times, spec};
+use super::{SEQUENCE_TYPE, Times, rules, spec};
 use crate::control::{ClockTrust, Controller, Now};
 use crate::site::{Name, Sequence, SequenceId};
 use crate::tools::system::{PassState, SequenceState};
@@ -40,6 +40,9 @@ pub struct LiveFunction {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pass: Option<PassState>,
     pub next_start: Option<String>,
+    /// It has fallen back for want of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_sensors: Vec<String>,
 }
 
 impl FunctionRow {
@@ -58,12 +61,17 @@ impl FunctionRow {
 impl LiveFunction {
     pub(super) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = Self> {
         let states = controller.site().sequences.iter().zip(SequenceState::all(controller, now));
-        states.map(|(sequence, (state, _))| Self {
-            function: FunctionRow::of(sequence),
-            running: state.running.is_some(),
-            pass: state.running,
-            next_start: state.next_start,
-        })
+        let others =
+            controller.site().functions.iter().filter_map(|function| rules::live(controller, function));
+        states
+            .map(|(sequence, (state, _))| Self {
+                function: FunctionRow::of(sequence),
+                running: state.running.is_some(),
+                pass: state.running,
+                next_start: state.next_start,
+                stale_sensors: Vec::new(),
+            })
+            .chain(others)
     }
 }
 
@@ -101,7 +109,7 @@ impl Tool for GetFunctionList {
         "get_function_list",
         "List functions",
         Class::Read,
-        "List the automations, with ids. Sequences (timed watering, lighting) are under trigger.",
+        "List the automations, with ids. Sequences (timed watering, lighting) and timers are under trigger, climate control under custom.",
     );
     type Output = FunctionList;
 }
@@ -113,11 +121,18 @@ impl ReadTool for GetFunctionList {
             self.function_type.is_none_or(|wanted| wanted == row.function_type)
                 && (row.is_activated || self.active_only != Some(true))
         };
-        let trigger: Vec<_> = site.sequences.iter().map(FunctionRow::of).filter(wanted).collect();
-        Ok(FunctionList {
-            count: trigger.len(),
-            functions: FunctionsByType { trigger, ..Default::default() },
-        })
+        let rows = site.sequences.iter().map(FunctionRow::of).chain(site.functions.iter().map(rules::row));
+        let (mut count, mut functions) = (0, FunctionsByType::default());
+        for row in rows.filter(wanted) {
+            count += 1;
+            match row.function_type {
+                FunctionType::Conditional => functions.conditional.push(row),
+                FunctionType::Trigger => functions.trigger.push(row),
+                FunctionType::Pid => functions.pid.push(row),
+                FunctionType::Custom => functions.custom.push(row),
+            }
+        }
+        Ok(FunctionList { count, functions })
     }
 }
 

@@ -1,7 +1,9 @@
-//! The `function` drawer. Every tool that writes a sequence does so through [`SequenceEdit`].
+//! The `function` drawer. Every tool that writes a sequence does so through [`SequenceEdit`], and
+//! any other function through [`RuleEdit`].
 
 mod activity;
 mod clashes;
+mod control_state;
 mod create;
 mod day;
 mod detail;
@@ -9,6 +11,8 @@ mod edit;
 mod list;
 mod options;
 mod plan;
+mod rule_edit;
+mod rules;
 mod run;
 mod schedule;
 mod step;
@@ -16,6 +20,7 @@ mod values;
 mod wording;
 
 pub use activity::*;
+pub use control_state::*;
 pub use create::*;
 pub use day::*;
 pub use detail::*;
@@ -23,6 +28,8 @@ pub use edit::*;
 pub use list::*;
 pub use options::*;
 pub use plan::*;
+pub use rule_edit::*;
+pub use rules::{DemandRow, RuleDetail};
 pub use run::*;
 pub use schedule::*;
 pub use step::*;

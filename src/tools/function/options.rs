@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EditStatus, Edited, SequenceEdit, spec, values};
+use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values};
 use crate::site::{Name, Sequence};
 use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool};
 
@@ -36,16 +36,19 @@ impl Tool for ModifyFunctionOptions {
         "modify_function_options",
         "Change a function's options",
         Class::Config,
-        "Set a sequence's name or overlap_seconds in params. If it is active, a person must approve all but a rename.",
+        "Set a function's name, or the options that get_function_detail lists, in params; a sequence's overlap_seconds. If it is active, a person must approve all but a rename.",
     );
     type Output = Edited<OptionsModified>;
 }
 
 impl WriteTool for ModifyFunctionOptions {
-    type Change = SequenceEdit<OptionsModified>;
+    type Change = FunctionEdit<OptionsModified>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let site = context.engine.site();
+        if let Some(function) = rules::find(&site, &self.function_id)? {
+            return rules::modify(context, function, &self.params);
+        }
         let before = values::sequence(&site, &self.function_id)?;
         let SequenceOptions { name, overlap_seconds } = values::params(
             &self.params,
@@ -70,6 +73,6 @@ impl WriteTool for ModifyFunctionOptions {
         let reloaded = after.active && !changed.is_empty();
         let report =
             OptionsModified { status: EditStatus::Modified, changed, activated: after.active, reloaded };
-        SequenceEdit::replacing(&site, before, after, report)
+        SequenceEdit::replacing(&site, before, after, report).map(FunctionEdit::Sequence)
     }
 }

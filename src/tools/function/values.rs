@@ -8,6 +8,12 @@ use crate::site::{DAY, Name, Sequence, Site, TimeOfDay, Window, closest, duratio
 use crate::tools::{Failure, Object, arguments, resolve};
 
 pub fn sequence<'a>(site: &'a Site, typed: &str) -> Result<&'a Sequence, Failure> {
+    if let Some(function) = super::rules::find(site, typed)? {
+        let name = super::wording::quoted(&function.name);
+        return Err(Failure::invalid(format!(
+            "{name} is not a sequence. Change it with modify_function_options."
+        )));
+    }
     resolve::one("function", typed, site.sequences.iter())
 }
 

@@ -97,7 +97,7 @@ async fn creating_refuses_what_it_cannot_honour() {
         site.refuses("create_sequence_function", arguments, words).await;
     }
     let pid = json!({ "function_type": "pid_pid", "name": "Heat" });
-    site.refuses("create_function", pid, "one function_type, trigger_sequence").await;
+    site.refuses("create_function", pid, "has no `sensor`").await;
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 mod approvals;
 mod days;
 mod editing;
+mod rules;
 mod walk;
 
 use std::sync::Arc;

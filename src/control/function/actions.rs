@@ -1,0 +1,73 @@
+//! What a trigger does.
+
+use super::{Role, Skip, Turn};
+use crate::control::lease::Lease;
+use crate::control::precedence::Source;
+use crate::control::{AlarmKind, Ending};
+use crate::site::{Action, OutputId, Rule};
+
+impl Turn<'_> {
+    /// Unless it has acted within its refractory time.
+    pub(super) fn act_if_ready(&mut self, refractory: std::time::Duration, actions: &[Action]) {
+        if self.now < self.state.ready_at {
+            return self.log_once(Skip::Refractory);
+        }
+        self.state.ready_at = self.now + refractory;
+        self.start(actions);
+    }
+
+    /// A start waits for nothing, so one whose delayed runs are still to come is not piled upon.
+    pub(super) fn start(&mut self, actions: &[Action]) {
+        let mut leases = self.controller.outputs.iter().flat_map(|output| &output.leases);
+        if leases.any(|lease| lease.from > self.now && lease.role_for(self.function.id) == Some(Role::Action))
+        {
+            return self.log_once(Skip::StillRunning);
+        }
+        self.state.last_skip = None;
+        self.act(actions);
+    }
+
+    pub(super) fn act(&mut self, actions: &[Action]) {
+        let site = self.site;
+        for action in actions {
+            match action.list.and_then(|list| site.function(list)).map(|list| (list, &list.rule)) {
+                Some((list, _)) if !list.active => self.log(Skip::InactiveList { list: list.name.clone() }),
+                Some((_, Rule::ActionList(own))) => own.actions.iter().for_each(|inner| self.act_once(inner)),
+                _ => self.act_once(action),
+            }
+        }
+    }
+
+    fn act_once(&mut self, action: &Action) {
+        let index = |output: Option<OutputId>| self.controller.plumbing.index(output?);
+        let (run, off, name, now) = (index(action.output), index(action.off), &self.function.name, self.now);
+        if let Some(text) = &action.alarm {
+            self.controller.raise(AlarmKind::Function(self.function.id), format!("{name}: {text}"));
+        }
+        if let Some(index) = off {
+            let why = Ending::OffByFunction { function: name.clone() };
+            self.controller.end_with_valves(index, &why, |lease| {
+                lease.source() == Source::Automation && lease.from <= now
+            });
+        }
+        if let Some(index) = run {
+            self.run(index, action);
+        }
+    }
+
+    fn run(&mut self, index: usize, action: &Action) {
+        let (output, id, from) = (&self.site.outputs[index], self.function.id, self.now + action.after);
+        let until = from + action.run.unwrap_or(output.default_run);
+        let booking =
+            (index, Lease { from, until, level: action.level, cause: self.cause(Role::Action), step: None });
+        if let Some(why) = self.controller.kept_from_function(&booking, Role::Action) {
+            return self.log(Skip::Blocked { output: output.id, name: output.name.clone(), why });
+        }
+        // Like a person's, a new run replaces the last.
+        if action.after.is_zero() {
+            let leases = &mut self.controller.outputs[index].leases;
+            leases.retain(|lease| lease.from > from || lease.role_for(id) != Some(Role::Action));
+        }
+        self.controller.book_where_allowed(vec![booking]);
+    }
+}

@@ -16,6 +16,8 @@ word_enum!(Switch, "a switch" {
     AdviceOnly = "advice-only",
     /// Only the core tools are listed; the others are in drawers.
     Drawers = "drawers",
+    /// Searches leave out the notes that no person has confirmed.
+    CiteConfirmedOnly = "cite-confirmed-only",
 });
 
 impl Access {

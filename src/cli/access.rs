@@ -68,6 +68,8 @@ pub enum AiCommand {
     AdviceOnly(Position),
     /// Whether only the core tools are listed, with the others in drawers
     Drawers(Position),
+    /// Whether searches leave out the assistants' notes that no person has confirmed
+    CiteConfirmedOnly(Position),
     /// Keep a device from assistants: they neither see it nor move it
     Hide { device: String },
     /// Let assistants see a hidden device again
@@ -149,6 +151,7 @@ pub fn ai(folder: &Folder, command: AiCommand) -> Result<()> {
         AiCommand::ExternalMcp(position) => set(Switch::ExternalMcp, position),
         AiCommand::AdviceOnly(position) => set(Switch::AdviceOnly, position),
         AiCommand::Drawers(position) => set(Switch::Drawers, position),
+        AiCommand::CiteConfirmedOnly(position) => set(Switch::CiteConfirmedOnly, position),
         AiCommand::Hide { device } => session.call(&SetDeviceAi { device_id: device, is_ai_enabled: false }),
         AiCommand::Show { device } => session.call(&SetDeviceAi { device_id: device, is_ai_enabled: true }),
         AiCommand::Status(Format { json: true }) => return print::json(&session.call(&GetAiSettings {})?),

@@ -174,6 +174,9 @@ pub enum Command {
     /// Check the targets that are told of alarms and requests
     #[command(subcommand)]
     Notify(super::notify::NotifyCommand),
+    /// Search, add to and review the knowledge that assistants cite
+    #[command(subcommand)]
+    Knowledge(super::knowledge::KnowledgeCommand),
     /// Show whether the clock is trusted
     Clock {
         /// Vouch that the time shown is right, so that schedules run without NTP or an RTC

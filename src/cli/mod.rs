@@ -9,6 +9,7 @@ mod call;
 mod connect;
 mod control;
 mod doctor;
+mod knowledge;
 mod map;
 mod notify;
 mod plan;
@@ -95,6 +96,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Scan(options) => scan::scan(folder, options),
         Command::Completions { shell } => completions(shell),
         Command::Schedule(command) => schedule::run(folder, command),
+        Command::Knowledge(command) => knowledge::run(folder, command),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

@@ -52,6 +52,7 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
     if !goes_on {
         add_jobs(&daemon).await?;
         super::demo_grounds::lay_out(daemon.gate()).await?;
+        super::demo_knowledge::add(daemon.gate()).await?;
     }
     // Fails when there is no earlier demo's key to replace.
     context.access.revoke_key(name.as_str(), Some(user.as_str())).await.ok();

@@ -3,6 +3,7 @@
 mod audit;
 pub mod demo;
 mod demo_grounds;
+mod demo_knowledge;
 mod environment;
 mod holder;
 mod init;

@@ -1,6 +1,7 @@
 //! What people and assistants write down. A kind of record is a type that implements [`Record`];
 //! the functions here keep every kind.
 
+pub mod knowledge;
 pub mod map;
 pub mod schedule;
 mod table;

@@ -14,6 +14,8 @@ const DISPENSABLE: &[&str] = &[
     "control_memory",
     "history_sizes",
     "journal",
+    "knowledge",
+    "knowledge_words_content",
     "outbox",
     "published",
     "record_words_content",
@@ -53,6 +55,7 @@ pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
         }
     }
     drop(tables);
+    copy.execute("DELETE FROM knowledge_words_content WHERE id NOT IN (SELECT number FROM knowledge)", [])?;
     let indexes = "SELECT name FROM pragma_table_list WHERE type = 'virtual'";
     let indexes: Vec<String> =
         copy.prepare(indexes)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;

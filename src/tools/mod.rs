@@ -12,6 +12,7 @@ mod failure;
 pub mod function;
 mod gate;
 mod hidden;
+pub mod knowledge;
 pub mod measurement;
 mod offer;
 mod order;

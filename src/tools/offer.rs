@@ -42,6 +42,7 @@ pub(super) const CORE: &[&str] = &[
     "propose_plan",
     "search_schedule",
     "add_schedule",
+    "knowledge_search",
 ];
 
 /// Listed only when drawers are on, and always there to be called.

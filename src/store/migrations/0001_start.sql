@@ -288,3 +288,24 @@ CREATE VIRTUAL TABLE record_words USING fts5 (words, tokenize = 'ascii', columns
 CREATE TRIGGER record_deleted AFTER DELETE ON records BEGIN
     DELETE FROM record_words WHERE rowid = old.number;
 END;
+
+-- `item` is JSON, and the other columns repeat what is searched by. Only a personal item has an `owner`.
+CREATE TABLE knowledge (
+    number     INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    owner      TEXT REFERENCES users ON DELETE CASCADE,
+    author     TEXT NOT NULL,
+    provenance TEXT NOT NULL,
+    source     TEXT,
+    created_us INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    expires_us INTEGER,
+    item       TEXT NOT NULL
+) STRICT;
+CREATE INDEX knowledge_by_source ON knowledge (source, author);
+CREATE INDEX limited_knowledge ON knowledge (owner, state, expires_us)
+    WHERE owner IS NOT NULL OR state != 'user_confirmed' OR expires_us IS NOT NULL;
+CREATE VIRTUAL TABLE knowledge_words USING fts5 (words, tokenize = 'ascii', detail = none, columnsize = 0);
+CREATE TRIGGER knowledge_deleted AFTER DELETE ON knowledge BEGIN
+    DELETE FROM knowledge_words WHERE rowid = old.number;
+END;

@@ -137,6 +137,8 @@ impl Gate {
             self.admit(&mut caller)?;
             check_offer(&caller.identity, spec)?;
             arguments = Arguments::sort_out(tool, given)?;
+            // No approver reads it, and it may tell what the arguments were.
+            arguments.reason.take_if(|_| spec.secret_arguments && !spec.class.may_need_approval());
             self.dispatch(&caller, tool, &mut arguments).await
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));

@@ -132,7 +132,7 @@ impl ReadTool for GetAiSettings {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SetAiSwitch {
-    /// external-mcp, advice-only or drawers.
+    /// external-mcp, advice-only, drawers or cite-confirmed-only.
     #[schemars(with = "String")]
     pub switch: Switch,
     pub on: bool,

@@ -6,6 +6,7 @@ mod definition;
 pub mod fixture;
 mod functions;
 mod hidden;
+mod knowledge;
 mod offer;
 mod outputs;
 mod people;

@@ -6,7 +6,7 @@ use crate::store::audit::Door;
 use crate::tools::{Caller, all};
 
 /// In person, and their key.
-async fn add_user(site: &Fixture, name: &str, role: &str) -> (Caller, Caller) {
+pub async fn add_user(site: &Fixture, name: &str, role: &str) -> (Caller, Caller) {
     site.run("edit_user", json!({ "action": "add", "name": name, "role": role })).await;
     let identity = site.gate.context().access.user(name).unwrap().into();
     let key = site.key(json!({ "user": name, "name": "key", "profile": "configuration" })).await;

@@ -1,0 +1,54 @@
+//! The demo's library. A model wrote it for the demo, and each item says that it is demo text.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::store::audit::CallState;
+use crate::tools::Gate;
+
+const ATTRIBUTION: &str = "Demo text about an imaginary nursery, not growing advice";
+
+/// The tool, heading, tags and text.
+const NOTES: &[[&str; 4]] = &[
+    [
+        "add_knowledge",
+        "Watering the benches",
+        "irrigation, House 1",
+        "Water the benches in the morning, so that leaves are dry by night. Bench B stands by the door and dries \
+         first: check its soil reading before adding a run for both.",
+    ],
+    [
+        "add_knowledge",
+        "When the pump runs but the drippers are dry",
+        "pump, tomato, maintenance",
+        "Stop the water first. The disc filter behind the pump clogs after heavy rain; rinse it, then run Tomato \
+         drip for two minutes and see that the water meter counts.",
+    ],
+    [
+        "add_knowledge",
+        "삽목상 미스트 관리",
+        "삽목, Propagation",
+        "뿌리가 나기 전에는 미스트로 잎만 적신다. 뿌리가 보이면 미스트를 줄이고 아침에 관수를 한 번 한다.",
+    ],
+    [
+        "knowledge_shelve",
+        "Split tomatoes may follow uneven watering",
+        "tomato, House 2",
+        "Fruit seems to split after a dry spell ends with one long run. Shorter, more frequent runs may help.",
+    ],
+];
+
+pub async fn add(gate: &Gate) -> Result<()> {
+    for [tool, heading, tags, content] in NOTES {
+        let note =
+            json!({ "heading": heading, "tags": tags, "content": content, "attribution": ATTRIBUTION });
+        call(gate, tool, note).await?;
+    }
+    Ok(())
+}
+
+async fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<()> {
+    let reply = gate.call(gate.context().caller.clone(), tool, serde_json::from_value(arguments)?).await;
+    ensure!(reply.state == CallState::Executed, "the demo's library could not be made: {}", reply.text);
+    Ok(())
+}

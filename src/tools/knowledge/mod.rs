@@ -1,0 +1,57 @@
+//! The knowledge library's tools. Their arguments stay out of the audit, since they may be personal.
+
+mod review;
+mod search;
+mod shelve;
+
+pub use review::{ListKnowledge, ReviewKnowledge, Verdict};
+pub use search::KnowledgeSearch;
+pub use shelve::{AddKnowledge, KnowledgeShelve};
+
+use super::{Class, Drawer, Failure, Spec};
+use crate::site::{Name, is_invisible};
+
+const MOST_TAGS: usize = 20;
+/// In characters. Anything longer is a source.
+const LONGEST_TEXT: usize = 8000;
+const LONGEST_LINE: usize = 300;
+
+const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
+    Spec::new(name, title, Drawer::Record, class, description).with_secret_arguments().working_offline()
+}
+
+/// From a list with commas.
+pub(super) fn tags(typed: Option<&str>) -> Result<Vec<Name>, Failure> {
+    let mut tags: Vec<Name> = Vec::new();
+    let typed = typed.unwrap_or_default().split([',', '，', '、']);
+    for tag in typed.map(|tag| tag.trim().trim_start_matches('#')).filter(|tag| !tag.is_empty()) {
+        let tag = Name::new(tag).map_err(|error| Failure::invalid(format!("tags: {error}")))?;
+        if !tags.iter().any(|known| known.matches(&tag)) {
+            tags.push(tag);
+        }
+        if tags.len() > MOST_TAGS {
+            return Err(Failure::invalid(format!("Give {MOST_TAGS} tags at most.")));
+        }
+    }
+    Ok(tags)
+}
+
+/// One short line, or nothing.
+pub(super) fn line(argument: &str, typed: Option<String>) -> Result<Option<String>, Failure> {
+    let line = typed.unwrap_or_default().replace(is_invisible, " ").trim().to_owned();
+    if line.chars().count() > LONGEST_LINE {
+        return Err(Failure::invalid(format!("{argument} has {LONGEST_LINE} characters at most.")));
+    }
+    Ok(Some(line).filter(|line| !line.is_empty()))
+}
+
+fn text(typed: &str) -> Result<String, Failure> {
+    let text = typed.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    match text.chars().count() {
+        0 => Err(Failure::invalid("content is empty.")),
+        1..=LONGEST_TEXT => Ok(text),
+        _ => Err(Failure::invalid(format!(
+            "content has {LONGEST_TEXT} characters at most. A longer document is added as a source."
+        ))),
+    }
+}

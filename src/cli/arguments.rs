@@ -177,6 +177,11 @@ pub enum Command {
     /// Search, add to and review the knowledge that assistants cite
     #[command(subcommand)]
     Knowledge(super::knowledge::KnowledgeCommand),
+    /// Add documents, web pages, services and tables to the knowledge library
+    #[command(subcommand)]
+    Source(super::sources::SourceCommand),
+    #[command(name = crate::records::sources::pdf::COMMAND, hide = true)]
+    ReadPdf,
     /// Show whether the clock is trusted
     Clock {
         /// Vouch that the time shown is right, so that schedules run without NTP or an RTC

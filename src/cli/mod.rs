@@ -23,6 +23,7 @@ mod session;
 mod set_clock;
 mod settings;
 mod sign_in;
+mod sources;
 mod status;
 
 use std::io::ErrorKind;
@@ -97,6 +98,8 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Completions { shell } => completions(shell),
         Command::Schedule(command) => schedule::run(folder, command),
         Command::Knowledge(command) => knowledge::run(folder, command),
+        Command::Source(command) => sources::run(folder, command),
+        Command::ReadPdf => crate::records::sources::pdf::serve(),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

@@ -14,7 +14,8 @@ use crate::site::file::{self, LARGEST_FILE};
 use crate::store::Folder;
 use crate::tools::people::{ApplySite, ExportSite};
 
-pub fn read(path: &Path) -> Result<String> {
+/// `-` is standard input.
+pub fn read_bytes(path: &Path, most: usize) -> Result<Vec<u8>> {
     let cannot = || format!("cannot read {}", path.display());
     let source: Box<dyn Read> = if path == "-" {
         Box::new(std::io::stdin())
@@ -22,9 +23,13 @@ pub fn read(path: &Path) -> Result<String> {
         Box::new(File::open(path).with_context(cannot)?)
     };
     let mut bytes = Vec::new();
-    source.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes).with_context(cannot)?;
-    ensure!(bytes.len() <= LARGEST_FILE, "{} is larger than {} MiB", path.display(), LARGEST_FILE >> 20);
-    String::from_utf8(bytes)
+    source.take(most as u64 + 1).read_to_end(&mut bytes).with_context(cannot)?;
+    ensure!(bytes.len() <= most, "{} is larger than {} MiB", path.display(), most >> 20);
+    Ok(bytes)
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    String::from_utf8(read_bytes(path, LARGEST_FILE)?)
         .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::store::audit::CallState;
 use crate::tools::Gate;
 
-async fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<()> {
+pub(super) async fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<()> {
     let reply = gate.call(gate.context().caller.clone(), tool, serde_json::from_value(arguments)?).await;
     ensure!(reply.state == CallState::Executed, "the demo's {tool} failed: {}", reply.text);
     Ok(())

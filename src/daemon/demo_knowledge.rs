@@ -1,12 +1,21 @@
 //! The demo's library. A model wrote it for the demo, and each item says that it is demo text.
 
-use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use anyhow::Result;
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
 
-use crate::store::audit::CallState;
+use super::demo_grounds::call;
 use crate::tools::Gate;
 
 const ATTRIBUTION: &str = "Demo text about an imaginary nursery, not growing advice";
+
+const RANGES: &str = "\
+crop,Korean name,place,night °C,day °C
+tomato,토마토,Tomato rows,16,25
+lettuce,상추,Bench A,10,19
+basil,바질,Bench B,17,26
+";
 
 /// The tool, heading, tags and text.
 const NOTES: &[[&str; 4]] = &[
@@ -44,11 +53,7 @@ pub async fn add(gate: &Gate) -> Result<()> {
             json!({ "heading": heading, "tags": tags, "content": content, "attribution": ATTRIBUTION });
         call(gate, tool, note).await?;
     }
-    Ok(())
-}
-
-async fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<()> {
-    let reply = gate.call(gate.context().caller.clone(), tool, serde_json::from_value(arguments)?).await;
-    ensure!(reply.state == CallState::Executed, "the demo's library could not be made: {}", reply.text);
-    Ok(())
+    let table = json!({ "name": "Crop ranges", "kind": "csv", "data": STANDARD.encode(RANGES), "attribution": ATTRIBUTION });
+    call(gate, "add_source", table).await?;
+    call(gate, "add_source", json!({ "name": "Last week", "kind": "internal_query" })).await
 }

@@ -12,6 +12,7 @@ mod publish;
 pub mod relay;
 mod reservations;
 mod signals;
+mod sources;
 mod systemd;
 #[cfg(test)]
 mod tests;
@@ -76,6 +77,7 @@ impl Daemon {
                 background.spawn(notify::run(gate.clone()));
                 background.spawn(publish::run(gate.clone()));
                 background.spawn(reservations::run(gate.clone()));
+                background.spawn(sources::run(gate.clone()));
                 Ok(Self { gate, doors, signals, background, _lock: lock }.announce())
             }
             Err(error) => {

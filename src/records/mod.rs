@@ -4,6 +4,7 @@
 pub mod knowledge;
 pub mod map;
 pub mod schedule;
+pub mod sources;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -20,12 +20,14 @@ const DISPENSABLE: &[&str] = &[
     "published",
     "record_words_content",
     "records",
+    "reference_rows_content",
     "requests",
     "sample_batches",
     "sample_chunks",
     "sample_rollups",
     "series",
     "set_aside",
+    "source_syncs",
     "starts",
 ];
 

@@ -25,6 +25,7 @@ mod resolve;
 pub mod schedule;
 mod schema;
 mod several;
+pub mod sources;
 pub mod space;
 pub mod system;
 mod target;

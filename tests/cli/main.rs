@@ -12,6 +12,7 @@ mod disk;
 mod doctor;
 mod harness;
 mod kills;
+mod knowledge;
 mod relay;
 mod running;
 mod settings;

@@ -4,7 +4,7 @@
 const LONGEST_CHUNK: usize = 1200;
 const LONGEST_TITLE: usize = 100;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Chunk {
     /// The headings above it, such as `Pumps > Lag`. Empty before the first.
     pub heading: String,

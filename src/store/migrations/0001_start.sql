@@ -309,3 +309,12 @@ CREATE VIRTUAL TABLE knowledge_words USING fts5 (words, tokenize = 'ascii', deta
 CREATE TRIGGER knowledge_deleted AFTER DELETE ON knowledge BEGIN
     DELETE FROM knowledge_words WHERE rowid = old.number;
 END;
+
+CREATE TABLE source_syncs (
+    source    TEXT PRIMARY KEY,
+    tried_us  INTEGER NOT NULL,
+    synced_us INTEGER,
+    fault     TEXT
+) STRICT;
+-- `cells` is a JSON list.
+CREATE VIRTUAL TABLE reference_rows USING fts5 (words, source UNINDEXED, cells UNINDEXED, tokenize = 'ascii');

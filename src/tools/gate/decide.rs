@@ -140,7 +140,7 @@ impl Gate {
         drop(guard);
 
         let reply = self.envelope(class, outcome.clone());
-        let arguments = Value::Object(request.body.arguments.clone()).to_string();
+        let arguments = Value::Object(request.body.shown_arguments()).to_string();
         let row = audit::Row {
             confirmation: Some(request.id.0),
             reason: request.body.reason.clone(),

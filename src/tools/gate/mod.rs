@@ -128,7 +128,7 @@ impl Gate {
         let started = Instant::now();
         let (spec, store) = (&tool.spec, &self.context().store);
         let mut arguments = Arguments::default();
-        let audited = if spec.secret_arguments {
+        let audited = if spec.secret_arguments || system::ProposePlan::has_secret_step(&given) {
             "{}".into()
         } else {
             serde_json::to_string(&given).unwrap_or_default()

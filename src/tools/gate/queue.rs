@@ -182,6 +182,12 @@ pub(super) async fn look_up(context: &Context, caller: &Caller, id: &str) -> Res
 }
 
 impl Asked {
+    /// None of a tool's that may hold a secret. Its preview tells what it does.
+    pub fn shown_arguments(&self) -> Object {
+        let is_secret = find(&self.tool).is_some_and(|tool| tool.spec.secret_arguments);
+        if is_secret { Object::new() } else { self.arguments.clone() }
+    }
+
     fn stored_change(&self) -> Option<(&'static Entry, Box<dyn AnyChange>)> {
         let tool = find(&self.tool)?;
         let Handler::Write(writer) = tool.handler else { return None };

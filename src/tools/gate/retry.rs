@@ -34,7 +34,7 @@ impl Gate {
             != arguments.values
         {
             Failure::refused(ReasonCode::ConfirmationParamsMismatch, "That request had other arguments.")
-                .with("approved_params", &asked.arguments)
+                .with("approved_params", asked.shown_arguments())
         } else {
             self.fate(&request)
         };
@@ -131,7 +131,7 @@ impl Gate {
                         "{by} changed the request to this: {} Tell the user what really ran. {}",
                         edited.preview.summary, answer.message
                     );
-                    answer = answer.with("edited", true).with("approved_params", &edited.arguments);
+                    answer = answer.with("edited", true).with("approved_params", edited.shown_arguments());
                 }
                 answer.details.extend(performed.map(|performed| ("performed".to_owned(), performed)));
                 answer

@@ -9,7 +9,9 @@ use super::{line, spec, tags, text};
 use crate::access::Module;
 use crate::records::Stamp;
 use crate::records::knowledge::{self, Content, ContentKind, Item, ItemId, Provenance, State, Visibility};
+use crate::records::sources::Source;
 use crate::site::Name;
+use crate::tools::record::look_up;
 use crate::tools::{Change, Class, Context, Failure, Preview, ReasonCode, Spec, Tool, WriteTool};
 
 /// For each user, so that no count tells of another's personal notes.
@@ -122,8 +124,8 @@ impl KnowledgeShelve {
     }
 }
 
-fn source_name(_: &Context, typed: &str) -> Result<Name, Failure> {
-    Err(crate::tools::record::not_found("source", typed))
+fn source_name(context: &Context, typed: &str) -> Result<Name, Failure> {
+    look_up::<Source>(context, typed).map(|row| row.record.name)
 }
 
 /// A reviewer will follow it as a link.

@@ -113,6 +113,17 @@ impl WriteTool for ProposePlan {
     }
 }
 
+impl ProposePlan {
+    /// Such a plan is refused, and may be malformed too. Its arguments must still stay out of the audit.
+    pub(in crate::tools) fn has_secret_step(given: &Object) -> bool {
+        given.get("steps").map(Value::to_string).is_some_and(|steps| {
+            crate::tools::all()
+                .iter()
+                .any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
+        })
+    }
+}
+
 fn at_step(index: usize) -> impl Fn(Failure) -> Failure {
     move |failure| {
         Failure { message: format!("Step {}: {failure}", index + 1), ..failure }.with("step", index + 1)
@@ -121,6 +132,8 @@ fn at_step(index: usize) -> impl Fn(Failure) -> Failure {
 
 fn writer_of(tool: &Entry) -> Result<Writer, Failure> {
     match tool.handler {
+        // A plan is shown to everyone who may decide it.
+        _ if tool.spec.secret_arguments => Err(cannot_be_planned(tool)),
         Handler::Write(writer) if !tool.spec.people_only && tool.spec.name != ProposePlan::SPEC.name => {
             Ok(writer)
         }

@@ -124,6 +124,8 @@ async fn personal_knowledge_changes_nothing_that_another_user_sees() {
             "content": format!("zqsecret celeriac {tool}"), "tags": "zqsecret", "visibility": "personal",
             "_reason": "zqsecret",
         });
+        let plan = json!({ "steps": [{ "tool_name": tool, "arguments": note }] });
+        assert_eq!(site.call(&kims_key, "propose_plan", plan).await["call_state"], "refused");
         id = site.call(caller, tool, note).await["knowledge_id"].take();
     }
     assert_eq!(search(&site, &kims_key, json!({ "query": "zqsecret" })).await["count"], 2);

@@ -19,5 +19,6 @@ mod registry;
 mod rights;
 pub mod samples;
 mod schedule;
+mod sources;
 mod space;
 mod units;

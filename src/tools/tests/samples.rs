@@ -51,7 +51,9 @@ pub fn calls(tool: &Entry, word: &str) -> Vec<Value> {
         arguments[name] = filled(&schema["properties"][name], word);
         arguments
     };
-    let optional = tool.published_arguments().filter(|name| least.get(name).is_none() && *name != "_reason");
+    // Given a key, a tool would try it on the real service.
+    let is_left_out = |name: &str| name == "_reason" || name == "api_key";
+    let optional = tool.published_arguments().filter(|name| least.get(name).is_none() && !is_left_out(name));
     optional.map(with).chain([least.clone()]).collect()
 }
 

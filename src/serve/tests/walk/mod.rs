@@ -59,7 +59,9 @@ impl Kind {
             _ if way == Way::Plan && !self.has(Permission::EditControllers) => &["insufficient_role"],
             _ if spec.people_only => &["needs_person"],
             _ if !is_in_module => &["tool_profile"],
-            _ if way == Way::Plan && spec.name == "propose_plan" => &["cannot be planned"],
+            _ if way == Way::Plan && (spec.name == "propose_plan" || spec.secret_arguments) => {
+                &["cannot be planned"]
+            }
             _ if lacks_right => &["insufficient_role"],
             // A record that names no place is anyone's to write.
             Class::Record | Class::Advice if self == Self::OutOfGroup => match way {

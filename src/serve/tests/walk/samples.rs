@@ -44,6 +44,12 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
         "edit_schedule" | "delete_schedule" => {
             json!({ "job_id": site.run("schedule_device_control", reservation()).await["job_id"] })
         }
+        "knowledge_shelve" => json!({ "content": "Weed on Mondays.", "tags": "weeds" }),
+        // Neither active nor synced, so that nothing is fetched.
+        "configure_library_source" => json!({
+            "preset_key": "smartfarmkorea", "api_key": "a-made-up-key", "operations": ["identity"],
+            "activate": false, "sync": false, "farm_label": uuid::Uuid::new_v4(),
+        }),
         _ => return super::space::written(site, tool).await,
     })
 }

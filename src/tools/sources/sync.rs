@@ -1,0 +1,73 @@
+//! Reading a source again. If that fails, what it gave before stays.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::records::knowledge::chunks::{self, Chunk};
+use crate::records::sources::{Kind, Source, SourceError, document, syncs};
+use crate::records::{self, Row, Stamp};
+use crate::tools::{Context, Failure};
+
+const RETRY_AFTER: Duration = Duration::from_hours(1);
+
+/// The source's own fault is no failure here: it is saved as its state.
+pub(super) async fn sync(context: &Context, row: Row<Source>) -> Result<(), Failure> {
+    let (source, position) = (&row.record, context.engine.site().position);
+    let chunks = match &source.kind {
+        _ if !source.active || !source.kind.can_sync() => return Ok(()),
+        Kind::WebPage { url, encoding } => document::fetch(url, &source.credentials, encoding.clone()).await,
+        Kind::RestApi(api) => api.chunks(&source.credentials, position).await,
+        Kind::InternalQuery { days } => readings(context, *days).await,
+        Kind::Document | Kind::ReferenceTable { .. } => return Ok(()),
+    };
+    let saved = context.store.write(move |db| {
+        if records::get::<Source>(db, row.id)?.is_none_or(|now| now.version != row.version) {
+            return Ok(());
+        }
+        let stamp = Stamp::now(&row.changed.by);
+        syncs::note(db, row.id, stamp.at, chunks.as_ref().err())?;
+        chunks.map_or(Ok(()), |chunks| row.record.save_chunks(db, row.id, chunks, &stamp))
+    });
+    Ok(saved.await?)
+}
+
+/// Syncs each source whose time has come.
+pub async fn sync_due(context: &Context, now: Timestamp) -> Result<(), Failure> {
+    for row in context.store.read(records::list::<Source>).await? {
+        let (id, Some(every)) = (row.id, row.record.every) else { continue };
+        let is_due = context.store.read(move |db| syncs::last(db, id)).await?.is_none_or(|last| {
+            let wait = if last.fault.is_some() { every.min(RETRY_AFTER) } else { every };
+            now.duration_since(last.tried).unsigned_abs() >= wait
+        });
+        if is_due {
+            sync(context, row).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Assistants will read it, so it leaves hidden sensors out.
+async fn readings(context: &Context, days: u16) -> Result<Vec<Chunk>, SourceError> {
+    let (site, to) = (context.engine.for_assistants().site(), Timestamp::now());
+    let from = to - SignedDuration::from_hours(24 * i64::from(days));
+    let mut all = Vec::new();
+    for input in &site.inputs {
+        let mut lines = String::new();
+        for measurement in site.measurements(input) {
+            let series = context.history.query(input.id, &measurement.name, from, to, 0).await;
+            let series = series.map_err(SourceError::new)?;
+            if let (Some(min), Some(mean), Some(max)) = (series.min, series.mean, series.max) {
+                let (name, unit, count) = (&measurement.name, measurement.unit.as_str(), series.count);
+                let places = usize::from(measurement.decimals);
+                lines += &format!(
+                    "{name}: minimum {min:.places$}, average {mean:.places$}, maximum {max:.places$} {unit}, of {count} readings\n"
+                );
+            }
+        }
+        let place = site.path(input.place).map(|path| format!(" ({path})")).unwrap_or_default();
+        let day = site.timezone.to_datetime(to).date();
+        all.extend(chunks::of_text(&format!("{}{place}, {days} days to {day}", input.name), &lines));
+    }
+    Ok(all)
+}

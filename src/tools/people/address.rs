@@ -18,7 +18,7 @@ pub struct Addresses {
 
 impl Tool for GetAddress {
     const SPEC: Spec = spec(
-        "get_address",
+        "get_daemon_address",
         "Address",
         Class::Read,
         "Where the daemon listens, and the site's public address.",

@@ -44,6 +44,7 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
         "edit_schedule" | "delete_schedule" => {
             json!({ "job_id": site.run("schedule_device_control", reservation()).await["job_id"] })
         }
+        "create_gis_input" => json!({ "layer_type": "gis_osm", "name": uuid::Uuid::new_v4() }),
         "knowledge_shelve" => json!({ "content": "Weed on Mondays.", "tags": "weeds" }),
         // Neither active nor synced, so that nothing is fetched.
         "configure_library_source" => json!({

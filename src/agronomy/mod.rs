@@ -1,4 +1,5 @@
 //! What the sky and the weather mean for a crop. No I/O and no clock.
 
+pub mod et0;
 pub mod sun;
 pub mod vpd;

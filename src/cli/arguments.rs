@@ -127,6 +127,13 @@ pub enum Command {
         #[arg(long)]
         clear: bool,
     },
+    /// Pause or resume a sequence's running pass, or skip its current step
+    Pass {
+        #[arg(value_parser = pass_command, value_name = "pause|resume|skip")]
+        action: crate::tools::function::PassCommand,
+        /// The sequence's name
+        name: String,
+    },
     /// Switch an output off, or halt a motor, and end every run on it
     Off {
         /// The output's name
@@ -353,4 +360,8 @@ fn parse_date(text: &str) -> Result<Date, String> {
         .ok()
         .filter(|date| (1970..9000).contains(&date.year()))
         .ok_or_else(|| "write a date with the year first, like 2027-03-28".to_owned())
+}
+
+fn pass_command(word: &str) -> Result<crate::tools::function::PassCommand, serde_json::Error> {
+    serde_json::from_value(word.to_lowercase().into())
 }

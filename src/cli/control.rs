@@ -9,6 +9,7 @@ use super::{Exit, print};
 use crate::engine::Engine;
 use crate::store::Folder;
 use crate::tools::device::{ModeName, OperateDevice, SetOutputMode, SetRainDelay, WantedState};
+use crate::tools::function::{ControlPass, PassCommand};
 use crate::tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
 
 pub fn on(
@@ -36,6 +37,10 @@ pub fn off(folder: &Folder, device_id: String) -> Result<()> {
 pub fn mode(folder: &Folder, device_id: String, mode: ModeName, duration: Option<Duration>) -> Result<()> {
     let duration_minutes = duration.map(|duration| duration.as_secs_f64() / 60.0);
     report(Session::open(folder)?.call(&SetOutputMode { device_id, mode, duration_minutes })?)
+}
+
+pub fn pass(folder: &Folder, function_id: String, action: PassCommand) -> Result<()> {
+    report(Session::open(folder)?.call(&ControlPass { function_id, action })?)
 }
 
 /// With neither an end nor a length, it lifts the delay.

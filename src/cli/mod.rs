@@ -88,6 +88,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Mode { name, mode, duration } => control::mode(folder, name, mode, duration),
         Command::RainDelay { duration: None, until: None, clear: false } => status::rain_delay(folder),
         Command::RainDelay { duration, until, .. } => control::rain_delay(folder, duration, until),
+        Command::Pass { action, name } => control::pass(folder, name, action),
         Command::Off { name } => control::off(folder, name),
         Command::Stop { all } => control::stop(folder, all),
         Command::Resume => control::resume(folder),

@@ -126,7 +126,10 @@ fn sensor_rows(sensor: &SensorState) -> impl Iterator<Item = [String; 5]> {
 
 fn sequence_row(sequence: &SequenceState) -> [String; 3] {
     let state = match &sequence.running {
-        Some(pass) => format!("running, ends in {}", seconds(pass.ends_in_sec)),
+        Some(pass) => match &pass.waiting {
+            Some(why) => format!("waiting: {why}"),
+            None => format!("running, ends in {}", seconds(pass.ends_in_sec)),
+        },
         None if sequence.active => "active".to_owned(),
         None => "inactive".to_owned(),
     };

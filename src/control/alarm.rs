@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Controller, Happening, Refusal};
-use crate::site::{AlarmId, FunctionId, Name, OutputId, SequenceId, Severity};
+use crate::site::{AlarmId, FunctionId, InputId, Name, OutputId, SequenceId, Severity};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alarm {
@@ -51,6 +51,12 @@ pub enum AlarmKind {
     HardLimit(FunctionId),
     /// Raised by a function's action.
     Function(FunctionId),
+    /// Its water is low, or the level is unknown.
+    DryRun(OutputId),
+    /// Shut and locked for a wrong flow.
+    Flow(OutputId),
+    Leak(InputId),
+    DoseShort(OutputId),
     Above(AlarmId),
     Below(AlarmId),
     /// One or more give no good reading.
@@ -69,6 +75,9 @@ impl AlarmKind {
                 | Self::MissedStart(_)
                 | Self::Reservation(_)
                 | Self::Function(_)
+                | Self::Flow(_)
+                | Self::Leak(_)
+                | Self::DoseShort(_)
         )
     }
 
@@ -91,12 +100,13 @@ impl AlarmKind {
     }
 
     /// Critical where equipment may be running unchecked, no schedule runs, or the air is past a hard limit.
-    fn severity(self) -> Severity {
+    pub(super) fn severity(self) -> Severity {
         match self {
             Self::NotObeying(_)
             | Self::Abandoned(_)
             | Self::ClockBehind
             | Self::MemoryLost
+            | Self::Leak(_)
             | Self::HardLimit(_) => Severity::Critical,
             _ => Severity::Warning,
         }

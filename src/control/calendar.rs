@@ -10,14 +10,17 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Timestamp, ToSpan};
 
 use super::clock::WAIT_FOR_VOUCHER;
+use super::irrigation::anchored_start;
 use super::time::Timer;
 use super::{Boot, Mono, Now};
-use crate::site::{Sequence, SequenceId, Site, Weekday, Window};
+use crate::site::{Anchor, Dates, Sequence, SequenceId, Site, Weekday, Window};
 
 /// A start that is noticed later than this is missed.
 pub(super) const GRACE: Duration = Duration::from_secs(60);
 /// How early a pass may follow one that has just ended, so that no output blinks between them.
 pub(super) const BACK_TO_BACK: Duration = Duration::from_millis(50);
+/// Enough to reach the next leap day, or the next meeting of an interval with a weekday.
+const DAYS_SOUGHT: usize = 1500;
 /// For each sequence.
 pub const STARTS_REMEMBERED: usize = 4096;
 
@@ -51,6 +54,8 @@ pub(super) struct Calendar {
 #[derive(Clone)]
 struct Watch {
     passes: [u32; 7],
+    /// How long before its mark each day's pass starts.
+    leads: [Duration; 7],
     /// Starts from before the daemon started, or before the sequence was edited, are never run.
     since: Mono,
     cursor: Cursor,
@@ -73,13 +78,19 @@ impl Watch {
     fn new(sequence: &Sequence, since: Mono, last_watched: Option<Timestamp>) -> Self {
         let passes = Weekday::ALL.map(|weekday| {
             let day = sequence.day(weekday);
-            if day.enabled && sequence.active {
-                day.window.passes(sequence.layout(weekday).length)
+            if day.enabled && sequence.active && sequence.watering.radiation.is_none() {
+                let layout = sequence.layout(weekday);
+                // A pass with nothing but steps that are too short still starts, to say so.
+                let least = if layout.too_short.is_empty() { Duration::ZERO } else { BACK_TO_BACK };
+                day.window.passes(layout.length.max(least))
             } else {
                 0
             }
         });
-        Self { passes, since, cursor: Cursor::Unset { last_watched } }
+        let finishes = matches!(sequence.watering.anchor, Some(Anchor::FinishBy(_)));
+        let leads =
+            Weekday::ALL.map(|day| if finishes { sequence.layout(day).length } else { Duration::ZERO });
+        Self { passes, leads, since, cursor: Cursor::Unset { last_watched } }
     }
 }
 
@@ -98,6 +109,9 @@ impl Calendar {
             let windows = |sequence: &Sequence| sequence.days.each_ref().map(|day| day.window);
             let unchanged = old.sequences.iter().zip(&self.watches).find(|(before, watch)| {
                 before.id == sequence.id
+                    && (watch.leads, &before.watering.dates, before.watering.anchor)
+                        == (fresh.leads, &sequence.watering.dates, sequence.watering.anchor)
+                    && (sequence.watering.anchor.is_none() || old.position == new.position)
                     && (watch.passes, windows(before), &old.timezone)
                         == (fresh.passes, windows(sequence), &new.timezone)
             });
@@ -168,16 +182,23 @@ impl Calendar {
     /// The first start after `time` that has not been made.
     pub fn first_after(&self, site: &Site, position: usize, mut time: Timestamp) -> Option<Start> {
         let (sequence, zone) = (&site.sequences[position], &site.timezone);
-        let passes = self.watches[position].passes;
+        let (Watch { passes, leads, .. }, watering) = (&self.watches[position], &sequence.watering);
+        let is_weekly = watering.dates == Dates::default() && watering.anchor.is_none();
         loop {
             let today = zone.to_datetime(time).date();
             let mut first: Option<Start> = None;
-            for date in today.yesterday().ok()?.series(1.day()).take(9) {
+            for date in today.yesterday().ok()?.series(1.day()).take(if is_weekly { 9 } else { DAYS_SOUGHT })
+            {
                 if first.is_some_and(|first| first.local.date() < date) {
                     break;
                 }
                 let day = Weekday::of(date);
-                let start = first_in_window(date, sequence.day(day).window, passes[day.index()], zone, time);
+                let start = match watering.anchor {
+                    _ if passes[day.index()] == 0 || !watering.dates.include(date) => None,
+                    Some(_) => anchored_start(site, sequence, date, leads[day.index()])
+                        .filter(|start| start.at > time),
+                    None => first_in_window(date, sequence.day(day).window, passes[day.index()], zone, time),
+                };
                 first = first.into_iter().chain(start).min_by_key(|start| start.at);
             }
             let first = first?;

@@ -146,6 +146,7 @@ impl Controller {
             started: self.now.wall,
             causes: Vec::new(),
             delivered: Duration::ZERO,
+            litres: None,
         });
         let running = state.leases.iter().filter(|lease| lease.from <= self.now.mono);
         for cause in running.map(|lease| &lease.cause).chain(following) {

@@ -7,7 +7,7 @@ use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{AlarmNumber, Entry, Mode, Occurrence, Sample, Voucher};
+use super::{AlarmNumber, Entry, FlowFault, Hold, Mode, Occurrence, PassAction, Sample, Voucher};
 use crate::site::duration::format;
 use crate::site::{Name, OutputId, OutputKind, Percent, SequenceId, Site, Weekday};
 
@@ -96,6 +96,11 @@ pub enum Order {
     RunSequence {
         sequence: SequenceId,
         day: Weekday,
+        by: Name,
+    },
+    Pass {
+        sequence: SequenceId,
+        action: PassAction,
         by: Name,
     },
     Stop {
@@ -208,6 +213,14 @@ pub enum Refusal {
         "Targets need a VPD of 0.1 to 3 kPa, ranges that go from low to high, and a life of 1 s to 7 days."
     )]
     UnsoundTargets,
+    #[error("{output} cannot come on now: {why}.")]
+    Interlocked { output: Name, why: Hold },
+    #[error("{output} was shut and locked for {fault}. Mend it, then release it with `headgate mode`.")]
+    FlowLocked { output: Name, fault: FlowFault },
+    #[error("{0} has no pass running.")]
+    NotRunning(Name),
+    #[error("{0} is not paused.")]
+    NotPaused(Name),
     #[error("{0} is already running.")]
     AlreadyRunning(Name),
     #[error("{sequence} has no step that runs on {}.", .day.name())]

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, Mode, Role, Skip, Stop, StopScope};
+use super::{Alarm, FlowFault, Hold, Mode, Role, Skip, Stop, StopScope, WaterEvent, Wetness};
 use crate::site::duration::format;
 use crate::site::{FunctionId, Name, OutputId};
 
@@ -47,6 +47,7 @@ pub enum Happening {
     Rejoined {
         sequence: Name,
     },
+    Water(WaterEvent),
     Stopped(Stop),
     StillStopped(Stop),
     Resumed {
@@ -91,6 +92,9 @@ pub struct Run {
     pub causes: Vec<Cause>,
     /// The time for which the device was known to be on.
     pub delivered: Duration,
+    /// As far as a meter has measured them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub litres: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +151,19 @@ pub enum Ending {
     Stopped {
         scope: StopScope,
     },
+    Held(Hold),
+    /// Its pass had waited, and its window closed or its patience ran out.
+    OutOfTime,
+    Skipped {
+        by: Name,
+    },
+    Wet(Wetness),
+    TooShort {
+        run: Duration,
+    },
+    Dosed,
+    Flow(FlowFault),
+    NoWaterToFeed,
     MaxOn,
     Unconfirmed,
     WentOffByItself,
@@ -163,13 +180,14 @@ impl Happening {
             Self::Ran { run, .. } => Some(run.output),
             Self::StepSkipped { output, .. } => Some(*output),
             Self::FunctionSkipped { why: Skip::Blocked { output, .. }, .. } => Some(*output),
+            Self::Water(event) => event.output(),
             _ => None,
         }
     }
 }
 
 /// To the second, which is all that a reader wants of a measured time.
-fn rounded(duration: Duration) -> String {
+pub(super) fn rounded(duration: Duration) -> String {
     format(Duration::from_secs(duration.as_secs_f64().round() as u64))
 }
 
@@ -213,6 +231,14 @@ impl fmt::Display for Ending {
             Self::Locked { by } => write!(f, "locked off by {by}"),
             Self::RainDelay { by } => write!(f, "rain delay set by {by}"),
             Self::SupplyShut { valve } => write!(f, "the supply was shut because {valve} would not close"),
+            Self::Held(why) => why.fmt(f),
+            Self::OutOfTime => f.write_str("its pass had to wait, and ran out of time"),
+            Self::Skipped { by } => write!(f, "skipped by {by}"),
+            Self::Wet(wetness) => wetness.fmt(f),
+            Self::TooShort { run } => write!(f, "{} is under the shortest run", rounded(*run)),
+            Self::Dosed => f.write_str("its litres were given"),
+            Self::Flow(fault) => write!(f, "locked for {fault}"),
+            Self::NoWaterToFeed => f.write_str("no water was known to flow, or the flush began"),
             Self::MaxOn => f.write_str("max_on was reached"),
             Self::Unconfirmed => f.write_str("the device never confirmed"),
             Self::WentOffByItself => f.write_str("the device, or its pump, went off by itself"),
@@ -232,9 +258,10 @@ impl fmt::Display for Happening {
                 let causes: Vec<_> = run.causes.iter().map(Cause::to_string).collect();
                 // After a crash, only the time up to the last save is known.
                 let about = if *ending == Ending::Interrupted { "at least " } else { "" };
+                let litres = run.litres.map(|litres| format!(" ({litres:.0} L)")).unwrap_or_default();
                 write!(
                     f,
-                    "{} ran for {about}{}, {}: {ending}",
+                    "{} ran for {about}{}{litres}, {}: {ending}",
                     run.name,
                     rounded(run.delivered),
                     causes.join(" and ")
@@ -249,6 +276,7 @@ impl fmt::Display for Happening {
             }
             Self::FunctionSkipped { function, why } => write!(f, "{function} {why}"),
             Self::Rejoined { sequence } => write!(f, "{sequence} rejoined its pass after a restart"),
+            Self::Water(event) => event.fmt(f),
             Self::Stopped(stop) => write!(f, "{} stopped by {}", stop.scope.subject(), stop.by),
             Self::StillStopped(stop) => {
                 write!(f, "{} is still stopped; `headgate resume` releases it", stop.scope.subject())

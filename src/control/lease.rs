@@ -240,13 +240,17 @@ impl Controller {
             self.note_lost_lease(index, &lease.cause, why);
             self.memory_changed = true;
             if lease.from <= self.now.mono && self.outputs[index].run.is_some() {
-                self.outputs[index].ending = why.clone();
-                if let Some(pump) = self.plumbing.supply(index) {
-                    self.outputs[pump].ending = why.clone();
-                }
+                self.note_ending(index, why);
             } else if *why != Ending::Interrupted {
                 self.log_skipped(index, &lease.cause, why);
             }
+        }
+    }
+
+    pub(super) fn note_ending(&mut self, index: usize, why: &Ending) {
+        if self.outputs[index].run.is_some() {
+            self.outputs[index].ending = why.clone();
+            self.outputs[self.plumbing.pump_of(index)].ending = why.clone();
         }
     }
 

@@ -31,6 +31,7 @@ pub struct Memory {
     pub(super) held_back: BTreeMap<OutputId, Timestamp>,
     pub(super) modes: BTreeMap<OutputId, ModeStatus>,
     pub(super) rain_delay: Option<RainDelay>,
+    pub(super) irrigation: Arc<super::irrigation::Ledger>,
     pub(super) watched: BTreeMap<SequenceId, Timestamp>,
     /// Until when each function may not act again.
     pub(super) refractory: BTreeMap<SequenceId, Timestamp>,
@@ -100,6 +101,7 @@ impl Controller {
             held_back: held_back.collect(),
             modes: modes.collect(),
             rain_delay: self.rain_delay.clone(),
+            irrigation: self.irrigation.ledger.clone(),
             watched: self.calendar.watched(&self.site).into_iter().chain(self.functions.watched()).collect(),
             refractory: self.functions.refractory(self.now),
             latest_time: self.clock.latest_time(self.now),
@@ -124,6 +126,7 @@ impl Controller {
             }
         }
         self.rain_delay = memory.rain_delay;
+        self.irrigation.ledger = memory.irrigation;
         for (output, saved) in memory.modes {
             if let Some(index) = self.plumbing.index(output) {
                 self.outputs[index].taken = Some(Taken::recalled(saved, self.now));

@@ -12,6 +12,7 @@ mod drive;
 mod event;
 pub mod forecast;
 mod function;
+mod irrigation;
 mod journal;
 mod lease;
 mod memory;
@@ -46,6 +47,7 @@ pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
 pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
 pub use function::{ClimateStatus, ClimateTargets, Demand, FunctionStatus, Role, Skip};
+pub use irrigation::{Adjustment, FlowFault, Hold, PassAction, WaterEvent, Wetness};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
 pub use memory::{Boot, Memory};
 pub use mode::{LONGEST_RAIN_DELAY, Mode, ModeStatus, RainDelay};
@@ -95,6 +97,7 @@ pub struct Controller {
     passed: Passed,
     silence: Silence,
     is_forecast: bool,
+    irrigation: irrigation::Irrigation,
     drain: Option<Drain>,
     shutting_down: bool,
     last_command: CommandId,
@@ -125,6 +128,7 @@ impl Controller {
             passed: Passed::new(),
             silence: Silence::default(),
             is_forecast: false,
+            irrigation: irrigation::Irrigation::default(),
             drain: None,
             shutting_down: false,
             last_command: CommandId::default(),
@@ -153,14 +157,20 @@ impl Controller {
             self.expire_leases();
         }
         self.shut_supplies();
+        self.review_water();
         self.review_motors();
         if self.has_finished_pass() {
             self.advance();
+            self.review_water();
         }
         self.readings.watch_ages(&mut self.timer);
         self.watch_button();
         self.watch_sensors();
         self.drive();
+        while self.review_lines() {
+            self.review_water();
+            self.drive();
+        }
         self.report_drained();
         self.remind_of_stop();
         if std::mem::take(&mut self.memory_changed) {
@@ -181,6 +191,9 @@ impl Controller {
     /// Does what the passing of time calls for.
     fn advance(&mut self) {
         self.review_clock();
+        self.review_levels();
+        self.close_days();
+        self.report_short_doses();
         self.rejoin_passes();
         // A start may have been waiting for the end of a pass.
         loop {
@@ -246,6 +259,9 @@ impl Controller {
     }
 
     fn log(&mut self, what: Happening) {
+        if let Happening::Ran { run, .. } = &what {
+            self.credit_run(run);
+        }
         self.effects.push(Effect::Log(Entry { at: self.now.wall, what }));
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::pass::Origin;
-use super::{Controller, Ending, Happening, Mono, Now, Refusal};
+use super::{Controller, Ending, FlowFault, Happening, Mono, Now, Refusal};
 use crate::site::{DAY, LONGEST_RUN, Name, OutputId};
 
 pub const LONGEST_RAIN_DELAY: Duration = Duration::from_secs(30 * DAY.as_secs());
@@ -28,6 +28,9 @@ pub struct ModeStatus {
     pub by: Name,
     pub since: Timestamp,
     pub until: Option<Timestamp>,
+    /// Set if the flow watch locked it, and no person.
+    #[serde(default)]
+    pub fault: Option<FlowFault>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +39,7 @@ pub(super) struct Taken {
     since: Timestamp,
     /// `None` for a lock.
     pub until: Option<Mono>,
+    pub fault: Option<FlowFault>,
 }
 
 /// It goes by the wall clock, like the starts that it holds back.
@@ -47,6 +51,14 @@ pub struct RainDelay {
 }
 
 impl Taken {
+    pub fn for_fault(fault: FlowFault, now: Now) -> Self {
+        Self { by: Name::literal("the flow watch"), since: now.wall, until: None, fault: Some(fault) }
+    }
+
+    pub fn is_a_persons_lock(&self) -> bool {
+        self.is_lock() && self.fault.is_none()
+    }
+
     pub fn is_lock(&self) -> bool {
         self.until.is_none()
     }
@@ -57,6 +69,7 @@ impl Taken {
             by: self.by.clone(),
             since: self.since,
             until: self.until.map(|until| now.wall_at(until)),
+            fault: self.fault,
         }
     }
 
@@ -66,7 +79,7 @@ impl Taken {
             (Mode::Hand(left), Some(until)) => Some(now.mono_at(until).min(now.mono + left)),
             _ => None,
         };
-        Self { by: saved.by, since: saved.since, until }
+        Self { by: saved.by, since: saved.since, until, fault: saved.fault }
     }
 }
 
@@ -78,7 +91,7 @@ impl Controller {
 
     pub(super) fn set_mode(&mut self, output: OutputId, mode: Mode, by: Name) -> Result<(), Refusal> {
         let (index, now) = (self.index(output)?, self.now);
-        let taken = |until| Some(Taken { by: by.clone(), since: now.wall, until });
+        let taken = |until| Some(Taken { by: by.clone(), since: now.wall, until, fault: None });
         let state = &mut self.outputs[index];
         match mode {
             Mode::Auto => (state.taken, state.held_back_until) = (None, None),
@@ -87,7 +100,7 @@ impl Controller {
             }
             Mode::Hand(duration) => state.taken = taken(Some(now.mono + duration)),
             // Who locked it first, and when, stays on show.
-            Mode::Off => state.taken = state.taken.take().filter(Taken::is_lock).or(taken(None)),
+            Mode::Off => state.taken = state.taken.take().filter(Taken::is_a_persons_lock).or(taken(None)),
         }
         let name = self.site.outputs[index].name.clone();
         self.log(Happening::ModeSet { name, mode, by: Some(by.clone()) });

@@ -77,7 +77,7 @@ impl Controller {
             state.relay.seen_on
                 && state.relay.target == Some(Target::Off)
                 && state.relay.is_overdue(self.now.mono)
-                && !state.taken.as_ref().is_some_and(|taken| taken.is_lock())
+                && !state.taken.as_ref().is_some_and(|taken| taken.is_a_persons_lock())
         })
     }
 

@@ -31,6 +31,7 @@ impl Controller {
             Order::TryTimer { output, by } => self.try_timer(output, by)?,
             Order::Off { output, by } => self.switch_off(self.index(output)?, by),
             Order::RunSequence { sequence, day, by } => self.start_pass_by_hand(sequence, day, by)?,
+            Order::Pass { sequence, action, by } => self.steer(sequence, action, by)?,
             Order::Stop { scope, by } => self.stop_now(scope, by),
             Order::Resume { by } => {
                 self.button.permit_resume()?;
@@ -112,6 +113,11 @@ impl Controller {
                 self.check_max_on(pump, lease, bookings)?;
             }
             self.check_rest(*index, lease)?;
+            if lease.from <= self.now.mono
+                && let Some(why) = self.interlocked(*index)
+            {
+                return Err(Refusal::Interlocked { output: self.site.outputs[*index].name.clone(), why });
+            }
         }
         Ok(())
     }

@@ -5,14 +5,17 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::calendar::Due;
+use super::calendar::{Due, instant};
+use super::irrigation::{Course, RecordedCourse};
 use super::lease::Lease;
 use super::orders::Booking;
-use super::{AlarmKind, Cause, Controller, Effect, Ending, Happening, Mono, Occurrence, Refusal, Start};
-use crate::site::{DAY, Layout, Name, OutputId, Percent, Sequence, SequenceId, StepId, Weekday};
+use super::{
+    AlarmKind, Cause, Controller, Effect, Ending, Happening, Hold, Mono, Occurrence, Refusal, Start,
+};
+use crate::site::{Anchor, DAY, Layout, Name, OutputId, Percent, Sequence, SequenceId, StepId, Weekday};
 
 /// The least time between going safe after a restart and rejoining a pass.
-const SETTLE: Duration = Duration::from_secs(5);
+pub(super) const SETTLE: Duration = Duration::from_secs(5);
 /// A pass this near its end gives way to the next one, which would otherwise be lost to jitter.
 const NEARLY_OVER: Duration = Duration::from_secs(1);
 
@@ -23,16 +26,24 @@ pub(super) struct Pass {
     pub started: Mono,
     pub origin: Origin,
     /// Its length, if that is also the time from one start to the next.
-    seamless: Option<Duration>,
+    pub seamless: Option<Duration>,
+    /// Its steps are split into cycles.
+    pub soaks: bool,
+    pub course: Course,
     /// Steps that had finished or been cancelled when it was last edited.
     spent: Vec<StepId>,
 }
 
 impl Pass {
-    fn new(sequence: &Sequence, day: Weekday, started: Mono, origin: Origin) -> Self {
+    fn new(sequence: &Sequence, day: Weekday, started: Mono, origin: Origin, course: Course) -> Self {
+        let (layout, soaks) = (sequence.layout_within(day, &course.caps), sequence.watering.cycle.is_some());
         let period = sequence.day(day).window.every.unwrap_or(DAY);
-        let seamless = Some(period).filter(|&period| period == sequence.layout(day).length);
-        Self { sequence: sequence.id, day, started, origin, seamless, spent: Vec::new() }
+        let seamless = Some(period).filter(|&period| period == layout.length);
+        let mut pass =
+            Self { sequence: sequence.id, day, started, origin, seamless, soaks, course, spent: Vec::new() };
+        pass.seamless = seamless.filter(|_| pass.waiting_for().is_none());
+        pass.follow_dosing(sequence, &layout);
+        pass
     }
 }
 
@@ -52,6 +63,8 @@ pub(super) struct RecordedPass {
     started: Timestamp,
     /// The steps that have neither finished nor been cancelled.
     pub remaining: Vec<(StepId, OutputId)>,
+    #[serde(default)]
+    course: RecordedCourse,
 }
 
 impl Controller {
@@ -98,10 +111,42 @@ impl Controller {
             self.log(Happening::StartOverlapped { sequence: sequence.name.clone(), due: start.local });
             return;
         }
-        let pass = Pass::new(sequence, start.day, started, Origin::Calendar);
+        self.begin_pass(sequence, start.day, started, self.window_closes(sequence, start));
+    }
+
+    /// `None` where the schedule states no end.
+    fn window_closes(&self, sequence: &Sequence, start: Start) -> Option<Mono> {
+        let window = sequence.day(start.day).window;
+        let local = match sequence.watering.anchor {
+            Some(Anchor::FinishBy(_)) => start.local,
+            None if window.end.is_some() || window.every.is_some() => {
+                let date = start.local.date();
+                let date = if Weekday::of(date) == start.day { date } else { date.yesterday().ok()? };
+                jiff::civil::DateTime::from(date)
+                    .checked_add(window.start.since_midnight() + window.length())
+                    .ok()?
+            }
+            _ => return None,
+        };
+        Some(self.now.mono_at(instant(&self.site.timezone, local)?))
+    }
+
+    /// A pass that no person asked for.
+    pub(super) fn begin_pass(
+        &mut self,
+        sequence: &Sequence,
+        day: Weekday,
+        started: Mono,
+        closes: Option<Mono>,
+    ) {
+        let mut course = Course::default();
+        (course.caps, course.closes) = (self.balance_caps(sequence, day), closes);
+        self.log_cuts(sequence, day, &course.caps);
+        let pass = Pass::new(sequence, day, started, Origin::Calendar, course);
         self.interrupted.retain(|recorded| recorded.sequence != sequence.id);
         self.end_pass(sequence.id, &Ending::Completed);
-        self.book_where_allowed(self.bookings(sequence, &pass));
+        let bookings = self.unless_wet(sequence, self.bookings(sequence, &pass));
+        self.book_where_allowed(bookings);
         self.passes.push(pass);
     }
 
@@ -111,16 +156,21 @@ impl Controller {
         day: Weekday,
         by: Name,
     ) -> Result<(), Refusal> {
-        let sequence = self.site.sequence(id).ok_or(Refusal::Gone)?;
+        let site = self.site.clone();
+        let sequence = site.sequence(id).ok_or(Refusal::Gone)?;
         if self.pass_end(id).is_some() {
             return Err(Refusal::AlreadyRunning(sequence.name.clone()));
         }
-        let pass = Pass::new(sequence, day, self.now.mono, Origin::Hand(by));
+        let pass = Pass::new(sequence, day, self.now.mono, Origin::Hand(by), Course::default());
         let bookings = self.bookings(sequence, &pass);
         if bookings.is_empty() {
             return Err(Refusal::NothingToRun { sequence: sequence.name.clone(), day });
         }
         self.admit(&bookings)?;
+        if let Some((output, clash)) = site.overload(&sequence.layout(day)) {
+            return Err(Refusal::Interlocked { output: output.name.clone(), why: Hold::Clash(clash) });
+        }
+        self.log_cuts(sequence, day, &pass.course.caps);
         for (index, lease) in bookings {
             self.outputs[index].held_back_until = None;
             self.outputs[index].leases.push(lease);
@@ -134,7 +184,7 @@ impl Controller {
 
     /// The leases of this pass that are not over yet.
     fn bookings(&self, sequence: &Sequence, pass: &Pass) -> Vec<Booking> {
-        let layout = sequence.layout(pass.day);
+        let layout = sequence.layout_within(pass.day, &pass.course.caps);
         let bookings = layout.members().filter_map(|(slot, member)| {
             let lease = Lease {
                 from: pass.started + slot.from,
@@ -146,7 +196,7 @@ impl Controller {
             // A pump that follows its valves takes no lease from a sequence.
             let index =
                 self.plumbing.index(member.output).filter(|&index| self.plumbing.valves(index).is_empty())?;
-            (lease.until > self.now.mono).then_some((index, lease))
+            (lease.until > pass.cursor(self.now.mono)).then_some((index, lease))
         });
         bookings.collect()
     }
@@ -156,7 +206,10 @@ impl Controller {
         let passes = self.site.sequences.iter().enumerate().filter_map(|(position, sequence)| {
             let start = self.calendar.next(position)?;
             let started = Some(self.now.mono_at(start.at)).filter(|&at| at <= by)?;
-            Some(self.bookings(sequence, &Pass::new(sequence, start.day, started, Origin::Calendar)))
+            Some(self.bookings(
+                sequence,
+                &Pass::new(sequence, start.day, started, Origin::Calendar, Course::default()),
+            ))
         });
         passes.flatten().filter(|booking| self.withheld(booking).is_none()).collect()
     }
@@ -173,7 +226,7 @@ impl Controller {
         self.pass_leases(sequence).map(|(_, _, lease)| lease.until).max()
     }
 
-    fn end_pass(&mut self, sequence: SequenceId, why: &Ending) {
+    pub(super) fn end_pass(&mut self, sequence: SequenceId, why: &Ending) {
         for index in 0..self.outputs.len() {
             self.end_leases(index, why, |lease| lease.step.is_some_and(|(of, _)| of == sequence));
         }
@@ -198,8 +251,11 @@ impl Controller {
             let old = before.iter().find(|old| old.id == pass.sequence);
             match (old, site.sequence(pass.sequence)) {
                 (Some(old), Some(new)) if new.active || !old.active => {
-                    let old_layout = old.layout(pass.day);
-                    if !matches!(pass.origin, Origin::Hand(_)) && old_layout != new.layout(pass.day) {
+                    let old_layout = old.layout_within(pass.day, &pass.course.caps);
+                    let differs = old_layout != new.layout_within(pass.day, &pass.course.caps)
+                        || (&old.watering.litres, old.watering.injection)
+                            != (&new.watering.litres, new.watering.injection);
+                    if !matches!(pass.origin, Origin::Hand(_)) && differs {
                         self.rebuild(&pass, new, &old_layout);
                     }
                 }
@@ -214,9 +270,19 @@ impl Controller {
         let planned = old_layout.members().map(|(_, member)| member.step);
         let over = planned.filter(|step| !live.contains(step) && !pass.spent.contains(step));
         let spent = over.chain(pass.spent.iter().copied()).collect();
-        let pass = Pass { spent, ..Pass::new(sequence, pass.day, pass.started, pass.origin.clone()) };
+        let pass = Pass {
+            spent,
+            ..Pass::new(sequence, pass.day, pass.started, pass.origin.clone(), pass.course.clone())
+        };
         let mut bookings = self.bookings(sequence, &pass);
         bookings.retain(|(_, lease)| lease.step.is_some_and(|(_, step)| !pass.spent.contains(&step)));
+        // A cycle that has had its litres does not come back either.
+        let cursor = pass.cursor(self.now.mono);
+        bookings.retain(|(index, new)| {
+            let is_running =
+                self.outputs[*index].leases.iter().any(|old| old.step == new.step && old.from <= cursor);
+            is_running || new.from >= cursor || !pass.soaks || !pass.doses(self.site.outputs[*index].id)
+        });
         for index in 0..self.outputs.len() {
             let stays =
                 |old: &Lease| bookings.iter().any(|(booked, new)| *booked == index && new.step == old.step);
@@ -237,6 +303,7 @@ impl Controller {
             sequence: pass.sequence,
             day: pass.day,
             started: self.now.wall_at(pass.started),
+            course: pass.recorded_course(self.now),
             remaining: self.pass_leases(pass.sequence).map(|(step, output, _)| (step, output)).collect(),
         };
         scheduled.map(record).collect()
@@ -258,14 +325,24 @@ impl Controller {
             let Some(sequence) = site.sequence(recorded.sequence).filter(|sequence| sequence.active) else {
                 continue;
             };
-            let started = self.now.mono_at(recorded.started);
-            let pass = Pass::new(sequence, recorded.day, started, Origin::Rejoined);
+            let waited_at = recorded.course.waiting_at.map(|position| self.now.mono - position);
+            let started = waited_at.unwrap_or(self.now.mono_at(recorded.started));
+            let pass = Pass::new(
+                sequence,
+                recorded.day,
+                started,
+                Origin::Rejoined,
+                recorded.course.recalled(self.now),
+            );
             let mut bookings = self.bookings(sequence, &pass);
             bookings.retain(|(index, lease)| {
                 lease
                     .step
                     .is_some_and(|(_, step)| recorded.remaining.contains(&(step, site.outputs[*index].id)))
             });
+            // How much a dose that was cut had given is not known.
+            bookings
+                .retain(|(index, lease)| lease.from >= self.now.mono || !pass.doses(site.outputs[*index].id));
             // A start in the future means that the clock was set back, and the position is not known.
             if bookings.is_empty() || started > self.now.mono {
                 continue;

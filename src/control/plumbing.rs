@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use super::irrigation::Pipework;
 use crate::site::{OutputId, PumpTiming, Site};
 
 #[derive(Debug)]
@@ -12,6 +13,7 @@ pub(super) struct Plumbing {
     pumps: Vec<usize>,
     motors: Vec<usize>,
     others: Vec<usize>,
+    pub pipework: Pipework,
 }
 
 #[derive(Debug)]
@@ -35,7 +37,7 @@ impl Plumbing {
         let (pumps, rest): (_, Vec<_>) =
             (0..site.outputs.len()).partition(|&at| site.outputs[at].kind.may_supply_valves());
         let (motors, others) = rest.into_iter().partition(|&at| site.outputs[at].motor.is_some());
-        Self { fittings: fittings.collect(), index, pumps, motors, others }
+        Self { fittings: fittings.collect(), index, pumps, motors, others, pipework: Pipework::of(site) }
     }
 
     pub fn index(&self, output: OutputId) -> Option<usize> {

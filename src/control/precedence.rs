@@ -60,7 +60,10 @@ impl Controller {
         }
         [index, pump].into_iter().find_map(|at| {
             let lock = self.outputs[at].taken.as_ref().filter(|taken| taken.is_lock())?;
-            Some(Refusal::Locked { output: name(at), by: lock.by.clone() })
+            Some(match lock.fault {
+                Some(fault) => Refusal::FlowLocked { output: name(at), fault },
+                None => Refusal::Locked { output: name(at), by: lock.by.clone() },
+            })
         })
     }
 
@@ -71,8 +74,16 @@ impl Controller {
             Some(Refusal::Stopped(stop)) => return Some(Ending::Stopped { scope: stop.scope }),
             Some(Refusal::SupplyShut { valve, .. }) => return Some(Ending::SupplyShut { valve }),
             Some(Refusal::Locked { by, .. }) => return Some(Ending::Locked { by }),
+            Some(Refusal::FlowLocked { fault, .. }) => return Some(Ending::Flow(fault)),
             Some(_) => return Some(Ending::Reconfigured),
             None => {}
+        }
+        // A step is booked all the same, and its pass waits.
+        if lease.step.is_none()
+            && begins == self.now.mono
+            && let Some(why) = self.interlocked(*index)
+        {
+            return Some(Ending::Held(why));
         }
         let in_hand = [*index, self.plumbing.pump_of(*index)]
             .into_iter()

@@ -28,7 +28,7 @@ const TIMER_SKEW: Duration = Duration::from_secs(3);
 impl Controller {
     /// The limit for the pump's own timer if it is to run now, or `None` if it is to be off.
     pub(super) fn pump_limit(&mut self, pump: usize) -> Option<Mono> {
-        if self.stuck_valve(pump).is_some() {
+        if self.stuck_valve(pump).is_some() || self.is_dry(pump) {
             return None;
         }
         let running = self.outputs[pump].relay.is_told_on();

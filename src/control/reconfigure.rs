@@ -103,6 +103,7 @@ impl Controller {
         }
         self.follow_edits(&old.sequences);
         self.follow_function_edits(&old);
+        self.follow_water_edits(&old);
         self.review_alarms();
         self.memory_changed = true;
         Ok(())

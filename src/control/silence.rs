@@ -29,6 +29,7 @@ impl Controller {
         let (input, is_sound) = (sample.input, self.is_sound(&sample));
         self.readings.take(sample, is_sound, self.now);
         self.judge_input(input);
+        self.follow_sample(input);
         if is_sound && self.silence.lost.contains(&input) {
             self.keep_lost(|lost| lost != input);
         }

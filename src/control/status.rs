@@ -56,6 +56,8 @@ pub struct PassStatus {
     pub ends_in: Duration,
     /// `None` for a scheduled pass.
     pub started_by: Option<Name>,
+    /// While this is set, the pass stands still.
+    pub waiting_for: Option<super::Hold>,
 }
 
 impl Controller {
@@ -114,7 +116,9 @@ impl Controller {
 
     pub fn pass_status(&self, sequence: SequenceId, now: Mono) -> Option<PassStatus> {
         let pass = self.passes.iter().find(|pass| pass.sequence == sequence)?;
+        let now = pass.cursor(now);
         Some(PassStatus {
+            waiting_for: pass.waiting_for().cloned(),
             running_for: now.since(pass.started),
             ends_in: self.pass_end(sequence)?.since(now),
             started_by: match &pass.origin {

@@ -16,6 +16,11 @@ pub struct Now {
 }
 
 impl Mono {
+    /// As far from `to` as it was from `from`.
+    pub(super) fn shifted(self, from: Mono, to: Mono) -> Mono {
+        Mono(self.0.saturating_add(to.0.saturating_sub(from.0)))
+    }
+
     /// Zero if `earlier` is in fact later.
     pub fn since(self, earlier: Mono) -> Duration {
         Duration::from_micros(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))

@@ -40,6 +40,10 @@ pub enum FindingCode {
     StepTooShort,
     /// A pump that follows its valves is also a step.
     PumpFollowsValves,
+    /// A pass by itself exceeds a supply's limit, or has outputs on together that exclude each other.
+    Overload,
+    /// An irrigation option lacks what it needs.
+    WateringOption,
     RepeatsPerDay,
     /// An enabled day has nothing to run, though another has.
     IdleDay,
@@ -74,6 +78,7 @@ impl Site {
         };
         check.week();
         let mut findings = check.findings;
+        findings.extend(self.check_watering(sequence));
         findings.sort_by_key(|finding| finding.code);
         let enabled = sequence.enabled_days().count();
         for finding in findings.iter_mut().filter(|finding| finding.days.len() < enabled) {
@@ -110,7 +115,7 @@ impl Check<'_> {
         let name = &self.sequence.name;
         let layouts: Vec<_> =
             self.sequence.enabled_days().map(|day| (day, self.sequence.layout(day))).collect();
-        if layouts.iter().all(|(_, layout)| layout.slots.is_empty()) {
+        if layouts.iter().all(|(_, layout)| layout.slots.is_empty() && layout.too_short.is_empty()) {
             let (lack, advice) = match layouts[..] {
                 [] => ("has no day to run on", "Enable at least one day."),
                 _ => (

@@ -55,6 +55,8 @@ pub struct Output {
     /// No rain reaches what it waters.
     #[serde(default)]
     pub sheltered: bool,
+    #[serde(default)]
+    pub water: super::Water,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

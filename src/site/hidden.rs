@@ -11,9 +11,17 @@ impl Site {
     /// Whatever uses a hidden device goes with it.
     pub fn for_assistants(&self) -> Self {
         let is_shown = |id: &OutputId| self.output(*id).is_none_or(|output| !output.hidden_from_ai);
+        let is_read = |id: super::InputId| self.input(id).is_none_or(|input| !input.hidden_from_ai);
+        let water = |water: &super::Water| super::Water {
+            meter: water.meter.filter(|meter| is_read(meter.input)),
+            dry_run: water.dry_run.clone().filter(|dry_run| is_read(dry_run.sensor.input)),
+            excludes: water.excludes.iter().copied().filter(is_shown).collect(),
+            ..*water
+        };
         let outputs = self.outputs.iter().filter(|output| !output.hidden_from_ai);
-        let sequences =
-            self.sequences.iter().filter(|sequence| sequence.steps.iter().all(|step| is_shown(&step.output)));
+        let sequences = self.sequences.iter().filter(|sequence| {
+            sequence.outputs().all(|output| is_shown(&output)) && sequence.watering.inputs().all(is_read)
+        });
         let alarms = self
             .alarms
             .iter()
@@ -28,7 +36,11 @@ impl Site {
         Self {
             functions: functions.cloned().collect(),
             outputs: outputs
-                .map(|output| Output { supply: output.supply.filter(is_shown), ..output.clone() })
+                .map(|output| Output {
+                    supply: output.supply.filter(is_shown),
+                    water: water(&output.water),
+                    ..output.clone()
+                })
                 .collect(),
             inputs: self.inputs.iter().filter(|input| !input.hidden_from_ai).cloned().collect(),
             sequences: sequences.cloned().collect(),

@@ -2,6 +2,7 @@
 
 mod alarm;
 mod check;
+mod check_watering;
 mod device;
 mod diff;
 pub mod duration;
@@ -17,6 +18,8 @@ mod percent;
 mod sequence;
 mod stop_button;
 mod time_of_day;
+mod water;
+mod watering;
 mod wiring;
 
 use std::sync::Arc;
@@ -39,6 +42,8 @@ pub use percent::*;
 pub use sequence::*;
 pub use stop_button::*;
 pub use time_of_day::*;
+pub use water::*;
+pub use watering::*;
 
 /// Stored as JSON: a new field needs a default, and a changed one needs a migration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

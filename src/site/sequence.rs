@@ -17,6 +17,8 @@ pub struct Sequence {
     pub steps: Vec<Step>,
     /// Monday first.
     pub days: [Day; 7],
+    #[serde(default)]
+    pub watering: super::Watering,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

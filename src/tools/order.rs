@@ -16,7 +16,10 @@ pub struct Ordered {
 
 pub(super) async fn carry_out(context: &Context, order: Order) -> Result<Ordered, Failure> {
     // A pass goes on to its other steps, and a stop holds, whatever one device does.
-    let goes_on = matches!(order, Order::RunSequence { .. } | Order::Stop { .. } | Order::Mode { .. });
+    let goes_on = matches!(
+        order,
+        Order::RunSequence { .. } | Order::Pass { .. } | Order::Stop { .. } | Order::Mode { .. }
+    );
     let receipt = context.engine.order(order).await?;
     let ordered = Ordered::from(&receipt);
     if receipt.unconfirmed.is_empty() {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Context, Failure, Preview};
 use crate::control::forecast::{Forecast, Switching};
-use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order};
+use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order, WaterEvent};
 use crate::site::duration::format;
 use crate::site::{Output, OutputId, Site};
 
@@ -102,7 +102,17 @@ pub(super) fn of_order(
     );
     let mut trial = Trial::of(&controller, now, Event::Order(order))?;
     trial.run_for(length);
-    let (effects, Trial { with, without, .. }) = (trial.caused(), trial);
+    let mut effects = capped(trial.caused());
+    let watered = trial.new_entries().filter_map(|what| match what {
+        Happening::Ran { run, .. } if !is_off => Some(water_line(
+            run.name.as_str(),
+            run.delivered,
+            litres_in(&controller, run.output, run.delivered)?,
+        )),
+        _ => None,
+    });
+    effects.extend(capped(watered.collect()));
+    let Trial { with, without, .. } = trial;
     let mut conflicts = present_state(&controller, now, outputs, &sharing, is_off);
     if !is_off {
         conflicts.extend(coming_passes(&controller, now, &sharing, length));
@@ -113,13 +123,24 @@ pub(super) fn of_order(
             Happening::StepSkipped { .. }
                 | Happening::StartOverlapped { .. }
                 | Happening::FunctionSkipped { .. }
+                | Happening::Water(WaterEvent::Waits { .. } | WaterEvent::DoseShort { .. })
         ) && !without.entries.contains(entry)
     });
     conflicts.extend(skipped.map(|entry| match &entry.what {
         Happening::StepSkipped { sequence, name, .. } => format!("{sequence} will skip {name}."),
         other => format!("It would mean: {other}."),
     }));
-    Ok(Preview { summary, effects: capped(effects), conflicts: capped(conflicts), ..Preview::default() })
+    Ok(Preview { summary, effects, conflicts: capped(conflicts), ..Preview::default() })
+}
+
+/// By the output's stated or learned flow.
+pub(super) fn litres_in(controller: &Controller, output: OutputId, time: Duration) -> Option<f64> {
+    Some(controller.expected_flow(output)? * time.as_secs_f64() / 60.0)
+}
+
+pub(super) fn water_line(name: &str, time: Duration, litres: f64) -> String {
+    let decimals = if litres < 10.0 { 2 } else { 0 };
+    format!("{name}: {}, about {litres:.decimals$} L", format(rounded(time)))
 }
 
 pub(super) fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {

@@ -97,8 +97,8 @@ impl Target {
             Self::Input(id) => site.input(id).map(Thing::Input).into_iter().collect(),
             Self::Place(id) => site.place(id).map(Thing::Place).into_iter().collect(),
             Self::Sequence(id) => {
-                let steps = site.sequence(id).into_iter().flat_map(|sequence| &sequence.steps);
-                steps.flat_map(|step| with_pump(step.output)).map(Thing::Output).collect()
+                let outputs = site.sequence(id).into_iter().flat_map(|sequence| sequence.outputs());
+                outputs.flat_map(with_pump).map(Thing::Output).collect()
             }
             Self::Function(id) => Self::used_by(id, site).flat_map(|used| used.own_reach(site)).collect(),
             Self::Rows { .. } => Vec::new(),
@@ -133,8 +133,8 @@ impl Target {
             }
             Self::Sequence(id) => {
                 let sequence = site.sequence(id);
-                let steps = sequence.iter().flat_map(|sequence| &sequence.steps);
-                let outputs: Value = steps.map(|step| Self::Output(step.output).facts(site)).collect();
+                let used = sequence.into_iter().flat_map(|sequence| sequence.outputs());
+                let outputs: Value = used.map(|output| Self::Output(output).facts(site)).collect();
                 json!([sequence, outputs, site.timezone.iana_name()])
             }
             Self::Input(id) => json!(site.input(id).map(|input| (input, site.board(&input.board)))),

@@ -10,9 +10,10 @@ use jiff::civil::DateTime;
 use super::function_judge::FunctionJudge;
 use super::motor_judge::{self, Vents, vent_of};
 use super::permits::{Permit, Permits, Source};
+use super::water_judge::{self, Sensed};
 use super::world::{Device, POLL, SLOWEST};
 use super::{Ms, SECOND, ms};
-use crate::control::{Effect, Ending, Event, Happening, Mode, Order, StopScope};
+use crate::control::{Effect, Ending, Event, Happening, Hold, Mode, Order, StopScope, WaterEvent};
 use crate::site::{Output, OutputId, OutputKind, SequenceId, Site};
 
 const TIMER_MARGIN: Ms = 2 * SECOND;
@@ -36,6 +37,8 @@ pub struct Judge {
     pub vents: Vents,
     permits: Permits,
     functions: FunctionJudge,
+    sensed: Sensed,
+    installed_at: Ms,
     locked: BTreeSet<OutputId>,
     /// Until when each output is in hand, unless a restart has put that in doubt.
     in_hand: HashMap<OutputId, Ms>,
@@ -150,6 +153,11 @@ impl Judge {
             }
             Event::Order(Order::Resume { .. }) => self.stop = None,
             Event::Drain(outputs) => self.permits.cancel(outputs, now),
+            Event::Samples(samples) => {
+                self.sensed.hear(samples, now);
+                let dosers = scene.site.sequences.iter().filter_map(|sequence| sequence.watering.injection);
+                dosers.for_each(|injection| self.permits.pulse(injection.doser, now));
+            }
             Event::Shutdown => self.permits.end_all(now),
             Event::Install(site) => self.follow_edit(site, scene),
             _ => {}
@@ -166,6 +174,7 @@ impl Judge {
     }
 
     fn follow_edit(&mut self, site: &Site, scene: &Scene) {
+        self.installed_at = scene.now;
         if self.permits.follow_edit(site, scene) > 0 {
             self.note("edit of a running pass");
         }
@@ -257,6 +266,38 @@ impl Judge {
         }
     }
 
+    /// The log may move a pass, but never gives it more time.
+    fn follow_water(&mut self, event: &WaterEvent, scene: &Scene) {
+        let id = |name: &crate::site::Name| {
+            scene.site.sequences.iter().find(|sequence| sequence.name == *name).unwrap().id
+        };
+        let situation = match event {
+            WaterEvent::Waits { sequence, .. } => {
+                self.permits.hold(id(sequence), scene.now);
+                "pass waits"
+            }
+            WaterEvent::GoesOn { sequence, .. } => {
+                self.permits.go_on(id(sequence), scene);
+                "pass goes on"
+            }
+            WaterEvent::MovedUp { sequence, by } => {
+                self.permits.move_up(id(sequence), ms(*by), scene);
+                "pass moved up"
+            }
+            WaterEvent::RadiationStart { sequence, .. } => {
+                self.permits.pass_by_radiation(id(sequence), scene);
+                "radiation start"
+            }
+            WaterEvent::Locked { output, .. } => {
+                self.locked.insert(*output);
+                self.permits.cancel(&scene.with_valves(*output), scene.now);
+                "flow lock"
+            }
+            _ => return,
+        };
+        self.note(situation);
+    }
+
     fn logged(&mut self, what: &Happening, scene: &Scene) {
         if let Happening::Ran { run, ending } = what
             && vent_of(scene.site, run.output).is_none()
@@ -284,6 +325,9 @@ impl Judge {
             Happening::StepSkipped { why: Ending::InHand { .. }, .. } => "step in hand",
             Happening::StepSkipped { why: Ending::RainDelay { .. }, .. } => "step rained off",
             Happening::Ran { ending: Ending::SupplyShut { .. }, .. } => "supply shut",
+            Happening::Water(event) => return self.follow_water(event, scene),
+            Happening::Ran { ending: Ending::Held(Hold::Dry { .. }), .. } => "ran dry",
+            Happening::Ran { ending: Ending::Dosed, .. } => "dosed",
             Happening::StartMissed { .. } => "start missed",
             Happening::StartOverlapped { .. } => "start overlapped",
             _ => return,
@@ -309,7 +353,19 @@ impl Judge {
         if unchanged.is_some_and(|last| last.percent != switch.percent()) {
             self.note("change of level");
         }
+        let is_ordered = |permit: &Permit| {
+            permit.source != Source::Injection && (permit.from..permit.until).contains(&now)
+        };
+        if output.kind == OutputKind::Doser
+            && on_until.is_some()
+            && unchanged.is_none()
+            && !self.permits.of(output.id).any(is_ordered)
+        {
+            self.sensed.check_injection(scene);
+            self.note("injection");
+        }
         if on_until.is_some() && unchanged.is_none() {
+            self.sensed.check_start(output, scene);
             self.check_precedence(output, scene);
         }
         match on_until {
@@ -411,6 +467,11 @@ impl Judge {
     /// Judges the physical state, which lasts from now until then.
     pub fn nothing_changes_until(&mut self, until: Ms, scene: &Scene) {
         self.vents.run_until(until, scene);
+        if scene.down_since.is_none()
+            && water_judge::check_supplies(until, self.daemon_since.max(self.installed_at), scene)
+        {
+            self.note("supply full");
+        }
         for device in
             scene.devices.iter().filter(|device| device.on && vent_of(scene.site, device.id).is_none())
         {

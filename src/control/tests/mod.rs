@@ -1,6 +1,7 @@
 //! The controller against a model of the physical world. Every test runs under the [`judge`], so
 //! each of them also holds the promises.
 
+mod farm;
 mod function_judge;
 mod judge;
 mod motor_judge;
@@ -8,6 +9,7 @@ mod permits;
 mod random;
 mod rig;
 mod sites;
+mod water_judge;
 mod world;
 
 mod ages;
@@ -16,7 +18,9 @@ mod button;
 mod calendar;
 mod clock;
 mod edits;
+mod flow;
 mod functions;
+mod irrigation;
 mod levels;
 mod modes;
 mod motors;

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 use super::judge::Scene;
 use super::{Ms, SECOND, ms};
 use crate::control::Occurrence;
-use crate::site::{OutputId, Sequence, SequenceId, Site, StepId, Weekday};
+use crate::site::{Anchor, Layout, OutputId, Sequence, SequenceId, Site, StepId, Weekday};
 
 /// A start may have waited this long for the clock.
 const LATEST_START: Ms = 11 * 60 * SECOND;
@@ -17,6 +17,7 @@ pub enum Source {
     Run,
     Jog,
     Function(crate::site::FunctionId),
+    Injection,
     /// The pass is an index of [`Permits::passes`].
     Step(usize, StepId),
 }
@@ -37,6 +38,10 @@ struct Pass {
     state: State,
     /// Steps that must not come back.
     cancelled: Vec<StepId>,
+    /// As it was approved, if it is by hand.
+    layout: Layout,
+    /// How far it had come, while it waits.
+    held_at: Option<Ms>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,10 +63,11 @@ pub struct Permits {
 /// The local times at which passes start in the window that opens on `date`.
 pub fn starts_on(sequence: &Sequence, date: jiff::civil::Date) -> impl Iterator<Item = DateTime> {
     let weekday = Weekday::of(date);
-    let (day, length) = (sequence.day(weekday), sequence.layout(weekday).length);
+    let (day, Layout { length, too_short, .. }) = (sequence.day(weekday), sequence.layout(weekday));
+    let has_steps = !length.is_zero() || !too_short.is_empty();
     let opens = DateTime::from(date) + day.window.start.since_midnight();
     std::iter::successors(Some(std::time::Duration::ZERO), move |offset| Some(*offset + day.window.every?))
-        .take_while(move |offset| day.enabled && !length.is_zero() && *offset + length <= day.window.length())
+        .take_while(move |offset| day.enabled && has_steps && *offset + length <= day.window.length())
         .map(move |offset| opens + offset)
 }
 
@@ -116,6 +122,16 @@ impl Permits {
         }
     }
 
+    /// A reading may start a doser for this long at most.
+    pub fn pulse(&mut self, doser: OutputId, now: Ms) {
+        self.permits.push(Permit {
+            output: doser,
+            from: now,
+            until: now + 300 * SECOND,
+            source: Source::Injection,
+        });
+    }
+
     pub fn cancel(&mut self, outputs: &[OutputId], now: Ms) {
         for permit in self.permits.iter().filter(|permit| outputs.contains(&permit.output)) {
             if let Source::Step(pass, step) = permit.source
@@ -142,6 +158,11 @@ impl Permits {
     /// Panics unless the schedule has this start, at about this time.
     pub fn scheduled_pass(&mut self, Occurrence { sequence: id, local }: Occurrence, scene: &Scene) {
         let sequence = scene.site.sequence(id).filter(|sequence| sequence.active).unwrap();
+        if let Some(Anchor::FinishBy(_)) = sequence.watering.anchor {
+            let day = Weekday::of(local.date());
+            assert_eq!(scene.wall + sequence.layout(day).length, first_coming(local, &scene.site.timezone));
+            return self.begin(id, day, scene.now, State::Scheduled, scene);
+        }
         let mut dates = vec![local.date().yesterday().unwrap(), local.date()];
         dates.retain(|&date| starts_on(sequence, date).find(|&start| start >= local) == Some(local));
         assert!(!dates.is_empty(), "{local} is not on the schedule");
@@ -158,15 +179,70 @@ impl Permits {
         }
     }
 
+    pub fn pass_by_radiation(&mut self, sequence: SequenceId, scene: &Scene) {
+        let day = Weekday::of(scene.site.timezone.to_datetime(scene.wall).date());
+        self.begin(sequence, day, scene.now, State::Scheduled, scene);
+    }
+
+    /// Ends the permits of the sequence's running passes, and gives those passes.
+    fn withdraw(&mut self, sequence: SequenceId, now: Ms) -> Vec<usize> {
+        let pass_of =
+            |permit: &Permit| if let Source::Step(pass, _) = permit.source { Some(pass) } else { None };
+        let mut running: Vec<_> =
+            self.permits.iter().filter(|permit| permit.until > now).filter_map(pass_of).collect();
+        running.retain(|&pass| self.passes[pass].sequence == sequence);
+        running.sort_unstable();
+        running.dedup();
+        self.end(now, |permit| pass_of(permit).is_some_and(|pass| running.contains(&pass)));
+        running
+    }
+
+    pub fn hold(&mut self, sequence: SequenceId, now: Ms) {
+        for index in self.withdraw(sequence, now) {
+            self.passes[index].held_at = Some(now - self.passes[index].started);
+        }
+    }
+
+    pub fn go_on(&mut self, sequence: SequenceId, scene: &Scene) {
+        for index in 0..self.passes.len() {
+            let pass = &mut self.passes[index];
+            let is_live =
+                pass.sequence == sequence && !matches!(pass.state, State::Over | State::Interrupted(_));
+            if let Some(position) = pass.held_at.take_if(|_| is_live) {
+                pass.started = scene.now - position;
+                self.grant(index, scene.site, scene.now);
+            }
+        }
+    }
+
+    pub fn move_up(&mut self, sequence: SequenceId, by: Ms, scene: &Scene) {
+        let waiting = self.passes.iter_mut().filter(|pass| pass.sequence == sequence);
+        waiting.filter_map(|pass| pass.held_at.as_mut()).for_each(|position| *position += by);
+        for index in self.withdraw(sequence, scene.now) {
+            self.passes[index].started -= by;
+            self.grant(index, scene.site, scene.now);
+        }
+    }
+
     fn begin(&mut self, sequence: SequenceId, day: Weekday, started: Ms, state: State, scene: &Scene) {
         self.end(scene.now, |_| false);
-        self.passes.push(Pass { sequence, day, started, state, cancelled: Vec::new() });
+        let layout = scene.site.sequence(sequence).unwrap().layout(day);
+        self.passes.push(Pass {
+            sequence,
+            day,
+            started,
+            state,
+            cancelled: Vec::new(),
+            layout,
+            held_at: None,
+        });
         self.grant(self.passes.len() - 1, scene.site, scene.now);
     }
 
     fn grant(&mut self, index: usize, site: &Site, now: Ms) {
         let pass = &self.passes[index];
-        for (slot, member) in site.sequence(pass.sequence).unwrap().layout(pass.day).members() {
+        let current = site.sequence(pass.sequence).unwrap().layout(pass.day);
+        for (slot, member) in if pass.state == State::ByHand { &pass.layout } else { &current }.members() {
             // The saved position may be out by steps of the clock that were too small to save.
             let leeway = if pass.state == State::Rejoined { SECOND / 2 } else { 0 };
             let (from, until) =
@@ -226,7 +302,8 @@ impl Permits {
         for index in 0..self.passes.len() {
             let pass = &mut self.passes[index];
             if let (State::Interrupted(started), true) = (pass.state, pass.sequence == sequence) {
-                pass.started = scene.now - scene.wall.duration_since(started).as_millis() as Ms;
+                pass.started = scene.now
+                    - pass.held_at.take().unwrap_or(scene.wall.duration_since(started).as_millis() as Ms);
                 pass.state = State::Rejoined;
                 self.grant(index, scene.site, scene.now);
             }

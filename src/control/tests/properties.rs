@@ -163,6 +163,39 @@ fn every_on_ends_interlocks_hold_and_stale_readings_drive_nothing_with_functions
 }
 
 #[test]
+fn every_on_ends_and_interlocks_hold_with_meters_levels_queues_and_pauses() {
+    let seen = for_seeds(100, |seed, dice, rig| {
+        dice.add_water(rig);
+        dice.slow_down(rig);
+        rig.start(Some(Voucher::Ntp));
+        for _ in 0..80 {
+            dice.water(rig);
+            rig.pass(dice.pause() / 4);
+            dice.water(rig);
+            do_anything(dice, rig, seed % 2 == 1);
+        }
+        rig.change(deactivated);
+        // A pass by hand that is paused is given up by then.
+        rig.wait("13h");
+        assert_settles(rig);
+    });
+    assert_reached(
+        &seen,
+        &[
+            "pass waits",
+            "pass goes on",
+            "pass moved up",
+            "ran dry",
+            "dosed",
+            "injection",
+            "flow lock",
+            "supply full",
+            "rejoin",
+        ],
+    );
+}
+
+#[test]
 fn a_vent_whose_position_is_claimed_is_there() {
     let seen = for_seeds(60, |_, dice, rig| {
         rig.start(Some(Voucher::Ntp));

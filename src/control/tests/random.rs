@@ -5,13 +5,14 @@ use std::time::Duration;
 use fastrand::Rng;
 use jiff::SignedDuration;
 
+use super::farm::{METER, WELL, farm};
 use super::rig::Rig;
 use super::sites::{
     BRIEF, DIMMERS, PLAIN, TIMED, add_output, empty_site, name, percent, person, sequence_id, step,
 };
 use super::world::{Health, SLOWEST};
 use super::{Ms, SECOND, from_ms};
-use crate::control::{Event, Mode, Order, StopScope, Voucher};
+use crate::control::{Event, Mode, Order, PassAction, StopScope, Voucher};
 use crate::site::*;
 
 /// Shortly before an ordinary midnight, the end of a week, and both changes of daylight saving.
@@ -141,6 +142,7 @@ impl Dice {
             overlap: self.seconds(&[0, 0, 1, 5, 40]),
             steps: (0..self.rng.u32(..=5)).map(|_| self.step(site)).collect(),
             days: Default::default(),
+            watering: Watering::default(),
         };
         self.schedule(&mut sequence);
         sequence
@@ -161,6 +163,86 @@ impl Dice {
                 day.overrides.insert(step.id, differs);
             }
         }
+    }
+
+    /// Gives the rig's site a meter, a level, limits, exclusions and irrigation options.
+    pub fn add_water(&mut self, rig: &mut Rig) {
+        let (mut site, sensors) =
+            (Site::clone(&rig.site), farm(&[], "steps = [{ outputs = 'A', run = '1m' }]"));
+        site.boards.extend(sensors.boards);
+        site.profiles.extend(sensors.profiles);
+        site.inputs = sensors
+            .inputs
+            .into_iter()
+            .map(|input| Input { max_age: Some(self.seconds(&[300])), ..input })
+            .collect();
+        let level = MeasurementRef { input: site.inputs[WELL].id, measurement: "level".into() };
+        let meter = Meter {
+            fill: self.seconds(&[5, 60]),
+            leak_locks: self.one_in(4),
+            ..Meter::on(site.inputs[METER].id)
+        };
+        for at in 0..site.outputs.len() {
+            let rival = site.outputs[self.rng.usize(..site.outputs.len())].clone();
+            let output = &mut site.outputs[at];
+            if output.pump.is_some() {
+                let guard = DryRun {
+                    sensor: level.clone(),
+                    low: Threshold::Below(20.0),
+                    recover: self.seconds(&[0, 20]),
+                };
+                output.water.dry_run = self.rng.bool().then_some(guard);
+                output.water.most_open = self.pick(&[None, Some(1), Some(1), Some(2)]);
+                output.water.meter = Some(meter);
+            }
+            let are_apart = rival.motor.or(output.motor).is_none()
+                && rival.supply != Some(output.id)
+                && output.supply != Some(rival.id);
+            output.water.excludes.extend((are_apart && self.one_in(5)).then_some(rival.id));
+        }
+        let doser = add_output(&mut site, "Feed", OutputKind::Doser);
+        (doser.channel, doser.water.flow) = (999, Some(0.5));
+        let doser = doser.id;
+        for sequence in &mut site.sequences {
+            let from = self.begins.plus(Duration::from_mins(self.rng.u64(..25)));
+            sequence.watering = Watering {
+                no_water: Vec::from_iter(self.one_in(3).then(|| (from, from.plus(Duration::from_mins(3))))),
+                budget: self.pick(&[None, None, Some(50), Some(150)]),
+                cycle: self
+                    .one_in(4)
+                    .then(|| Cycle { longest: self.seconds(&[20]), soak: self.seconds(&[30]) }),
+                litres: sequence
+                    .steps
+                    .iter()
+                    .take(self.rng.usize(..3))
+                    .map(|step| (step.output, 10.0))
+                    .collect(),
+                injection: self.rng.bool().then_some(Injection {
+                    doser,
+                    ml_per_litre: 5.0,
+                    flush: Duration::from_secs(5),
+                }),
+                ..Watering::default()
+            };
+        }
+        *rig = Rig::unstarted(site.clone(), &site.timezone.to_datetime(rig.wall()).to_string());
+    }
+
+    /// Readings, or a pause, a resume or a skip.
+    pub fn water(&mut self, rig: &mut Rig) {
+        if self.one_in(4) {
+            let action =
+                self.pick(&[PassAction::Pause, PassAction::Resume, PassAction::Resume, PassAction::Skip]);
+            let sequence = rig.site.sequences[self.rng.usize(..rig.site.sequences.len())].id;
+            rig.order(Order::Pass { sequence, action, by: person() }).ok();
+        }
+        let is_wet = rig.site.outputs.iter().any(|output| {
+            output.pump.is_some() && rig.devices.iter().any(|device| device.id == output.id && device.on)
+        });
+        let flow =
+            if is_wet { self.pick(&[20.0, 20.0, 20.0, 0.0, 60.0]) } else { self.pick(&[0.0, 0.0, 0.0, 5.0]) };
+        rig.sense(METER, &[flow, rig.now as f64 / 3000.0]);
+        rig.sense(WELL, &[if self.one_in(10) { 10.0 } else { 50.0 }]);
     }
 
     pub fn slow_down(&mut self, rig: &mut Rig) {

@@ -85,6 +85,7 @@ pub fn add_output<'a>(site: &'a mut Site, text: &str, kind: OutputKind) -> &'a m
             safe_position: None,
         }),
         sheltered: false,
+        water: Water::default(),
     })
 }
 
@@ -117,6 +118,7 @@ pub fn daily(start: &str, steps: &[(&str, &str)]) -> Site {
         overlap: time("0"),
         steps: steps.collect(),
         days: Default::default(),
+        watering: Watering::default(),
     });
     site.with_window(|window| window.start = start.parse().unwrap())
 }

@@ -31,6 +31,9 @@ mod table;
 #[cfg(test)]
 pub(crate) mod tests;
 mod values;
+mod water;
+mod water_options;
+mod watering;
 
 pub use boards::{Endpoint, Hardware};
 pub use buses::host_and_port;
@@ -39,6 +42,9 @@ pub use function_options::OptionRow;
 pub use functions::{function_from, options_of};
 pub use mistake::{Mistake, Mistakes};
 pub use points::AI_ENABLED;
+pub use water::WATER_KEYS;
+pub use water_options::WaterOptions;
+pub use watering::WATERING_KEYS;
 
 use super::Site;
 use source::Source;
@@ -123,12 +129,13 @@ fn read(file: &Table, current: &Site) -> Site {
     let boards = boards::read(file, &buses, &profiles, &site, &mut pins);
     site.boards = boards.items().map(|wired| wired.board.clone()).collect();
     let points = points::Reader { file, current, places: &places, boards: &boards };
-    let outputs = points.outputs(&site, &mut pins);
+    let (outputs, output_tables) = points.outputs(&site, &mut pins);
     pins.check();
     site.outputs = outputs.items().cloned().collect();
     let inputs = points.inputs(&outputs);
     site.inputs = inputs.items().cloned().collect();
-    site.sequences = sequences::read(file, &outputs, &site, current);
+    water::read(&output_tables, &outputs, &inputs, &mut site);
+    site.sequences = sequences::read(file, &outputs, &inputs, &site, current);
     functions::read(file, (&places, &outputs, &inputs), &mut site, current);
     site.alarms = alarms::read(file, &inputs, &site, current);
     site.recipients = notify::recipients(file, &buses, current);

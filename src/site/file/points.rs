@@ -57,10 +57,10 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// `site` has the boards already.
-    pub fn outputs(&self, site: &Site, pins: &mut Pins<'a>) -> Names<Output> {
+    pub fn outputs(&self, site: &Site, pins: &mut Pins<'a>) -> (Names<Output>, Vec<(Name, Table<'a>)>) {
+        let keys = [OUTPUT_KEYS, super::WATER_KEYS].concat();
         let mut outputs = Names::new("output");
-        let tables =
-            outputs.declare_all(self.file.tables("output", "this output", OUTPUT_KEYS, MOST_OF_A_KIND));
+        let tables = outputs.declare_all(self.file.tables("output", "this output", &keys, MOST_OF_A_KIND));
         let old = || self.current.outputs.iter();
         let mut by_name: SpareIds<_, _> = old().map(|old| (old.name.key().clone(), old.id)).collect();
         let mut by_wiring: SpareIds<_, _> = old()
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
             outputs.define(name, supplied.and_then(|(pump, valve)| self.supplied(valve, pump, table)));
         }
         warn_of_idle_timing(&outputs, &tables);
-        outputs
+        (outputs, tables)
     }
 
     pub fn inputs(&self, outputs: &Names<Output>) -> Names<Input> {
@@ -171,6 +171,7 @@ impl<'a> Reader<'a> {
             hidden_from_ai: is_hidden(table),
             motor,
             sheltered,
+            water: Default::default(),
         };
         motors::check_default_run(table, &output);
         Some((output, &wired.hardware))

@@ -7,8 +7,11 @@ use super::settings::Describer;
 use super::source::At;
 use super::steps::{self, Listed, Steps};
 use super::table::{Field, Table};
-use super::{MOST_SEQUENCES, schedule};
-use crate::site::{Day, Finding, FindingCode, Name, Output, Sequence, SequenceId, Site, Weekday, Window};
+use super::water::Known;
+use super::{MOST_SEQUENCES, WATERING_KEYS, schedule};
+use crate::site::{
+    Day, Finding, FindingCode, Input, Name, Output, Sequence, SequenceId, Site, Weekday, Window,
+};
 
 const KEYS: &[&str] = &["name", "active", "days", "start", "end", "every", "overlap", "steps", "on"];
 
@@ -20,13 +23,20 @@ struct Part<'a> {
 }
 
 /// `site` has everything but its sequences.
-pub fn read(file: &Table, outputs: &Names<Output>, site: &Site, current: &Site) -> Vec<Sequence> {
-    let tables = file.tables("sequence", "this sequence", KEYS, MOST_SEQUENCES);
+pub fn read(
+    file: &Table,
+    outputs: &Names<Output>,
+    inputs: &Names<Input>,
+    site: &Site,
+    current: &Site,
+) -> Vec<Sequence> {
+    let tables = file.tables("sequence", "this sequence", &[KEYS, WATERING_KEYS].concat(), MOST_SEQUENCES);
     let old: HashMap<_, _> = current.sequences.iter().map(|old| (old.name.key(), old)).collect();
     let describer = Describer::new(&[site]);
+    let known = Known { site, outputs, inputs };
     let read = |(name, table): (Name, Table)| {
         let old = old.get(name.key()).copied();
-        let (sequence, parts) = file.at.source.flawless(|| sequence(name, table, outputs, old))?;
+        let (sequence, parts) = file.at.source.flawless(|| sequence(name, table, &known, old))?;
         // The file leaves out settings that have no effect; an unedited sequence keeps them.
         let unedited = old
             .map(|old| Sequence { name: sequence.name.clone(), active: sequence.active, ..old.clone() })
@@ -43,13 +53,14 @@ pub fn read(file: &Table, outputs: &Names<Output>, site: &Site, current: &Site) 
 fn sequence<'a>(
     name: Name,
     table: Table<'a>,
-    outputs: &Names<Output>,
+    known: &Known,
     old: Option<&Sequence>,
 ) -> Option<(Sequence, Vec<Part<'a>>)> {
     if table.get("active").is_none() {
         let cause = format_args!("\"{name}\" has no `active`, so it will not start by itself");
         table.at.warn(cause, "Add active = true, or active = false.");
     }
+    let (outputs, watering) = (known.outputs, known.watering(&table));
     let active = table.get("active").and_then(Field::flag).unwrap_or(false);
     let overlap = table.get("overlap").and_then(Field::duration).unwrap_or_default();
     let enabled = table.get("days").map_or(Weekday::ALL.to_vec(), schedule::days);
@@ -76,7 +87,7 @@ fn sequence<'a>(
     parts.push(Part { table, days: Weekday::ALL.to_vec(), steps: listed? });
 
     let id = old.map_or_else(SequenceId::random, |old| old.id);
-    Some((Sequence { id, name, active, overlap, steps: steps?.all, days }, parts))
+    Some((Sequence { id, name, active, overlap, steps: steps?.all, days, watering }, parts))
 }
 
 fn weekday_table<'a>(

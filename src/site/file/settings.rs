@@ -210,6 +210,7 @@ impl<'a> Describer<'a> {
             .duration("default_run", output.default_run, output.kind.default_run(output.max_on))
             .ai_enabled(output.hidden_from_ai)
             .bare("sheltered", output.sheltered.then_some(true));
+        let settings = self.water(settings, &output.water);
         if let Some(motor) = output.motor {
             return settings
                 .bare("close_channel", Some(motor.close_channel))
@@ -237,12 +238,13 @@ impl<'a> Describer<'a> {
     pub fn sequence(&self, sequence: &Sequence) -> Settings {
         let days: Vec<_> = sequence.enabled_days().collect();
         let usual_window = usual_window(sequence, if days.is_empty() { &Weekday::ALL } else { &days });
-        let mut settings = Settings::default()
+        let settings = Settings::default()
             .bare("active", Some(sequence.active))
             .put("days", Some(Value::Plain(array(days.iter().copied().map(day_key)))), days == Weekday::ALL)
             .window(usual_window, None)
             .duration("overlap", sequence.overlap, Duration::ZERO)
             .put("steps", Some(Value::Steps(self.entries(&sequence.steps))), false);
+        let mut settings = self.watering(settings, &sequence.watering);
 
         // In a weekday's list, a step is off by being left out; a whole-pass step is not.
         let day_entries = |mut steps: Vec<Step>| {
@@ -305,7 +307,11 @@ impl<'a> Describer<'a> {
     }
 
     pub fn measurement(&self, of: &MeasurementRef) -> String {
-        format!("{}.{}", self.inputs.get(&of.input).map_or("", |name| name.as_str()), of.measurement)
+        format!("{}.{}", self.input_name(of.input), of.measurement)
+    }
+
+    pub(super) fn input_name(&self, input: InputId) -> &'a str {
+        self.inputs.get(&input).map_or("", |name| name.as_str())
     }
 
     fn place_name(&self, place: Option<PlaceId>) -> Option<&'a Name> {
@@ -313,7 +319,7 @@ impl<'a> Describer<'a> {
     }
 
     /// Empty, as no real name is, for an output that is gone.
-    fn output_name(&self, output: OutputId) -> &'a str {
+    pub(super) fn output_name(&self, output: OutputId) -> &'a str {
         self.outputs.get(&output).map_or("", |name| name.as_str())
     }
 }

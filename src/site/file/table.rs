@@ -114,6 +114,18 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Of a table whose keys are names. `example` is such a table.
+    pub fn entries(self, example: &str, most: usize) -> Vec<Self> {
+        let entries = self.value.get_ref().as_table().map(|table| self.at_most(most, fields(self.at, table)));
+        let refuse = || {
+            self.at.refuse(
+                format_args!("`{}` must be a table", self.key),
+                format_args!("Write it like {example}."),
+            )
+        };
+        entries.or_else(refuse).unwrap_or_default()
+    }
+
     /// A lone value counts as a list of one.
     pub fn list(self, most: usize) -> Vec<Self> {
         let item = |value: &'a Spanned<_>| Self { value, at: self.at.source.at(value.span().start), ..self };

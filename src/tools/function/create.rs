@@ -131,6 +131,7 @@ impl SequenceParams {
         });
         let overlap = values::seconds("overlap_seconds", self.overlap_seconds.unwrap_or_default())?;
         let sequence = Sequence {
+            watering: Default::default(),
             id: SequenceId::random(),
             name,
             active: false,

@@ -11,6 +11,7 @@ use super::{
     DayPlan, LiveFunction, Mode, RuleDetail, ScheduleMode, Times, Warnings, rules, spec, values, wording,
 };
 use crate::control::Refusal;
+use crate::site::file::WaterOptions;
 use crate::site::{
     Day, Grouping, Layout, Name, OutputId, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday,
 };
@@ -40,6 +41,11 @@ pub struct FunctionDetail {
     pub window_end: Option<String>,
     pub cycle_period_seconds: Option<f64>,
     pub overlap_seconds: f64,
+    /// The irrigation keys that are set, as `modify_function_options` takes them.
+    #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
+    pub options: toml::Table,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<super::Zone>,
     pub weekdays: Vec<Weekday>,
     pub steps: Vec<StepRow>,
     pub step_count: usize,
@@ -142,6 +148,8 @@ impl ReadTool for GetFunctionDetail {
             window_end: end,
             cycle_period_seconds: period,
             overlap_seconds: sequence.overlap.as_secs_f64(),
+            options: WaterOptions::of_sequence(site, &sequence.watering).to_table(),
+            zones: super::Zone::all(&controller, sequence),
             weekdays: sequence.enabled_days().collect(),
             steps: steps.map(|(order, step)| StepRow::of(site, order, step, &today)).collect(),
             step_count: sequence.steps.len(),

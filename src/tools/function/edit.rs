@@ -224,6 +224,11 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
                 .extend((before.name != after.name).then(|| format!("Renamed to {}", quoted(&after.name))));
             effects.extend((plan_before == plan_after).then(|| "The weekly plan stays the same".to_owned()));
         }
+        if let Some((after, day)) = after.and_then(|after| {
+            Some((after, next_start.map(|start| start.day).or(after.enabled_days().next())?))
+        }) {
+            effects.extend(capped(super::watering::litres_per_pass(&controller, site, after, day)));
+        }
         effects.extend(next_start.map(|start| format!("Next start {}", wording::start(site, start))));
         let conflicts = after.map(|after| conflicts(context, site, after)).unwrap_or_default();
         Ok(Preview { summary: self.versions.summary(), effects, conflicts, plan_before, plan_after })
@@ -249,10 +254,10 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
 
     fn targets(&self) -> Vec<Target> {
         let before = self.versions.before();
-        let used = before.iter().flat_map(|before| &before.steps).map(|step| step.output).collect::<Vec<_>>();
-        let added = self.versions.latest().steps.iter().filter(|step| !used.contains(&step.output));
+        let used = before.into_iter().flat_map(Sequence::outputs).collect::<Vec<_>>();
+        let added = self.versions.latest().outputs().filter(|output| !used.contains(output));
         let sequence = before.map(|before| Target::Sequence(before.id));
-        sequence.into_iter().chain(added.map(|step| Target::Output(step.output))).collect()
+        sequence.into_iter().chain(added.map(Target::Output)).collect()
     }
 
     fn event(&self, context: &Context) -> Result<Option<Event>, Failure> {

@@ -16,7 +16,9 @@ mod rules;
 mod run;
 mod schedule;
 mod step;
+mod steps;
 mod values;
+mod watering;
 mod wording;
 
 pub use activity::*;
@@ -33,6 +35,8 @@ pub use rules::{DemandRow, RuleDetail};
 pub use run::*;
 pub use schedule::*;
 pub use step::*;
+pub use steps::*;
+pub use watering::*;
 
 use super::{Class, Drawer, Spec};
 

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values};
+use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values, with_params};
+use crate::site::file::{WATERING_KEYS, WaterOptions};
 use crate::site::{Name, Sequence};
 use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool};
 
@@ -36,7 +37,15 @@ impl Tool for ModifyFunctionOptions {
         "modify_function_options",
         "Change a function's options",
         Class::Config,
-        "Set a function's name, or the options that get_function_detail lists, in params; a sequence's overlap_seconds. If it is active, a person must approve all but a rename.",
+        "Set a function's name, or the options that get_function_detail lists, in params; a sequence's overlap_seconds, budget, cycle, litres, rain_skip... If it is active, a person must approve all but a rename.",
+    )
+    .with_hint(
+        "For a sequence, null takes an option away. Examples: days_of_month \"odd\"; every_days 3 with first_day \"2027-04-01\"; season \
+         [\"Apr 1 to Oct 15\"]; start_at or finish_by \"sunrise - 30m\"; no_water [\"10:00 to 18:00\"]; budget 80; \
+         shortest_run \"2m\"; cycle \"20m\" with soak \"1h\"; litres {\"Valve A\": 200}. Objects: rain_skip {sensor, mm, \
+         within}; soil_skip {sensor, above}; inject {doser, ml_per_litre, flush}; radiation {sensor, sum, min_gap, \
+         max_gap}; balance {mm_per_hour, fallback_mm, crop_factor, temperature, humidity, wind, radiation, rain}. A \
+         sensor is \"Input.measurement\".",
     );
     type Output = Edited<OptionsModified>;
 }
@@ -50,24 +59,32 @@ impl WriteTool for ModifyFunctionOptions {
             return rules::modify(context, function, &self.params);
         }
         let before = values::sequence(&site, &self.function_id)?;
+        let keys = [SEQUENCE_KEYS.as_slice(), WATERING_KEYS].concat();
         let SequenceOptions { name, overlap_seconds } = values::params(
             &self.params,
-            &SEQUENCE_KEYS,
+            &keys,
             "For times and weekdays use modify_sequence_schedule, for a step modify_sequence_step, and to switch it \
              activate_function or deactivate_function.",
         )?;
-        if name.is_none() && overlap_seconds.is_none() {
-            return Err(Failure::invalid("params names nothing to change.").with("valid_keys", SEQUENCE_KEYS));
+        let names_an_option = self.params.keys().any(|key| WATERING_KEYS.contains(&key.as_str()));
+        if name.is_none() && overlap_seconds.is_none() && !names_an_option {
+            return Err(Failure::invalid("params names nothing to change.").with("valid_keys", keys));
         }
         let overlap =
             overlap_seconds.map(|seconds| values::seconds("overlap_seconds", seconds)).transpose()?;
+        let old = WaterOptions::of_sequence(&site, &before.watering);
+        let watering =
+            with_params(old.clone(), &self.params, WATERING_KEYS, |options| options.watering(&site))?;
+        let new = WaterOptions::of_sequence(&site, &watering);
         let after = Sequence {
+            watering,
             name: name.unwrap_or_else(|| before.name.clone()),
             overlap: overlap.unwrap_or(before.overlap),
             ..before.clone()
         };
         let differs =
             SEQUENCE_KEYS.into_iter().zip([after.name != before.name, after.overlap != before.overlap]);
+        let differs = differs.chain(WATERING_KEYS.iter().map(|key| (*key, old.get(key) != new.get(key))));
         let changed: Vec<_> =
             differs.filter(|(_, differs)| *differs).map(|(key, _)| key.to_owned()).collect();
         let reloaded = after.active && !changed.is_empty();

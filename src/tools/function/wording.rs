@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::control::Start;
 use crate::site::duration::format;
-use crate::site::{Layout, Name, OutputId, Sequence, Site, Slot, Weekday, Window};
+use crate::site::file::WaterOptions;
+use crate::site::{Anchor, Layout, Name, OutputId, Sequence, Site, Slot, Weekday, Window};
 
 /// A model can write a sequence's name too, so the name cannot close its own quotes.
 pub fn quoted(name: &Name) -> String {
@@ -30,7 +31,8 @@ pub fn week(site: &Site, sequence: &Sequence) -> Vec<String> {
         if layout.slots.is_empty() {
             continue;
         }
-        let line = format!("{}: {}", starts(sequence.day(day).window, layout.length), pass(site, &layout));
+        let line =
+            format!("{}: {}", starts(sequence, sequence.day(day).window, layout.length), pass(site, &layout));
         match lines.iter_mut().find(|(_, other)| *other == line) {
             Some((alike, _)) => alike.push(day),
             None => lines.push((vec![day], line)),
@@ -39,11 +41,19 @@ pub fn week(site: &Site, sequence: &Sequence) -> Vec<String> {
     if lines.is_empty() {
         return vec!["Nothing runs.".to_owned()];
     }
-    lines.iter().map(|(alike, line)| format!("{} {line}", days(alike))).collect()
+    let options = WaterOptions::of_sequence(site, &sequence.watering).0.into_iter();
+    let options = options.map(|(key, value)| format!("With {key} = {value}."));
+    lines.iter().map(|(alike, line)| format!("{} {line}", days(alike))).chain(options).collect()
 }
 
-fn starts(window: Window, pass: Duration) -> String {
+fn starts(sequence: &Sequence, window: Window, pass: Duration) -> String {
     let start = window.start;
+    match (sequence.watering.anchor, sequence.watering.radiation.as_ref().and(window.end)) {
+        (Some(Anchor::StartAt(mark)), _) => return format!("at {mark}, once"),
+        (Some(Anchor::FinishBy(mark)), _) => return format!("once, to finish by {mark}"),
+        (None, Some(end)) => return format!("by radiation, from {start} until {end}"),
+        (None, None) => {}
+    }
     let count = match (window.passes(pass), window.every) {
         (0, _) => "never, as a pass does not fit".to_owned(),
         (passes @ 2.., Some(every)) => {
@@ -67,6 +77,9 @@ pub fn pass(site: &Site, layout: &Layout) -> String {
         && first.until > second.from
     {
         turns += &format!(", overlapping by {}", format(first.until - second.from));
+    }
+    if in_turn.windows(2).any(|pair| pair[1].from > pair[0].until) {
+        turns += &format!(", over {} with the soaks", format(layout.length));
     }
     let mut parts = Vec::from_iter((!turns.is_empty()).then_some(turns));
     parts.extend(spanning.iter().map(|slot| match slot.from {

@@ -10,6 +10,7 @@ mod notify;
 mod sign_in;
 mod site_file;
 mod status;
+mod water;
 
 pub use accounts::*;
 pub use address::*;
@@ -21,6 +22,7 @@ pub use notify::*;
 pub use sign_in::*;
 pub use site_file::*;
 pub use status::*;
+pub use water::*;
 
 use super::{Class, Drawer, Spec};
 

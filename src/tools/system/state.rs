@@ -49,6 +49,9 @@ pub struct PassState {
     /// `None` for a scheduled pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_by: Option<Name>,
+    /// Why it stands still. Its end is then counted as if it went on now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<String>,
 }
 
 impl StopState {
@@ -87,6 +90,7 @@ impl SequenceState {
                 ends_in_sec: seconds_left(pass.ends_in),
                 ends_at: site.local_time(now.wall_at(now.mono + pass.ends_in)),
                 started_by: pass.started_by,
+                waiting: pass.waiting_for.map(|why| why.to_string()),
             });
             let state = Self {
                 function_id: sequence.id,

@@ -74,10 +74,6 @@ impl Rig {
         }
     }
 
-    fn is_on(&mut self, output: &str) -> bool {
-        self.device(id(output)).on
-    }
-
     fn time_on(&self, output: &str) -> Duration {
         self.runs_of(id(output)).into_iter().sum()
     }

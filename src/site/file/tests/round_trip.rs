@@ -73,7 +73,15 @@ fn sequence(random: &mut Rng, name: Name, outputs: &[Output]) -> Sequence {
                 .unwrap_or_default(),
         }
     });
-    Sequence { id: SequenceId::random(), name, active: false, overlap: time(random), steps, days }
+    Sequence {
+        id: SequenceId::random(),
+        name,
+        active: false,
+        overlap: time(random),
+        steps,
+        days,
+        watering: Default::default(),
+    }
 }
 
 fn buses_and_boards(random: &mut Rng, site: &mut Site) {
@@ -150,6 +158,7 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
         safe_position: maybe(random, |random| crate::site::Percent::of_share(random.f64())),
     });
     Output {
+        water: Default::default(),
         motor,
         sheltered: kind.moves_water() && random.bool(),
         id: OutputId::random(),

@@ -155,14 +155,12 @@ async fn lists_filter_and_show_the_next_start() {
 }
 
 #[tokio::test]
-async fn options_are_a_name_and_an_overlap() {
+async fn a_name_and_an_overlap_are_options() {
     let site = with_sequences(&morning(false, "06:00")).await;
     let (tool, params) = ("modify_function_options", |params| of_morning(json!({ "params": params })));
     let refused = site.refuses(tool, params(json!({ "start": "05:00" })), "modify_sequence_schedule").await;
-    assert_has(
-        &refused,
-        json!({ "reason_code": "invalid_arguments", "valid_keys": ["name", "overlap_seconds"] }),
-    );
+    let keys = [["name", "overlap_seconds"].as_slice(), crate::site::file::WATERING_KEYS].concat();
+    assert_has(&refused, json!({ "reason_code": "invalid_arguments", "valid_keys": keys }));
     site.refuses(tool, params(json!({})), "nothing to change").await;
     let changed = site.run(tool, params(json!({ "name": "Dawn", "overlap_seconds": 0 }))).await;
     assert_has(

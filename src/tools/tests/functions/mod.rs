@@ -5,6 +5,7 @@ mod days;
 mod editing;
 mod rules;
 mod walk;
+mod watering;
 
 use std::sync::Arc;
 

@@ -53,12 +53,16 @@ fn value(rng: &mut Rng, site: &Site, sequence: Option<&Sequence>, name: &str) ->
         "function_type" => json!("trigger_sequence"),
         "name" => json!(format!("{} {}", pick(rng, json!(["관수", "none", "a\\b"])), rng.u8(..4))),
         "display_name" | "group_name" => pick(rng, json!(["", "g1", "G2", "g2+", "Valve A", "\"x\" # y"])),
+        "action" => pick(rng, json!(["pause", "resume", "skip"])),
+        "add" => pick(rng, json!([["North"], ["West", "Lamp"]])),
+        "remove" => json!([inner(rng, "action_id")]),
         "device_ids" => devices(rng, &Vec::from_iter(site.outputs.iter().map(|output| output.id)), 6),
         "without" => devices(rng, &own, 1),
         "slots" => (0..rng.u8(1..3))
             .map(|_| json!({ "devices": devices(rng, &own, 2), "minutes": rng.u8(1..9), "group": inner(rng, "group_name") }))
             .collect(),
         "params" if rng.bool() => json!({ "name": inner(rng, "name") }),
+        "params" if rng.bool() => pick(rng, json!([{ "budget": 60 }, { "cycle": "2m", "soak": "5m" }, { "start_at": "05:00" }])),
         "params" => json!({ "overlap_seconds": inner(rng, "lead_seconds") }),
         "start" => pick(rng, json!(["00:00", "06:00", "13:30:15", "23:55"])),
         "end" => pick(rng, json!(["none", "24:00", "06:10", "18:00"])),
@@ -76,14 +80,14 @@ fn value(rng: &mut Rng, site: &Site, sequence: Option<&Sequence>, name: &str) ->
 }
 
 /// All that decides what the equipment does by itself.
-fn behaviour(site: &Site) -> Vec<(SequenceId, Week)> {
+fn behaviour(site: &Site) -> Vec<(SequenceId, Week, crate::site::Watering)> {
     let week = |sequence: &Sequence| {
         sequence.enabled_days().map(|day| (day, sequence.day(day).window, sequence.layout(day))).collect()
     };
     site.sequences
         .iter()
         .filter(|sequence| sequence.active)
-        .map(|sequence| (sequence.id, week(sequence)))
+        .map(|sequence| (sequence.id, week(sequence), sequence.watering.clone()))
         .collect()
 }
 
@@ -123,7 +127,7 @@ async fn no_chain_of_an_assistants_calls_changes_what_equipment_does() {
         write_tools().into_iter().filter(|tool| wanted(tool)).map(|tool| tool.spec.name).collect()
     };
     assert_eq!(changed, names(|tool| tool.spec.class == Class::Config));
-    assert_eq!(held, names(|tool| tool.spec.name != "create_sequence_function"));
+    assert_eq!(held, names(|tool| !matches!(tool.spec.name, "create_sequence_function" | "control_pass")));
 }
 
 #[tokio::test]

@@ -1,0 +1,134 @@
+//! Starts that go by the sun or by a time to finish, and windows of the day.
+
+use std::time::Duration;
+
+use jiff::civil::{Date, DateTime};
+use jiff::{SignedDuration, Timestamp, ToSpan};
+use serde::{Deserialize, Serialize};
+
+use super::WaterEvent;
+use crate::agronomy::sun::SunDay;
+use crate::control::calendar::instant;
+use crate::control::pass::SETTLE;
+use crate::control::{Controller, Mono, Start};
+use crate::site::{DayMark, MeasurementRef, Quantity, Sequence, Site, TimeOfDay, Weekday};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Sunlight {
+    /// Joules a square centimetre, since the last start or since the window opened.
+    sum: f64,
+    last_start: Option<Timestamp>,
+}
+
+/// The start is `lead` before the mark, and is known by the mark, so that a change of length cannot make it twice.
+/// On a day when the sun does not rise or set, the window's own `start` is the mark.
+pub(in crate::control) fn anchored_start(
+    site: &Site,
+    sequence: &Sequence,
+    date: Date,
+    lead: Duration,
+) -> Option<Start> {
+    let (zone, day) = (&site.timezone, Weekday::of(date));
+    let by_clock =
+        |time: TimeOfDay| instant(zone, DateTime::from(date).checked_add(time.since_midnight()).ok()?);
+    let by_sun = |event: fn(SunDay) -> Option<Timestamp>, offset: i64| {
+        let event = site.position.and_then(|position| event(SunDay::new(date, position, zone).ok()?));
+        let mark = event.and_then(|at| at.checked_add(SignedDuration::from_secs(offset)).ok());
+        mark.or_else(|| by_clock(sequence.day(day).window.start))
+    };
+    let mark = match sequence.watering.anchor?.mark() {
+        DayMark::Clock(time) => by_clock(time),
+        DayMark::Sunrise(offset) => by_sun(|sun| sun.sunrise, offset),
+        DayMark::Sunset(offset) => by_sun(|sun| sun.sunset, offset),
+    }?;
+    Some(Start { at: mark.checked_sub(lead).ok()?, local: zone.to_datetime(mark), day })
+}
+
+impl Controller {
+    /// The span that holds the present, with the day on which it opened. A tick comes at each edge.
+    fn open_span(&mut self, span_of: impl Fn(Date) -> (TimeOfDay, Duration)) -> Option<(Date, Mono, Mono)> {
+        let (site, now) = (self.site.clone(), self.now);
+        let today = site.timezone.to_datetime(now.wall).date();
+        let spans = today.yesterday().ok()?.series(1.day()).take(3).filter_map(|date| {
+            let (start, length) = span_of(date);
+            let edge = |after| {
+                Some(now.mono_at(instant(&site.timezone, DateTime::from(date).checked_add(after).ok()?)?))
+            };
+            let (opens, closes) = (edge(start.since_midnight())?, edge(start.since_midnight() + length)?);
+            (self.timer.reached(opens) && !self.timer.reached(closes)).then_some((date, opens, closes))
+        });
+        spans.last()
+    }
+
+    pub(super) fn is_within(&mut self, windows: &[(TimeOfDay, TimeOfDay)]) -> bool {
+        windows.iter().filter_map(|&(from, until)| self.open_span(|_| (from, from.until(until)))).count() > 0
+    }
+
+    pub(super) fn add_sunlight(
+        &mut self,
+        sensor: &MeasurementRef,
+        value: f64,
+        unit: &str,
+        stood_for: Duration,
+    ) {
+        let (site, plumbing) = (self.site.clone(), self.plumbing.clone());
+        for sequence in plumbing.pipework.by_radiation.iter().map(|&position| &site.sequences[position]) {
+            let own = sequence.watering.radiation.as_ref().filter(|own| own.sensor == *sensor);
+            if let Some(factor) = own.and_then(|_| Quantity::Radiation.factor(unit)) {
+                let joules = value.max(0.0) * factor * stood_for.as_secs_f64() / 10_000.0;
+                self.ledger().sunlight.entry(sequence.id).or_default().sum += joules;
+            }
+        }
+    }
+
+    pub(super) fn start_by_radiation(&mut self) {
+        if self.plumbing.pipework.by_radiation.is_empty() || !self.clock.allows_starts() || self.shutting_down
+        {
+            return;
+        }
+        let (site, plumbing) = (self.site.clone(), self.plumbing.clone());
+        plumbing
+            .pipework
+            .by_radiation
+            .iter()
+            .for_each(|&position| self.start_if_lit(&site.sequences[position]));
+    }
+
+    fn start_if_lit(&mut self, sequence: &Sequence) {
+        let (Some(rule), id, now) = (&sequence.watering.radiation, sequence.id, self.now) else { return };
+        let light = self.irrigation.ledger.sunlight.get(&id).copied().unwrap_or_default();
+        let saved = light.last_start.map_or(now.mono, |at| now.mono_at(at).min(now.mono));
+        let last = *self.irrigation.radiation_starts.entry(id).or_insert(saved);
+        let span = self.open_span(|date| {
+            let day = sequence.day(Weekday::of(date));
+            let runs = day.enabled && sequence.watering.dates.include(date);
+            (day.window.start, if runs { day.window.length() } else { Duration::ZERO })
+        });
+        let Some((date, opened, closes)) = span else {
+            if light.sum > 0.0 {
+                self.ledger().sunlight.insert(id, Sunlight { sum: 0.0, ..light });
+            }
+            return;
+        };
+        let is_due = self.timer.reached(last.max(opened) + rule.max_gap)
+            || (light.sum >= rule.sum - 1e-6 && self.timer.reached(last + rule.min_gap));
+        let day = Weekday::of(date);
+        if is_due
+            && self.timer.reached(self.clock.started_at() + SETTLE)
+            && self.pass_end(id).is_none()
+            && !self
+                .interrupted
+                .iter()
+                .any(|recorded| recorded.sequence == id && self.clock.allows_rejoining())
+            && now.mono + sequence.layout(day).length <= closes
+        {
+            self.ledger().sunlight.insert(id, Sunlight { sum: 0.0, last_start: Some(now.wall) });
+            self.irrigation.radiation_starts.insert(id, now.mono);
+            self.log_water(WaterEvent::RadiationStart { sequence: sequence.name.clone(), sum: light.sum });
+            self.begin_pass(sequence, day, now.mono, Some(closes));
+            self.expire_leases();
+            self.timer.wake_by(now.mono + rule.max_gap);
+            self.memory_changed = true;
+        }
+    }
+}

@@ -98,7 +98,11 @@ fn describe(request: &PendingConfirmation) -> String {
         .into_iter()
         .chain(request.preview.sections())
         .chain([("Asked by", &author[..]), ("It claims", &claims[..])]);
-    let mut text = request.preview.summary.clone();
+    in_sections(&request.preview.summary, sections)
+}
+
+pub fn in_sections<'a>(summary: &str, sections: impl IntoIterator<Item = (&'a str, &'a [String])>) -> String {
+    let mut text = summary.to_owned();
     for (heading, lines) in sections {
         for (index, line) in lines.iter().enumerate() {
             text += &format!("\n  {:<13}{line}", if index == 0 { heading } else { "" });

@@ -66,6 +66,9 @@ pub enum Command {
     /// Import or export the map, as GeoJSON
     #[command(subcommand)]
     Map(super::map::MapCommand),
+    /// List growing programs, and review those that an assistant wrote
+    #[command(subcommand)]
+    Program(super::program::ProgramCommand),
     /// List the built-in device profiles, or print one to add to a site file and edit
     Profiles {
         /// The profile to print

@@ -15,6 +15,7 @@ mod notify;
 mod plan;
 mod print;
 mod profiles;
+mod program;
 mod relay;
 mod scan;
 mod schedule;
@@ -73,6 +74,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Connect(options) => connect::connect(folder, options),
         Command::Init { site } => settings::init(folder, site.as_deref()),
         Command::Apply { file, dry_run } => settings::apply(folder, &file, dry_run),
+        Command::Program(command) => program::run(folder, command),
         Command::Map(command) => map::run(folder, command),
         Command::Export => settings::export(folder),
         Command::Profiles { name: Some(name), .. } => profiles::show(&name),

@@ -1,6 +1,7 @@
 //! Starts the engine and the doors in the right order, and stops them again.
 
 mod audit;
+mod crops;
 pub mod demo;
 mod demo_grounds;
 mod demo_knowledge;
@@ -74,6 +75,8 @@ impl Daemon {
         match time_to_decide.and(protocol).and(port).and_then(|port| Doors::open(&gate, port)) {
             Ok(doors) => {
                 let mut background = JoinSet::new();
+                background.spawn(crops::steer(gate.clone()));
+                background.spawn(crops::build_journals(gate.clone()));
                 background.spawn(notify::run(gate.clone()));
                 background.spawn(publish::run(gate.clone()));
                 background.spawn(reservations::run(gate.clone()));

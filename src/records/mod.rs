@@ -3,6 +3,8 @@
 
 pub mod knowledge;
 pub mod map;
+pub mod plots;
+pub mod programs;
 pub mod schedule;
 pub mod sources;
 mod table;

@@ -18,6 +18,25 @@ pub fn append(connection: &Connection, entry: &Entry) -> Result<(), StoreError> 
     Ok(())
 }
 
+/// The output's runs that began from `from` to `to`, both included.
+pub fn runs_begun(
+    connection: &Connection,
+    output: OutputId,
+    from: jiff::Timestamp,
+    to: jiff::Timestamp,
+) -> Result<Vec<crate::control::Run>, StoreError> {
+    let mut select = connection.prepare_cached("SELECT what FROM journal WHERE output = ? AND at_us >= ?")?;
+    let mut runs = Vec::new();
+    for what in select.query_map(params![output.to_string(), Micros(from)], |row| Ok(row.get(0).ok()))? {
+        if let Some(Json(Happening::Ran { run, .. })) = what?
+            && (from..=to).contains(&run.started)
+        {
+            runs.push(run);
+        }
+    }
+    Ok(runs)
+}
+
 /// Newest first, in the order in which things happened, whatever the wall clock did.
 pub fn recent(
     connection: &Connection,

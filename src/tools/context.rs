@@ -30,6 +30,8 @@ pub struct Context {
     pub settings: Settings,
     /// Wakes the task that fires reservations.
     pub schedule_edits: Arc<tokio::sync::Notify>,
+    /// Changes once a plot, a program or a journal has.
+    pub crop_edits: tokio::sync::watch::Sender<()>,
     pub relay_url: RelayUrl,
 }
 
@@ -106,6 +108,7 @@ impl Context {
         Self {
             caller,
             folder,
+            crop_edits: Default::default(),
             relay_url,
             history,
             outbox,

@@ -225,7 +225,10 @@ impl Gate {
         match spec.class {
             class if class.only_records() => None,
             // A plan may hold edits, and no other order may come between its steps.
-            Class::Physical if spec.name != system::ProposePlan::SPEC.name => {
+            Class::Physical
+                if ![system::ProposePlan::SPEC.name, super::space::ApplyPlotResources::SPEC.name]
+                    .contains(&spec.name) =>
+            {
                 Some(SiteGuard::Shared(self.0.site_lock.read().await))
             }
             _ => Some(SiteGuard::Alone(self.0.site_lock.write().await)),

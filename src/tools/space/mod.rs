@@ -2,10 +2,14 @@
 
 mod map;
 mod overview;
+mod plots;
+mod programs;
 mod tree;
 
 pub use map::*;
 pub use overview::*;
+pub use plots::*;
+pub use programs::*;
 pub use tree::*;
 
 use serde_json::json;

@@ -2,6 +2,8 @@
 
 mod layers;
 mod map;
+mod plots;
+mod steering;
 
 use serde_json::{Value, json};
 

@@ -1,0 +1,113 @@
+use serde_json::json;
+
+use super::plots::{day, growing, lettuce, salad};
+use super::*;
+use crate::tools::tests::samples::assert_refused;
+
+async fn status(site: &Fixture) -> Value {
+    site.run("get_crop_status", json!({ "facility_name": "House 1" })).await["plots"][0].clone()
+}
+
+async fn review(site: &Fixture, version: u32) -> Value {
+    site.call(&person(), "review_program", json!({ "program_id": "Lettuce", "version": version })).await
+}
+
+#[tokio::test]
+async fn an_assistants_program_steers_only_as_far_as_a_person_has_reviewed_it() {
+    let site = nursery().await;
+    let assistant = site.assistant().await;
+    assert_eq!(site.call(&assistant, "create_program", lettuce(21.0)).await["needs_review"], true);
+    let (preview, _) = approved(&site, &assistant, "create_plot", salad("Bench A")).await;
+    assert!(preview.get("plan_after").is_none() && status(&site).await["steers"] == json!([]));
+    assert_says(
+        &site.call(&assistant, "apply_plot_resources", json!({ "plot_id": "Salad" })).await,
+        "reviewed",
+    );
+    let copy = site.run("save_plot_schedule_as_program", json!({ "plot_id": "Salad" })).await;
+    assert_eq!(copy["needs_review"], true);
+    assert_refused(
+        &site.call(&assistant, "review_program", json!({ "program_id": "Lettuce", "version": 1 })).await,
+        "needs_person",
+    );
+    assert_says(&review(&site, 1).await["targets"], "21 °C by day");
+    assert_eq!(status(&site).await["steers"], json!(["House 1 coordinator"]));
+
+    let hotter = json!({ "program_id": "Lettuce", "stages": lettuce(35.0)["stages"] });
+    assert_eq!(site.call(&assistant, "modify_program", hotter).await["call_state"], "executed");
+    // A person's edit on top of it does not let it through.
+    site.run("modify_program", json!({ "program_id": "Lettuce", "base_temp_c": 5 })).await;
+    let seen = status(&site).await;
+    assert_eq!(
+        (&seen["targets"]["temp_day"], &seen["steers"]),
+        (&json!(21.0), &json!(["House 1 coordinator"]))
+    );
+    assert_refused(&review(&site, 3).await, "target_changed");
+    review(&site, 4).await;
+    assert_eq!(status(&site).await["targets"]["temp_day"], 35.0);
+
+    for (wrong, cause) in [
+        (json!({ "stages": lettuce(75.0)["stages"] }), "temp_day is from"),
+        (json!({ "stages": [{ "name": "A" }, { "name": "B" }] }), "A needs days"),
+        (json!({ "stages": [{ "name": "A", "targets": { "ec": 2 } }] }), "target_defs"),
+        (json!({ "kind": "livestock" }), "is vegetation"),
+    ] {
+        let mut arguments = wrong;
+        arguments["program_id"] = "Lettuce".into();
+        assert_says(&site.call(&assistant, "modify_program", arguments).await["message"], cause);
+    }
+}
+
+#[tokio::test]
+async fn every_write_that_moves_targets_waits_and_shows_them() {
+    let site = growing().await;
+    let (assistant, limited) = (site.assistant().await, limited_to(&site, "Bench A").await);
+    let mut nearer = salad("House 1");
+    (nearer["name"], nearer["started_on"]) = ("Next".into(), day(5).into());
+    for (tool, arguments, after) in [
+        ("end_plot", json!({ "plot_id": "Salad" }), format!("from {}: its own ranges", day(0))),
+        (
+            "end_plot",
+            json!({ "plot_id": "Salad", "ended_on": day(9) }),
+            format!("from {}: its own ranges", day(9)),
+        ),
+        ("delete_plot", json!({ "plot_id": "Salad" }), "its own ranges".into()),
+        ("modify_plot", json!({ "plot_id": "Salad", "program_uuid": "" }), "its own ranges".into()),
+        (
+            "modify_plot",
+            json!({ "plot_id": "Salad", "auto_advance": true }),
+            "18 °C by day, VPD 0.7 kPa".into(),
+        ),
+        (
+            "confirm_plot_stage",
+            json!({ "plot_id": "Salad", "stage_key": "rosette" }),
+            "(Salad: Rosette)".into(),
+        ),
+        ("create_plot", nearer, "(Next: Seedling)".into()),
+    ] {
+        let pending = site.call(&assistant, tool, arguments.clone()).await;
+        assert_waits(&pending);
+        assert_says(&pending["preview"]["plan_before"], "21 °C by day, 14 °C at night (Salad: Seedling)");
+        assert_says(&pending["preview"]["plan_after"], &after);
+        // The plot is theirs, but the house's heater and vent are not.
+        assert_refused(&site.call(&limited, tool, arguments).await, "group_scope");
+    }
+    assert_waits(
+        &site.call(&limited, "modify_plot", json!({ "plot_id": "Salad", "color": "#00ff00" })).await,
+    );
+    site.run("set_device_ai", json!({ "device_id": "House 1 heater", "is_ai_enabled": false })).await;
+    assert_refused(&site.call(&assistant, "end_plot", json!({ "plot_id": "Salad" })).await, "ai_excluded");
+}
+
+#[tokio::test]
+async fn a_request_does_not_run_once_its_targets_are_not_those_shown() {
+    let site = growing().await;
+    let pending = site.call(&site.assistant().await, "end_plot", json!({ "plot_id": "Salad" })).await;
+    let mut other = salad("Bench B");
+    other["name"] = "Other".into();
+    site.run("create_plot", other).await;
+    assert_refused(&site.decide(&person(), "approve", &pending).await, "target_changed");
+    assert_eq!(
+        site.run("get_plot", json!({ "plot_id": "Salad" })).await["steers"],
+        json!(["House 1 coordinator"])
+    );
+}

@@ -16,7 +16,7 @@ fn set_password(site: &Site, typed: &str) -> bool {
 }
 
 fn access(site: &Site) -> Access {
-    Access::load(&Store::open(&Folder::new(&site.data())).unwrap()).unwrap()
+    Access::load(&Store::open(&Folder::new(site.data())).unwrap()).unwrap()
 }
 
 async fn sign_in(site: &Site, password: &str) -> Option<SignedIn> {

@@ -1,5 +1,6 @@
 //! What the sky and the weather mean for a crop. No I/O and no clock.
 
+pub mod accumulation;
 pub mod et0;
 pub mod sun;
 pub mod vpd;

@@ -3,6 +3,7 @@
 
 mod client;
 mod courier;
+pub mod forecast;
 mod guard;
 #[cfg(test)]
 mod tests;

@@ -55,6 +55,8 @@ pub struct Output {
     /// No rain reaches what it waters.
     #[serde(default)]
     pub sheltered: bool,
+    /// What it draws while it is on.
+    pub watts: Option<f64>,
     #[serde(default)]
     pub water: super::Water,
 }

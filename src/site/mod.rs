@@ -8,6 +8,7 @@ mod diff;
 pub mod duration;
 pub mod file;
 mod function;
+mod forecast;
 mod hidden;
 mod id;
 mod issuer;
@@ -33,6 +34,7 @@ pub use check::*;
 pub use device::*;
 pub use diff::*;
 pub use function::*;
+pub use forecast::*;
 pub use id::*;
 pub use issuer::*;
 pub use layout::*;
@@ -80,6 +82,7 @@ pub struct Site {
     #[serde(default)]
     pub recipients: Vec<Recipient>,
     pub publishing: Option<Publishing>,
+    pub forecast: Option<ForecastSource>,
 }
 
 /// Millions of bytes.
@@ -146,6 +149,7 @@ impl Default for Site {
             alarms: Vec::new(),
             recipients: Vec::new(),
             publishing: None,
+            forecast: None,
         }
     }
 }

@@ -1,9 +1,13 @@
 //! The run log.
 
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::StoreError;
-use super::column::{Json, Micros};
+use super::column::{Json, Micros, Parsed};
 use crate::control::{Entry, Happening};
 use crate::site::OutputId;
 
@@ -12,18 +16,39 @@ pub const MOST_ENTRIES: i64 = 500_000;
 
 pub fn append(connection: &Connection, entry: &Entry) -> Result<(), StoreError> {
     let output = entry.what.output().map(|id| id.to_string());
-    let mut insert = connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?)")?;
-    let id = insert.insert(params![Micros(entry.at), output, Json(&entry.what)])?;
+    let ran = match &entry.what {
+        Happening::Ran { run, .. } => i64::try_from(run.delivered.as_micros()).ok(),
+        _ => None,
+    };
+    let mut insert = connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)")?;
+    let id = insert.insert(params![Micros(entry.at), output, Json(&entry.what), ran])?;
     connection.prepare_cached("DELETE FROM journal WHERE id <= ?")?.execute([id - MOST_ENTRIES])?;
     Ok(())
+}
+
+/// How long each output ran, by the runs that ended in this period. One that began earlier counts from `from`.
+pub fn run_times(
+    connection: &Connection,
+    from: Timestamp,
+    to: Timestamp,
+) -> Result<HashMap<OutputId, Duration>, StoreError> {
+    let mut select = connection.prepare_cached(
+        "SELECT output, min(ran_us, at_us - ?1) FROM journal WHERE ran_us IS NOT NULL AND at_us BETWEEN ?1 AND ?2",
+    )?;
+    let (mut rows, mut times) = (select.query([Micros(from), Micros(to)])?, HashMap::new());
+    while let Some(row) = rows.next()? {
+        let (Parsed(output), micros): (Parsed<OutputId>, i64) = row.try_into()?;
+        *times.entry(output).or_default() += Duration::from_micros(micros.unsigned_abs());
+    }
+    Ok(times)
 }
 
 /// The output's runs that began from `from` to `to`, both included.
 pub fn runs_begun(
     connection: &Connection,
     output: OutputId,
-    from: jiff::Timestamp,
-    to: jiff::Timestamp,
+    from: Timestamp,
+    to: Timestamp,
 ) -> Result<Vec<crate::control::Run>, StoreError> {
     let mut select = connection.prepare_cached("SELECT what FROM journal WHERE output = ? AND at_us >= ?")?;
     let mut runs = Vec::new();

@@ -8,6 +8,7 @@ use headgate_hal::{Hal, ReportSender};
 use super::Failure;
 use crate::access::{Access, Identity, Switch};
 use crate::engine::{Engine, StartError, Storage};
+use crate::outbound::forecast::Forecaster;
 use crate::relay::site::RelayUrl;
 use crate::site::Site;
 use crate::store::audit::Door;
@@ -28,6 +29,7 @@ pub struct Context {
     pub access: Access,
     pub engine: Engine,
     pub settings: Settings,
+    pub forecaster: Forecaster,
     /// Wakes the task that fires reservations.
     pub schedule_edits: Arc<tokio::sync::Notify>,
     /// Changes once a plot, a program or a journal has.
@@ -116,6 +118,7 @@ impl Context {
             access,
             engine,
             settings,
+            forecaster: Forecaster::default(),
             schedule_edits: Arc::default(),
         }
     }

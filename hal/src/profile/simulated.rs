@@ -26,6 +26,7 @@ pub(crate) enum Quantity {
     SoilTemperature,
     AirTemperature,
     AirHumidity,
+    Light,
     Flow,
     Raining,
     Rain,

@@ -32,6 +32,9 @@ const WETTING_PER_MINUTE: f64 = 0.07;
 const DRYING_PER_DAY_IN_DARK: f64 = 0.15;
 const DRYING_PER_DAY_IN_FULL_SUN: f64 = 1.2;
 
+/// In µmol/m²/s, under glass.
+const LIGHT_IN_FULL_SUN: f64 = 1000.0;
+
 const LITRES_PER_MINUTE_PER_VALVE: f64 = 12.0;
 
 /// The model alone. It has no clock, and the same calls always give the same values.
@@ -183,6 +186,7 @@ impl Simulator {
                 Quantity::AirHumidity => {
                     indoors.map_or(weather.air_humidity() - 2.0 * quirk(id), |air| air.humidity())
                 }
+                Quantity::Light => LIGHT_IN_FULL_SUN * weather.sunshine(),
                 Quantity::Flow => self.flow_past(id),
                 Quantity::Raining => f64::from(u8::from(weather.rain_per_hour() > 0.0)),
                 Quantity::Rain => sensor.rain,

@@ -85,6 +85,7 @@ pub fn add_output<'a>(site: &'a mut Site, text: &str, kind: OutputKind) -> &'a m
             safe_position: None,
         }),
         sheltered: false,
+        watts: None,
         water: Water::default(),
     })
 }

@@ -18,7 +18,7 @@ pub fn read(file: &Table) -> Option<OutsideIssuer> {
 }
 
 /// Whoever could alter the answers from these addresses could make tokens.
-fn secure_url(field: &Field) -> Option<Url> {
+pub(super) fn secure_url(field: &Field) -> Option<Url> {
     let is_secure = |url: &Url| match (url.scheme(), url.host()) {
         ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
         ("http", Some(Host::Ipv4(address))) => address.is_loopback(),

@@ -7,6 +7,7 @@ pub mod edit;
 mod export;
 pub(super) mod function_options;
 pub(super) mod functions;
+mod forecast;
 mod general;
 mod issuer;
 mod measurements;
@@ -81,6 +82,7 @@ const KEYS: &[&str] = &[
     "alarm",
     "notify",
     "publish",
+    "forecast",
 ];
 
 #[derive(Clone, Debug)]
@@ -139,6 +141,7 @@ fn read(file: &Table, current: &Site) -> Site {
     functions::read(file, (&places, &outputs, &inputs), &mut site, current);
     site.alarms = alarms::read(file, &inputs, &site, current);
     site.recipients = notify::recipients(file, &buses, current);
+    site.forecast = forecast::read(file, &site);
     site.publishing = notify::publishing(file, &buses, &site);
     site
 }

@@ -58,6 +58,7 @@ pub fn meaning(key: &str) -> Option<&'static str> {
         "travel" => "Needed for a vent or curtain: the time from shut to open",
         "reverse_pause" => "For a vent or curtain: the pause between directions",
         "safe_position" => "For a vent or curtain: where it rests, from 0 to 100",
+        "watts" => "What it draws while it is on, for the energy report",
         "sheltered" => "true if no rain reaches what it waters",
         "line" => "Needed. The GPIO line, BCM on a Pi",
         "pull" => "Needed. \"up\", \"down\" or \"none\"",

@@ -46,6 +46,7 @@ pub const OUTPUT_KEYS: &[&str] = &[
     "reverse_pause",
     "safe_position",
     "sheltered",
+    "watts",
 ];
 
 pub struct Reader<'a> {
@@ -151,6 +152,10 @@ impl<'a> Reader<'a> {
             table.only_for("an output that moves water", &["sheltered"]);
         }
         let sheltered = table.get("sheltered").and_then(Field::flag).unwrap_or_default();
+        if kind.has_motor() {
+            table.only_for("an output without a motor", &["watts"]);
+        }
+        let watts = table.get("watts").and_then(|field| field.number(0.1..=1e7));
         let pump = pump_timing(table, kind);
         let motor = motors::read(table, kind, wiring.map(|(wired, _)| wired));
         let (max_on, default_run) = run_times(table, kind)?;
@@ -171,6 +176,7 @@ impl<'a> Reader<'a> {
             hidden_from_ai: is_hidden(table),
             motor,
             sheltered,
+            watts,
             water: Default::default(),
         };
         motors::check_default_run(table, &output);

@@ -100,6 +100,7 @@ pub fn general(site: &Site) -> Settings {
         .text("oauth_issuer", site.oauth.as_ref().map(|oauth| &oauth.issuer))
         .text("oauth_revocation_list", site.oauth.as_ref().and_then(|oauth| oauth.revocation_list.as_ref()));
     let settings = super::notify::describe_publishing(settings, site);
+    let settings = super::forecast::describe(settings, site);
     let settings = settings.put(
         "audit_days",
         Some(Value::Plain(site.audit_days.to_string())),
@@ -208,6 +209,7 @@ impl<'a> Describer<'a> {
             .text("supply", output.supply.map(|pump| self.output_name(pump)))
             .text_or_default("max_on", max_on, output.max_on == output.kind.default_max_on())
             .duration("default_run", output.default_run, output.kind.default_run(output.max_on))
+            .bare("watts", output.watts)
             .ai_enabled(output.hidden_from_ai)
             .bare("sheltered", output.sheltered.then_some(true));
         let settings = self.water(settings, &output.water);

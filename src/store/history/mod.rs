@@ -10,6 +10,7 @@ mod compaction;
 mod query;
 mod retention;
 mod rollups;
+mod scan;
 mod series;
 mod shelf;
 mod summary;
@@ -26,6 +27,7 @@ use codec::{Run, Sample};
 pub(super) use compaction::Compaction;
 pub use query::{MOST_POINTS, Point, Series};
 pub(super) use retention::Retention;
+pub use scan::{Detail, Spread, Trace};
 use series::SeriesKey;
 pub(super) use shelf::recount;
 

@@ -225,8 +225,11 @@ CREATE TABLE journal (
     id     INTEGER PRIMARY KEY,
     at_us  INTEGER NOT NULL,
     output TEXT,
-    what   TEXT NOT NULL
+    what   TEXT NOT NULL,
+    -- For a run, the time that it delivered.
+    ran_us INTEGER
 ) STRICT;
+CREATE INDEX journal_runs ON journal (at_us, output, ran_us) WHERE ran_us IS NOT NULL;
 CREATE INDEX journal_by_output ON journal (output) WHERE output IS NOT NULL;
 
 CREATE TABLE requests (

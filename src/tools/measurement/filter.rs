@@ -13,6 +13,10 @@ const WEATHER: &[&str] = &[
     "humidity",
     "pressure",
     "precipitation",
+    "rain",
+    "rain_rate",
+    "wind_speed",
+    "wind_direction",
     "speed",
     "direction",
     "light",
@@ -36,7 +40,11 @@ const WORDS: &[(&[&str], Medium, &[&str])] = &[
     (&["lux", "조도", "광량"], Medium::Any, &["light"]),
     (&["battery", "vbat", "배터리", "전압"], Medium::Any, &["electrical_potential", "battery_voltage"]),
     (&["carbondioxide", "이산화탄소"], Medium::Any, &["co2"]),
-    (&["rain", "rainfall", "비", "강수", "강수량", "강우", "강우량"], Medium::Any, &["precipitation"]),
+    (
+        &["rain", "rainfall", "비", "강수", "강수량", "강우", "강우량"],
+        Medium::Any,
+        &["precipitation", "rain", "rain_rate"],
+    ),
     (&["wind", "바람"], Medium::Any, &["speed", "direction"]),
     (&["windspeed", "풍속"], Medium::Any, &["speed"]),
     (&["winddirection", "풍향"], Medium::Any, &["direction"]),
@@ -63,7 +71,15 @@ fn squeezed(text: &str) -> String {
     NameKey::new(text).as_str().replace(['_', '-'], "")
 }
 
+/// Whether these are the measurements of a soil probe.
+pub(super) fn is_in_soil(all: &[Measurement]) -> bool {
+    all.iter().any(|measurement| measurement.name == SOIL_MOISTURE)
+}
+
 impl MeasurementFilter {
+    pub const WEATHER: &'static Self = &Self::Meaning(Medium::Air, WEATHER);
+    pub const AIR_TEMPERATURE: &'static Self = &Self::Meaning(Medium::Air, &[TEMPERATURE]);
+
     pub fn given(typed: Option<String>) -> Result<Option<Self>, Failure> {
         let Some(typed) = given(typed) else { return Ok(None) };
         if typed.chars().count() > LONGEST_NAME {
@@ -78,8 +94,7 @@ impl MeasurementFilter {
 
     /// Among the measurements of one sensor.
     pub fn pick<'a>(&self, all: &'a [Measurement]) -> impl Iterator<Item = &'a Measurement> {
-        let is_in_soil = all.iter().any(|measurement| measurement.name == SOIL_MOISTURE);
-        let found_in = if is_in_soil { Medium::Soil } else { Medium::Air };
+        let found_in = if is_in_soil(all) { Medium::Soil } else { Medium::Air };
         all.iter().filter(move |measurement| match self {
             Self::Meaning(medium, names) => {
                 [Medium::Any, found_in].contains(medium) && names.contains(&measurement.name.as_str())

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::MeasurementFilter;
+use super::{MeasurementFilter, scope};
 use crate::engine::Quality;
-use crate::site::{DAY, Input, InputId, LONGEST_NAME, Name, Site, duration};
+use crate::site::{DAY, Input, InputId, Name, Site};
 use crate::store::history::Series;
 use crate::tools::resolve::Named;
-use crate::tools::several::{Answers, Targets, given};
+use crate::tools::several::{Answers, Targets};
 use crate::tools::thing::{Thing, ThingType};
 use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
@@ -82,8 +82,7 @@ pub struct Stats {
 
 impl Stats {
     fn of(series: &Series, measurement: &Measurement) -> Option<Self> {
-        let steps = 10f64.powi(measurement.decimals.max(2).into());
-        let avg = (series.mean? * steps).round() / steps;
+        let avg = scope::rounded(series.mean?, measurement.decimals.max(2));
         Some(Self { min: series.min?, max: series.max?, avg, count: series.count })
     }
 }
@@ -114,20 +113,7 @@ struct Question {
 impl ReadTool for GetSensorDetail {
     async fn read(self, context: &Context, _: &Caller) -> Result<Self::Output, Failure> {
         let targets = Targets::new("loc_id", self.loc_id, self.loc_ids)?;
-        let range = match given(self.time_range) {
-            None => DAY,
-            Some(text) if text.len() > LONGEST_NAME => {
-                return Err(Failure::invalid("time_range is too long."));
-            }
-            Some(text) => {
-                duration::parse(&text).map_err(|error| Failure::invalid(format!("time_range: {error}")))?
-            }
-        };
-        if range.is_zero() {
-            return Err(Failure::invalid(
-                "time_range cannot be zero. For the present, use get_sensor_reading.",
-            ));
-        }
+        let range = scope::time_range(self.time_range, DAY)?;
         let now = context.engine.now();
         let question = Question {
             filter: MeasurementFilter::given(self.sensor_type)?,

@@ -1,11 +1,24 @@
 //! The `measurement` drawer.
 
+mod anomalies;
+mod cumulative;
+mod detection;
 mod filter;
 mod history;
 mod reading;
+mod scope;
 mod state;
+mod summary;
+mod usage;
+mod weather;
 
+pub use anomalies::*;
+pub use cumulative::*;
+pub use detection::AnomalyKind;
 pub(super) use filter::MeasurementFilter;
 pub use history::*;
 pub use reading::*;
 pub use state::*;
+pub use summary::*;
+pub use usage::*;
+pub use weather::*;

@@ -160,6 +160,7 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
     Output {
         water: Default::default(),
         motor,
+        watts: (!kind.has_motor() && index.is_multiple_of(3)).then_some(37.5),
         sheltered: kind.moves_water() && random.bool(),
         id: OutputId::random(),
         name: name(random, "output", index),

@@ -1,9 +1,11 @@
 //! The tools that only look.
 
 mod devices;
+mod forecast;
 mod large_site;
 mod overview;
 mod probe;
+mod reports;
 mod sensors;
 
 use std::time::Duration;

@@ -133,3 +133,29 @@ async fn make_history(store: &Store, site: Arc<Site>) -> Result<Simulator> {
     }
     Ok(simulator)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn the_demo_has_jobs_and_something_for_each_report() {
+        let folder = tempfile::tempdir().unwrap();
+        let (daemon, _) = start(folder.path(), "127.0.0.1:0".parse().unwrap()).await.unwrap();
+        for (tool, arguments, figure) in [
+            ("search_schedule", json!({}), "/count"),
+            ("get_cumulative_status", json!({ "zone_id": "Tomato rows" }), "/dli/mean_of_complete_days"),
+            ("get_cumulative_status", json!({ "zone_id": "Field" }), "/gdd/mean_of_complete_days"),
+            ("get_energy_report", json!({ "period": "weekly" }), "/energy/estimated"),
+            ("get_energy_report", json!({ "period": "weekly" }), "/water/metered"),
+            ("get_weather", json!({}), "/readings/0/stats/avg"),
+        ] {
+            let (gate, arguments) = (daemon.gate(), serde_json::from_value(arguments).unwrap());
+            let reply = Value::from(gate.call(gate.context().caller.clone(), tool, arguments).await.body);
+            assert!(reply.pointer(figure).and_then(Value::as_f64) > Some(0.0), "{tool}: {reply}");
+        }
+        daemon.shut_down().await.unwrap();
+    }
+}

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::MeasurementFilter;
 use super::scope::{Channel, percent, rounded};
 use crate::agronomy::accumulation::{Accumulated, Curve, GrowthRange, photons_per};
-use crate::site::{Input, Name, PlaceId, Site};
+use crate::site::{Input, Name, NameKey, PlaceId, Rule, Site};
 use crate::store::history::Detail;
 use crate::tools::several::given;
 use crate::tools::thing::Thing;
@@ -92,8 +92,7 @@ impl ReadTool for GetCumulativeStatus {
         let site = context.engine.site();
         let typed = given(self.zone_id).or(given(self.function_id));
         let typed = typed.ok_or_else(|| Failure::invalid("Give zone_id: a place or a sensor."))?;
-        let target =
-            Thing::find(&site, "place or sensor", &typed, Thing::places(&site).chain(Thing::inputs(&site)))?;
+        let target = target(&site, &typed)?;
         let days = self.days.filter(|days| *days > 0).unwrap_or(7);
         let range = GrowthRange {
             base: self.base_temperature.unwrap_or(USUAL_BASE),
@@ -137,6 +136,21 @@ impl ReadTool for GetCumulativeStatus {
             _reading,
         })
     }
+}
+
+/// A climate coordinator stands for its place, or else for its thermometer.
+fn target<'a>(site: &'a Site, typed: &str) -> Result<Thing<'a>, Failure> {
+    Thing::find(site, "place or sensor", typed, Thing::places(site).chain(Thing::inputs(site))).or_else(
+        |missing| {
+            let (id, name) = (typed.parse().ok(), NameKey::new(typed));
+            let function = site.functions.iter().find(|own| Some(own.id) == id || *own.name.key() == name);
+            let Some(Rule::Coordinator(coordinator)) = function.map(|own| &own.rule) else {
+                return Err(missing);
+            };
+            let place = coordinator.place.and_then(|id| site.place(id)).map(Thing::Place);
+            place.or(site.input(coordinator.temperature.input).map(Thing::Input)).ok_or(missing)
+        },
+    )
 }
 
 impl Sum {

@@ -98,7 +98,8 @@ pub fn preview(
     })
 }
 
-/// Runs it alone on an idle copy of the site. What stands in its way today may be gone by then.
+/// Runs it, and the functions that it sets off, on an idle copy of the site. What stands in its way today
+/// may be gone by then.
 fn rehearse(
     context: &Context,
     site: &Site,
@@ -106,7 +107,11 @@ fn rehearse(
     due: Timestamp,
 ) -> Result<Vec<String>, Failure> {
     let Some(event) = Operation::from(reservation).event(context)? else { return Ok(Vec::new()) };
-    let idle = Arc::new(Site { sequences: Vec::new(), ..site.clone() });
+    let set_off = site.set_off_by(site.moving_with(reservation.output).collect());
+    let is_needed =
+        |id| set_off.iter().any(|own| own.id == id || site.lists_of(own).any(|list| list.id == id));
+    let functions = site.functions.iter().filter(|function| is_needed(function.id)).cloned().collect();
+    let idle = Arc::new(Site { sequences: Vec::new(), functions, ..site.clone() });
     let mut forecast = Forecast::of_site(idle, due);
     if let Err(
         refusal @ (Refusal::Gone
@@ -120,9 +125,7 @@ fn rehearse(
         return Err(refusal.into());
     }
     forecast.run_for(length(reservation) + WIND_DOWN);
-    let sharing = preview::sharing_a_pump(site, &[reservation.output]);
-    let own = forecast.switchings.iter().filter(|each| sharing.iter().any(|output| output.id == each.output));
-    Ok(own.map(|switching| preview::describe(site, switching, due)).collect())
+    Ok(preview::capped(forecast.switchings.iter().map(|each| preview::describe(site, each, due)).collect()))
 }
 
 /// The passes and reservations that use the output or its pump at one of `times`.

@@ -10,6 +10,8 @@ mod lifetime;
 mod linked_accounts;
 mod passwords;
 mod profile;
+#[cfg(test)]
+mod restore_tests;
 mod role;
 mod scopes;
 mod secret;

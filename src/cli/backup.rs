@@ -47,7 +47,7 @@ pub fn restore(folder: &Folder, file: &Path, force: bool) -> Result<()> {
     print::warnings(
         revoked
             .is_none()
-            .then_some("a key that was revoked since the backup works again; see `headgate key list`"),
+            .then_some("a key that was revoked since the backup works again, as does any other right taken away since; see `headgate key list` and `headgate user list`"),
     );
     lines.iter().try_for_each(print::line)
 }

@@ -20,6 +20,7 @@ pub mod published;
 mod readers;
 pub mod requests;
 pub mod restore;
+mod restore_access;
 pub mod rows;
 mod salvage;
 pub mod site;

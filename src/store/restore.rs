@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::inspection::verify;
+use super::restore_access::revive_no_right;
 use super::{Folder, StoreError, backup, database, history, journal, memory, requests, site};
 use crate::control::{Entry, Happening, Memory, Stop, StopScope};
 use crate::site::{Name, Site};
@@ -31,7 +32,7 @@ pub struct Staged {
     /// The site that is being replaced, if its database can still tell.
     pub old_site: Option<Site>,
     pub voided_requests: usize,
-    /// Of the backup's keys, how many were revoked since. `None` if no database can tell.
+    /// Of the backup's keys, how many were revoked since. `None` if no database can tell what rights were taken away.
     pub revoked_keys: Option<usize>,
 }
 
@@ -62,15 +63,13 @@ impl Backup {
         let mut new = database::open_draft(&draft)?;
         database::migrate(&mut new)?;
         history::recount(&new)?;
-        let withdrawn = old.and_then(|old| withdrawn_keys(old).ok());
         let staged = Staged {
             site: site::load(&new)?,
             old_site: old.and_then(|old| site::load(old).ok()),
             voided_requests: requests::void_pending(&new)?,
-            revoked_keys: withdrawn.map(|digests| withdraw_keys(&new, &digests)).transpose()?,
+            revoked_keys: revive_no_right(&new, old)?,
             stage,
         };
-        revive_no_sign_in(&new, old)?;
         // What waited when the backup was made is old news.
         new.execute_batch("DELETE FROM outbox")?;
         replay_no_reservation(&new, old)?;
@@ -79,32 +78,6 @@ impl Backup {
         folder.save_wiring(&directory.join(NEW_WIRING), &staged.site)?;
         Ok(staged)
     }
-}
-
-fn withdrawn_keys(old: &Connection) -> rusqlite::Result<Vec<Vec<u8>>> {
-    old.prepare("SELECT sha256 FROM withdrawn_keys")?.query_map([], |row| row.get(0))?.collect()
-}
-
-fn withdraw_keys(new: &Connection, digests: &[Vec<u8>]) -> Result<usize, StoreError> {
-    for digest in digests {
-        new.execute("REPLACE INTO withdrawn_keys VALUES (?)", [digest])?;
-    }
-    Ok(new.execute("UPDATE api_keys SET revoked = 1 WHERE NOT revoked AND sha256 IN withdrawn_keys", [])?)
-}
-
-/// A backup's sessions, links and tokens may have been used up since, and its passwords changed.
-fn revive_no_sign_in(new: &Connection, old: Option<&Connection>) -> Result<(), StoreError> {
-    new.execute_batch(
-        "DELETE FROM sessions; DELETE FROM password_links;
-         UPDATE api_keys SET revoked = 1 WHERE id IN (SELECT key_id FROM connections)",
-    )?;
-    let passwords = |old: &Connection| -> rusqlite::Result<Vec<(String, String)>> {
-        old.prepare("SELECT user_key, argon2 FROM passwords")?.query_map([], |row| row.try_into())?.collect()
-    };
-    for (user, hash) in old.and_then(|old| passwords(old).ok()).unwrap_or_default() {
-        new.execute("REPLACE INTO passwords SELECT name_key, ? FROM users WHERE name_key = ?", [hash, user])?;
-    }
-    Ok(())
 }
 
 /// Every time up to now counts as spent, and so does what the replaced database knows to have fired or ended.

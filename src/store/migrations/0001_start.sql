@@ -36,6 +36,12 @@ CREATE TRIGGER key_removed AFTER DELETE ON api_keys BEGIN
     INSERT INTO withdrawn_keys VALUES (old.sha256) ON CONFLICT DO NOTHING;
 END;
 
+-- The same for users.
+CREATE TABLE removed_users (name_key TEXT PRIMARY KEY) STRICT;
+CREATE TRIGGER user_removed AFTER DELETE ON users BEGIN
+    INSERT INTO removed_users VALUES (old.name_key) ON CONFLICT DO NOTHING;
+END;
+
 -- `covers` is a JSON list of places and devices.
 CREATE TABLE user_groups (
     name_key TEXT PRIMARY KEY,
@@ -102,6 +108,17 @@ CREATE TABLE linked_keys (
     key_id  TEXT PRIMARY KEY REFERENCES api_keys ON DELETE CASCADE,
     account INTEGER NOT NULL REFERENCES linked_accounts ON DELETE CASCADE
 ) STRICT;
+
+-- Kept as `withdrawn_keys` are.
+CREATE TABLE unlinked_accounts (
+    issuer   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    user_key TEXT NOT NULL,
+    UNIQUE (issuer, subject, user_key)
+) STRICT;
+CREATE TRIGGER account_unlinked AFTER DELETE ON linked_accounts BEGIN
+    INSERT INTO unlinked_accounts VALUES (old.issuer, old.subject, old.user_key) ON CONFLICT DO NOTHING;
+END;
 
 -- An account and its keys end together, or its next token would only make a new key.
 CREATE TRIGGER revoking_unlinks AFTER UPDATE OF revoked ON api_keys WHEN new.revoked BEGIN

@@ -1,6 +1,7 @@
 //! MCP: one handler for both protocol eras, over HTTP and over the socket.
 
 mod elicit;
+pub mod lines;
 mod question;
 pub mod socket;
 mod unanswered;

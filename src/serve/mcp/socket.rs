@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use rmcp::ServiceExt;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::time::timeout;
 
+use super::lines::Lines;
 use super::unanswered::Unanswered;
-use super::{Handler, LARGEST_MESSAGE, UNKNOWN_KEY};
+use super::{Handler, UNKNOWN_KEY};
 use crate::serve::accept::accept;
 use crate::serve::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
 use crate::store::Folder;
@@ -44,8 +44,7 @@ pub async fn converse_with(stream: UnixStream, is_administrator: bool, gate: Gat
     let greeting = if identity.is_some() { WELCOME } else { UNKNOWN_KEY };
     writer.write_all(format!("{greeting}\n").as_bytes()).await?;
     if let Some(identity) = identity {
-        let lines = AsyncRwTransport::new_server(reader, writer).with_max_line_length(LARGEST_MESSAGE);
-        let lines = Unanswered::over(lines);
+        let lines = Unanswered::over(Lines::new(reader, writer));
         Handler::for_socket(gate, identity, is_administrator, lines.input_ended())
             .serve(lines)
             .await?

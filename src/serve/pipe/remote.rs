@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use crate::serve::mcp::lines::Head;
 use crate::serve::mcp::{MOST_AT_ONCE, UNKNOWN_KEY};
 use crate::serve::tls::{self, Fingerprint};
 use crate::serve::web::{HEADERS_WITHIN, Refusal, is_loopback};
@@ -128,7 +129,13 @@ impl Remote {
     /// Gives the request's id too. What is not JSON is sent all the same, for the daemon to answer.
     async fn forward(self: Arc<Self>, line: Vec<u8>) -> (Option<Value>, anyhow::Result<Option<Value>>) {
         let message: Value = serde_json::from_slice(&line).unwrap_or_default();
-        (message.get("id").cloned(), self.post(&message, line).await)
+        let id = Head::of(&line).request_id().map(|id| json!(id));
+        let mut answer = self.post(&message, line).await;
+        // The daemon reads no id from what it cannot parse.
+        if let (Some(id), Ok(Some(answer))) = (&id, &mut answer) {
+            answer["id"] = id.clone();
+        }
+        (id, answer)
     }
 
     /// `None` for a notification that was accepted.

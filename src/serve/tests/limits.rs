@@ -40,6 +40,33 @@ async fn deep_nesting_is_refused_on_the_socket_and_the_next_call_is_served() {
     let nested = (0..20).fold(json!(1), |inner, _| json!([inner]));
     let call = json!({ "name": "propose_plan", "arguments": { "steps": nested } });
     assert!(client.ask("tools/call", call).await.to_string().contains("16 levels"));
-    client.send("[".repeat(100_000)).await;
+    assert_eq!(client.ask("tools/call", read_call()).await["result"]["isError"], false);
+}
+
+#[tokio::test]
+async fn a_line_that_cannot_be_read_is_refused_under_its_id_and_the_next_call_is_served() {
+    let served = Served::new().await;
+    let mut client = Connection::open(&served).await;
+    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    let long = "a".repeat(9 << 20);
+    let start = r#"{"jsonrpc":"2.0","method":"tools/call""#;
+    for (line, id, code, says) in [
+        ("hello".to_owned(), None, -32700, "must be JSON"),
+        ("[".repeat(100_000), None, -32700, "128 deep"),
+        (format!(r#"{start},"params":{deep},"id":7}}"#), Some(7), -32700, "128 deep"),
+        (format!(r#"{start},"id":7,"params":{{"na"#), Some(7), -32700, "must be JSON"),
+        (format!(r#"{start},"id":7"#), None, -32700, "must be JSON"),
+        (r#"{"id":7,"method":"ping"}"#.to_owned(), Some(7), -32600, "JSON-RPC 2.0"),
+        (r#"{"id":7}"#.to_owned(), None, -32600, "JSON-RPC 2.0"),
+        (format!(r#"{start},"id":7,"params":"{long}"}}"#), Some(7), -32600, "4 MiB"),
+        (format!(r#"{start},"params":"{long}","id":7}}"#), None, -32600, "4 MiB"),
+    ] {
+        let refusal = client.exchange(line).await;
+        assert_eq!((refusal["id"].as_u64(), &refusal["error"]["code"]), (id, &json!(code)), "{refusal}");
+        assert!(refusal["error"]["message"].as_str().unwrap().contains(says), "{refusal}");
+        let marked = format!("\u{feff}{}\r", modern(1, "tools/call", read_call()));
+        assert_eq!(client.exchange(marked).await["result"]["isError"], false);
+    }
+    client.send(format!(r#"{start},"params":{deep}}}"#)).await;
     assert_eq!(client.ask("tools/call", read_call()).await["result"]["isError"], false);
 }

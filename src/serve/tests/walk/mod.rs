@@ -36,6 +36,8 @@ struct Model {
     secret: String,
     /// A token opens no socket.
     socket: Option<Connection>,
+    /// Without it, the model takes every door for every tool.
+    turn: Option<usize>,
 }
 
 impl Kind {
@@ -94,7 +96,7 @@ fn outcome(reply: &Value) -> &str {
 }
 
 impl Model {
-    async fn all(served: &Served) -> Vec<Self> {
+    async fn all(served: &Served, in_turns: bool) -> Vec<Self> {
         let others =
             [Kind::ReadOnlyKey, Kind::OutOfGroup, Kind::Token(Scopes::default()), Kind::Token(Scopes::ALL)];
         let mut models = Vec::new();
@@ -112,19 +114,32 @@ impl Model {
                 served.site.run("edit_group", group).await;
             }
             let mut socket = Connection::to(served.folder().mcp_socket()).await;
+            let turn = (in_turns && kind != Kind::Key(Role::Admin)).then_some(models.len());
             models.push(if let Kind::Token(scopes) = kind {
                 let secret = token(served, &user, scopes).await;
                 socket.send(&secret).await;
                 assert_ne!(socket.line().await, "ok\n");
-                Self { kind, secret, socket: None }
+                Self { kind, secret, socket: None, turn }
             } else {
                 let readonly = kind == Kind::ReadOnlyKey;
                 let key = json!({ "user": user, "name": "walker", "profile": "configuration", "readonly": readonly });
                 let secret = served.issue(key).await;
-                Self { kind, socket: Some(socket.greet(&secret).await), secret }
+                Self { kind, socket: Some(socket.greet(&secret).await), secret, turn }
             });
         }
         models
+    }
+
+    /// A plan checks rights by itself, so it is never left out.
+    fn next_ways(&mut self) -> Vec<Way> {
+        let mut ways = vec![Way::Http, Way::Socket, Way::Rest, Way::UseTool];
+        ways.retain(|way| *way != Way::Socket || self.socket.is_some());
+        if let Some(turn) = &mut self.turn {
+            *turn += 1;
+            ways = vec![ways[*turn % ways.len()]];
+        }
+        ways.push(Way::Plan);
+        ways
     }
 
     async fn call(&mut self, served: &Served, way: Way, tool: &str, arguments: &Value) -> Value {
@@ -196,10 +211,7 @@ async fn as_models(
     let (spec, behaviour) = (&tool.spec, served.behaviour());
     let named = arguments.to_string().contains(function).then_some(function);
     for model in models {
-        for way in [Way::Http, Way::Socket, Way::Rest, Way::UseTool, Way::Plan] {
-            if way == Way::Socket && model.socket.is_none() {
-                continue;
-            }
+        for way in model.next_ways() {
             let before = served.settings();
             let reply = model.call(served, way, spec.name, &arguments).await;
             let story = format!("{} {arguments} by {:?} through {way:?}: {reply}", spec.name, model.kind);
@@ -266,8 +278,19 @@ async fn run_as_administrator(shared: &Served, tool: &Entry, function: &str) {
 
 #[tokio::test]
 async fn every_write_is_refused_held_or_run_as_its_class_says_and_no_model_moves_anything() {
+    walk(true).await;
+}
+
+#[tokio::test]
+#[ignore = "twice the time; CI runs it"]
+async fn the_same_holds_for_each_kind_of_caller_at_each_door() {
+    walk(false).await;
+}
+
+/// `in_turns`: only the strongest key takes every door for every tool, and the others change doors from tool to tool.
+async fn walk(in_turns: bool) {
     let served = fresh().await;
-    let mut models = Model::all(&served).await;
+    let mut models = Model::all(&served, in_turns).await;
     for tool in all().iter().filter(|tool| !matches!(tool.spec.class, Class::Read | Class::Decision)) {
         if tool.spec.people_only {
             let guessed = calls(tool, "Valve A").pop().unwrap();

@@ -22,12 +22,15 @@ word_enum!(Permission, "a permission" {
     ViewSettings = "view_settings",
     ViewCamera = "view_camera",
     ViewStats = "view_stats",
+    /// Every role has it: whoever sees a burst hose may shut it off.
+    StopWater = "stop_water",
 });
 
 impl Role {
     pub fn grants(self, permission: Permission) -> bool {
         match self {
             Self::Admin => true,
+            _ if permission == Permission::StopWater => true,
             // A kiosk is a screen that anyone may walk up to.
             _ if permission == Permission::EditOwnAccount => self != Self::Kiosk,
             Self::Editor => permission != Permission::EditUsers,
@@ -46,7 +49,8 @@ impl Permission {
             | Self::EditSettings
             | Self::EditPlots
             | Self::EditUsers
-            | Self::EditOwnAccount => true,
+            | Self::EditOwnAccount
+            | Self::StopWater => true,
             Self::UseAiChat | Self::ViewLogs | Self::ViewSettings | Self::ViewCamera | Self::ViewStats => {
                 false
             }

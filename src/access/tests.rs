@@ -27,9 +27,9 @@ fn each_role_has_its_permissions() {
     let of = |role| granted(&User { name: Name::literal("a"), role }.into());
     assert!(Permission::ALL.iter().all(|permission| Identity::admin().can(*permission)));
     assert_eq!(of(Role::Editor), of(Role::Admin).replace(" edit_users", ""));
-    assert_eq!(of(Role::Monitor).replace(" edit_own_account", ""), NO_WRITES);
-    assert_eq!(of(Role::Kiosk), "view_camera view_stats");
-    assert_eq!(of(Role::Guest), "edit_own_account");
+    assert_eq!(of(Role::Monitor).replace(" edit_own_account", ""), format!("{NO_WRITES} stop_water"));
+    assert_eq!(of(Role::Kiosk), "view_camera view_stats stop_water");
+    assert_eq!(of(Role::Guest), "edit_own_account stop_water");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::tools::tests::fixture::SITE;
 
 async fn ask(served: &Served, arguments: Value) -> String {
     let reply = served
@@ -44,7 +45,7 @@ async fn one_who_may_not_decide_sees_nothing_of_it() {
     let served = Served::new().await;
     let (id, mut monitor) = (ask(&served, on("Lamp")).await, served.signed_in("kim", "monitor").await);
     let list = monitor.get("/approvals").await;
-    assert!(!list.body.contains("Lamp") && !list.body.contains("Stop water"));
+    assert!(!list.body.contains("Lamp"));
     assert_eq!(monitor.get(&format!("/approvals/{id}")).await.status, 404);
     for path in ["/approvals".to_owned(), format!("/approvals/{id}/edit")] {
         let answer =
@@ -127,4 +128,64 @@ async fn several_are_decided_at_once_each_with_its_own_outcome() {
     assert!(served.site.on().is_empty());
     person.submit("/resume", &[]).await;
     assert!(!person.get("/approvals").await.body.contains("is stopped"));
+}
+
+#[tokio::test]
+async fn every_role_can_stop_water_and_only_those_who_control_can_do_more() {
+    let served = Served::new().await;
+    for role in ["monitor", "guest", "kiosk"] {
+        served.site.run("resume", json!({})).await;
+        for output in ["Lamp", "Valve A"] {
+            served.site.run("operate_device", on(output)).await;
+        }
+        let mut person = served.signed_in(role, role).await;
+        person.get("/approvals").await.assert_says(&["Stop water"]);
+        assert_eq!(person.submit("/stop", &[]).await.status, 303);
+        assert_eq!(person.submit("/stop", &[("all", "true")]).await.status, 403);
+        assert_eq!(person.submit("/resume", &[]).await.status, 403);
+        served.site.wait_until_on(&["Lamp"]).await;
+        assert!(!person.get("/approvals").await.body.contains("Stop everything"));
+    }
+}
+
+#[tokio::test]
+async fn an_edit_reaches_no_further_than_its_editor_and_its_assistant_and_is_checked_again() {
+    let served = Served::new().await;
+    let (site, mut kim) = (&served.site, served.signed_in("kim", "editor").await);
+    let crew = json!({ "action": "add", "name": "Crew", "users": ["kim"], "covers": ["House 1", "Pump"] });
+    site.run("edit_group", crew).await;
+    let id = ask(&served, on("Valve A")).await;
+    let path = format!("/approvals/{id}/edit");
+    kim.submit(&path, &[("argument.device_id", "Lamp")]).await.assert_says(&["outside the groups of kim"]);
+    let to_valve_b = [("argument.device_id", "Valve B")];
+    let shown = kim.submit(&path, &to_valve_b).await;
+
+    site.run("set_device_ai", json!({ "device_id": "Valve B", "is_ai_enabled": false })).await;
+    assert_eq!(kim.submit(&path, &to_valve_b).await.status, 400);
+    let approve = [
+        ("id", &*id),
+        ("edit", shown.field("edit").unwrap()),
+        ("decision", "approve"),
+        ("confirmed", "true"),
+    ];
+    kim.submit("/approvals", &approve).await.assert_says(&["Void"]);
+    assert!(site.on().is_empty());
+}
+
+#[tokio::test]
+async fn an_edit_to_an_active_sequence_shows_the_plan_before_and_after() {
+    let served = Served::new().await;
+    let start = (jiff::Timestamp::now() + Duration::from_hours(12)).strftime("%H:00");
+    let steps = "steps = [{ outputs = ['Valve A'], run = '10m' }]";
+    let sequence = format!("[[sequence]]\nname = 'Morning'\nactive = true\nstart = '{start}'\n{steps}");
+    served.site.apply(&[SITE, &sequence].concat()).await;
+    let arguments = json!({ "function_id": "Morning", "start": "04:17" });
+    let call = json!({ "name": "modify_sequence_schedule", "arguments": arguments });
+    let asked = served.call_with(&served.key, call).await.reply();
+    let path =
+        format!("/approvals/{}", asked["confirmation_id"].as_str().unwrap_or_else(|| panic!("{asked}")));
+    let page = served.signed_in("admin", "").await.get(&path).await.body;
+    let (before, after) = page.split_once("Plan now").unwrap().1.split_once("Plan afterwards").unwrap();
+    assert!(before.contains(&start.to_string()) && !before.contains("04:17"), "{before}");
+    assert!(after.contains("04:17"), "{after}");
 }

@@ -27,6 +27,7 @@ use tokio::net::TcpStream;
 use tokio::time;
 
 use super::{Doors, Port};
+use crate::relay::Loopback;
 use crate::store::Folder;
 use crate::tools::tests::fixture::Fixture;
 
@@ -40,6 +41,8 @@ struct Served {
     address: SocketAddr,
     /// Of the key named "tester".
     key: String,
+    /// While there is one, requests go through it.
+    relay: Option<Loopback>,
 }
 
 impl Served {
@@ -53,7 +56,7 @@ impl Served {
         port.address.scheme = scheme;
         let address = port.address.socket;
         let doors = Some(Doors::open(&site.gate, port).unwrap());
-        let mut served = Self { doors, site, address, key: String::new() };
+        let mut served = Self { doors, site, address, key: String::new(), relay: None };
         served.key = served.issue(json!({ "user": "admin", "name": "tester" })).await;
         served
     }
@@ -82,13 +85,20 @@ impl Served {
         stream
     }
 
+    fn url(&self) -> String {
+        self.relay.as_ref().map_or_else(|| format!("http://{}", self.address), |relay| relay.ticket.url())
+    }
+
     /// Adds `Host` unless it is among the headers.
     async fn request(&self, line: &str, headers: &[&str], body: &str) -> Answer {
-        let host = format!("Host: {}", self.address);
+        let host = format!("Host: {}", self.url().split_once("//").unwrap().1);
         let host = (!headers.iter().any(|header| header.starts_with("Host:"))).then_some(host.as_str());
         let headers = headers.iter().copied().chain(host).chain(["Connection: close"]).collect::<Vec<_>>();
         let request = format!("{line} HTTP/1.1\r\n{}\r\n\r\n{body}", headers.join("\r\n"));
-        Answer::of(&read_to_end(&mut self.send(&request).await).await)
+        Answer::of(&match &self.relay {
+            Some(relay) => tunnel::exchange(relay, &request).await.unwrap(),
+            None => read_to_end(&mut self.send(&request).await).await,
+        })
     }
 
     async fn post(&self, headers: &[&str], body: &str) -> Answer {

@@ -44,7 +44,7 @@ impl<'a> Client<'a> {
     }
 
     fn authorization(&self, changes: &[(&str, &str)]) -> String {
-        let resource = format!("http://{}/mcp", self.served.address);
+        let resource = format!("{}/mcp", self.served.url());
         let usual = [
             ("response_type", "code"),
             ("client_id", &self.id),
@@ -60,7 +60,7 @@ impl<'a> Client<'a> {
     async fn code(&self, person: &mut Browser<'_>, ticked: &[&str]) -> String {
         let fields: Vec<_> = ticked.iter().chain(&["allow"]).map(|name| (*name, "true")).collect();
         let answer = answer_in(person.submit(&self.authorization(&[]), &fields).await.header("location"));
-        assert_eq!((&*answer["state"], &answer["iss"]), ("a&b", &format!("http://{}", self.served.address)));
+        assert_eq!((&*answer["state"], &answer["iss"]), ("a&b", &self.served.url()));
         answer["code"].clone()
     }
 
@@ -254,4 +254,38 @@ async fn the_client_the_person_and_an_administrator_can_each_revoke() {
     }
     client.connect(&mut kim, &[]).await;
     assert_eq!(served.site.gate.context().access.keys().len(), 2);
+}
+
+#[tokio::test]
+async fn a_hosted_assistant_connects_through_the_relay_and_every_limit_binds_its_token() {
+    let served = Served::behind_a_relay().await;
+    let (site, url) = (&served.site, served.url());
+    assert!(served.post(&[], "{}").await.header("www-authenticate").contains(&format!("{url}/.well-known/")));
+    let server = served.request("GET /.well-known/oauth-authorization-server", &[], "").await.json();
+    assert_eq!(server["issuer"], url);
+    let (client, mut kim) = (Client::register(&served).await, served.signed_in("kim", "editor").await);
+    let (tokens, modest) =
+        (client.connect(&mut kim, &["control"]).await, client.connect(&mut kim, &["config"]).await);
+    let ask = async |tokens| served.call_with(text(tokens, "access_token"), write_call()).await.reply();
+    assert!(text(&ask(&modest).await, "message").contains("has only aot.read aot.config"));
+
+    let asked = ask(&tokens).await;
+    let id = text(&asked, "confirmation_id");
+    assert_eq!(asked["approval_url"], format!("{url}/approvals/{id}"));
+    kim.submit("/approvals", &[("id", id), ("decision", "approve"), ("confirmed", "true")]).await;
+    assert!(site.on().contains(&"Valve B".to_owned()));
+
+    site.run("edit_group", json!({ "action": "add", "name": "Crew", "users": ["kim"], "covers": ["Lamp"] }))
+        .await;
+    assert_eq!(ask(&tokens).await["reason_code"], "group_scope");
+    site.run("set_ai_switch", json!({ "switch": "advice-only", "on": true })).await;
+    assert_eq!(ask(&tokens).await["reason_code"], "write_disabled");
+    let bearer = format!("Authorization: Bearer {}", text(&tokens, "access_token"));
+    for (on, status) in [(true, 200), (false, 503)] {
+        site.run("set_ai_switch", json!({ "switch": "external-mcp", "on": on })).await;
+        for line in ["GET /mcp/tools/list", "GET /api/v1/mcp/quality", "GET /metrics"] {
+            assert_eq!(served.request(line, &[&bearer], "").await.status, status, "{line}");
+        }
+        assert_eq!(served.request("GET /metrics", &[&served.bearer()], "").await.status, 200);
+    }
 }

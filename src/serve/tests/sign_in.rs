@@ -96,7 +96,7 @@ async fn a_session_follows_its_user_at_once_and_ends_with_time() {
     assert_eq!([0, 11, 31 * 24 * 60, -5].map(recency), [Some(true), Some(false), None, None]);
 
     served.site.run("edit_user", json!({ "action": "set_role", "name": "kim", "role": "monitor" })).await;
-    assert_eq!(kim.submit("/stop", &[]).await.status, 403);
+    assert_eq!(kim.submit("/resume", &[]).await.status, 403);
     served.site.run("set_password", json!({ "user": "kim", "password": PASSWORD })).await;
     assert!(!kim.is_signed_in().await);
 

@@ -3,19 +3,32 @@ use std::sync::Arc;
 use tokio::net::TcpSocket;
 use tokio_rustls::TlsConnector;
 
+use super::browser::PASSWORD;
 use super::*;
-use crate::relay::Loopback;
 use crate::relay::site::Enrolment;
 use crate::serve::Fingerprint;
 use crate::serve::web::MOST_CONNECTIONS_EACH;
 
-async fn through(relay: &Loopback, headers: &str) -> Option<u16> {
+pub async fn exchange(relay: &Loopback, request: &str) -> Option<String> {
     let stream = TcpStream::connect(relay.ticket.relay.to_string()).await.unwrap();
     let connector = TlsConnector::from(Arc::new(Fingerprint::of(&relay.certificate).pin().unwrap()));
     let mut stream = connector.connect("localhost".try_into().unwrap(), stream).await.ok()?;
-    let request = format!("GET /api/health HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n");
     stream.write_all(request.as_bytes()).await.ok()?;
-    read_to_end(&mut stream).await.get(9..12)?.parse().ok()
+    Some(read_to_end(&mut stream).await)
+}
+
+async fn through(relay: &Loopback, headers: &str) -> Option<u16> {
+    let request = format!("GET /api/health HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n");
+    exchange(relay, &request).await?.get(9..12)?.parse().ok()
+}
+
+impl Served {
+    pub async fn behind_a_relay() -> Self {
+        let served = Self::new().await;
+        let relay = Loopback::start(&served.folder()).await.unwrap();
+        until(&relay, Some(200)).await;
+        Self { relay: Some(relay), ..served }
+    }
 }
 
 async fn until(relay: &Loopback, status: Option<u16>) {
@@ -63,4 +76,21 @@ async fn one_peer_cannot_take_all_of_the_sites_own_port() {
     }
     assert_eq!(Answer::of(&read_to_end(&mut connect().await).await).status, 503);
     assert_eq!(served.request("GET /api/health", &[], "").await.status, 200);
+}
+
+#[tokio::test]
+async fn a_visitors_cookies_are_secure_and_their_guesses_do_not_count_against_this_machine() {
+    let mut served = Served::behind_a_relay().await;
+    let mut known = served.signed_in("admin", "").await;
+    for _ in 0..10 {
+        assert_eq!(served.browser().sign_in("admin", "wrong").await.status, 403);
+    }
+    assert_eq!(served.browser().sign_in("admin", PASSWORD).await.status, 429);
+    let cookie = known.sign_in("admin", PASSWORD).await.header("set-cookie").to_owned();
+    assert!(cookie.starts_with("__Host-headgate_session=") && cookie.ends_with("; Secure"), "{cookie}");
+    let local_page = format!("Origin: http://{}", served.address);
+    assert_eq!(served.request("POST /stop", &[&known.cookie_header(), &local_page], "").await.status, 403);
+
+    served.relay = None;
+    assert_eq!(served.browser().sign_in("admin", PASSWORD).await.status, 303);
 }

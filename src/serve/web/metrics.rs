@@ -12,10 +12,10 @@ use http::request::Parts;
 
 use super::bearer::Authenticator;
 use super::{VERSION, refuse};
-use crate::access::Permission;
+use crate::access::{Permission, Switch};
 use crate::control::{Commanded, Controller, Mono, StopScope};
 use crate::site::Severity;
-use crate::tools::{Context, Gate};
+use crate::tools::{Context, Gate, SWITCHED_OFF};
 
 const FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -33,6 +33,13 @@ pub async fn answer(
         Err(challenge) => challenge.into_response(),
         Ok(identity) if !identity.can(Permission::ViewStats) => {
             refuse(StatusCode::FORBIDDEN, "forbidden", "This key's user lacks the permission view_stats.")
+        }
+        // A key may be a monitor's, which must outlast the switch. A token is an assistant's for certain.
+        Ok(identity)
+            if identity.key.as_ref().is_some_and(|key| key.scopes.is_some())
+                && !gate.context().is_on(Switch::ExternalMcp) =>
+        {
+            refuse(StatusCode::SERVICE_UNAVAILABLE, "mcp_disabled", SWITCHED_OFF)
         }
         Ok(_) => ([(CONTENT_TYPE, FORMAT)], render(gate.context())).into_response(),
     }

@@ -148,6 +148,14 @@ pub(in crate::tools) fn is_visible(context: &Context, request: &Request, caller:
     is_author
         || (caller.is_person() || caller.identity.user.matches(&request.body.user))
             && may_decide(context, request, caller).is_ok()
+            && (caller.is_person() || is_on_offer(request, caller))
+}
+
+fn is_on_offer(request: &Request, caller: &Caller) -> bool {
+    request.body.stored_change().is_some_and(|(tool, change)| {
+        let mut specs = change.steps().into_iter().map(|(spec, _)| spec).chain([tool.spec]);
+        specs.all(|spec| rights::check_offer(&caller.identity, &spec).is_ok())
+    })
 }
 
 /// It takes the rights that doing it would.

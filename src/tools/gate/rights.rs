@@ -55,10 +55,17 @@ pub(in crate::tools) fn check_permission(identity: &Identity, spec: &Spec) -> Re
     let Some(lacking) = spec.permission.filter(|permission| !identity.can(*permission)) else {
         return Ok(());
     };
-    let message = if identity.role.grants(lacking) {
-        format!("This key is read-only, so it cannot use {}.", spec.name)
-    } else {
-        format!("{} needs the permission {lacking}, which the role {} lacks.", spec.name, identity.role)
+    let message = match identity.key.as_ref().and_then(|key| key.scopes) {
+        _ if !identity.role.grants(lacking) => {
+            format!("{} needs the permission {lacking}, which the role {} lacks.", spec.name, identity.role)
+        }
+        Some(scopes) => {
+            format!(
+                "This connection has only {scopes}. For {}, the user must connect anew and allow more.",
+                spec.name
+            )
+        }
+        None => format!("This key is read-only, so it cannot use {}.", spec.name),
     };
     Err(Failure::refused(ReasonCode::InsufficientRole, message).with("tool_name", spec.name))
 }

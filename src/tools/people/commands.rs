@@ -6,12 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
+use crate::access::{Identity, Permission};
 use crate::control::{AlarmNumber, Controller, Order, StopScope};
 use crate::site::duration::{self, format};
 use crate::site::{Name, NameKey, OutputId};
 use crate::tools::order::{Ordered, carry_out};
 use crate::tools::{
-    Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
+    Change, Class, Context, Failure, Preview, ReasonCode, Spec, Target, Tool, WriteTool, preview, resolve,
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -73,13 +74,37 @@ macro_rules! command_tool {
     };
 }
 
-command_tool!(
-    Stop,
-    "stop",
-    "Stop",
-    "Stops water and dosing, or everything, until a person resumes.",
-    |stop, _| { Ok(Command::Stop(if stop.all { StopScope::All } else { StopScope::Water })) }
-);
+impl Tool for Stop {
+    const SPEC: Spec = spec(
+        "stop",
+        "Stop",
+        Class::Physical,
+        "Stops water and dosing, or everything, until a person resumes.",
+    )
+    .needing(Permission::StopWater);
+    type Output = Done;
+}
+
+impl Stop {
+    /// One who could not resume must not be able to cut a night's heating.
+    pub fn may_cover_all(identity: &Identity) -> bool {
+        identity.can(Permission::EditControllers)
+    }
+}
+
+impl WriteTool for Stop {
+    type Change = Command;
+
+    fn propose(self, context: &Context) -> Result<Command, Failure> {
+        let identity = &context.caller.identity;
+        if self.all && !Self::may_cover_all(identity) {
+            let message = format!("The role {} can stop water, but not everything.", identity.role);
+            return Err(Failure::refused(ReasonCode::InsufficientRole, message));
+        }
+        Ok(Command::Stop(if self.all { StopScope::All } else { StopScope::Water }))
+    }
+}
+
 command_tool!(Resume, "resume", "Resume", "Releases a stop. Nothing is replayed.", |_, context| {
     let controller = context.engine.controller();
     let scope = controller.stop().map_or(StopScope::All, |stop| stop.scope);

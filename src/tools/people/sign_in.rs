@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, spec};
 use crate::access::{
-    LinkedAccount, NewConnection, OutsideAccount, Password, Permission, Secret, ToolProfile,
+    ApprovalMode, LinkedAccount, NewConnection, OutsideAccount, Password, Permission, Secret, ToolProfile,
 };
 use crate::site::Name;
 use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
@@ -115,7 +115,13 @@ account_tool!(
     CreateOwnKey -> KeyCreated,
     own("create_own_key", "Issue yourself a key", "It has your rights at most."),
     |CreateOwnKey { name, profile, readonly }, context, by| {
-        CreateKey { user: by.clone(), name, profile, readonly }.apply(context, by).await?
+        let mut created = CreateKey { user: by.clone(), name, profile, readonly }.apply(context, by).await?;
+        // Or a new key would undo an administrator's `page`. Until this is saved, nobody has the secret.
+        if !context.caller.identity.can(Permission::EditUsers) {
+            created.key.approval = ApprovalMode::Page;
+            context.access.set_approval(created.key.id, created.key.approval).await?;
+        }
+        created
     }
 );
 

@@ -185,3 +185,35 @@ async fn requests_are_capped_by_key_and_user_but_reads_and_a_persons_off_are_not
     site.run("operate_device", off("Lamp")).await;
     site.run("stop", json!({})).await;
 }
+
+#[tokio::test]
+async fn a_key_of_ones_own_has_ones_groups_and_the_narrowest_approval() {
+    let site = site_of(&site_text()).await;
+    let (kim, _) = add_user(&site, "kim", "editor").await;
+    group(&site, "add", &["kim"], &["Lamp"]).await;
+    let wanted = json!({ "name": "own", "user": "admin", "approval": "chat" });
+    let created = site.call(&kim, "create_own_key", wanted).await;
+    let identity = site.gate.context().access.authenticate(created["secret"].as_str().unwrap()).unwrap();
+    let key = Caller { identity, door: Door::Prompt };
+    assert_refused(&site.call(&key, "operate_device", on("Valve A")).await, "group_scope");
+    let asked = site.call(&key, "operate_device", on("Lamp")).await;
+    assert_refused(&site.decide(&key, "approve", &asked).await, "needs_person");
+    let wider = json!({ "key": "own", "approval": "standard" });
+    assert_refused(&site.call(&kim, "set_key_approval", wider).await, "insufficient_role");
+}
+
+#[tokio::test]
+async fn a_key_knows_nothing_of_a_request_outside_its_profile() {
+    let site = site_of(&site_text()).await;
+    let (wide, narrow) =
+        (site.assistant().await, site.key(json!({ "user": "admin", "name": "narrow" })).await);
+    let edit = json!({ "output_id": "Valve B", "params": { "max_on": "1h" } });
+    let plan = json!({ "steps": [{ "tool_name": "modify_output", "arguments": edit }] });
+    for (tool, arguments) in [("modify_output", edit), ("propose_plan", plan)] {
+        let asked = site.call(&wide, tool, arguments).await;
+        assert_waits(&asked);
+        assert_refused(&site.decide(&narrow, "reject", &asked).await, "confirmation_not_found");
+    }
+    site.call(&wide, "operate_device", on("Lamp")).await;
+    assert_eq!(site.call(&narrow, "list_pending_confirmations", json!({})).await["count"], 1);
+}

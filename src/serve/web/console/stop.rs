@@ -22,7 +22,7 @@ words! {
 /// The layout's button and banner.
 pub struct StopControls {
     pub t: Words,
-    pub may_stop: bool,
+    pub may_stop_all: bool,
     pub may_resume: bool,
     pub held: Option<Held>,
 }
@@ -45,7 +45,8 @@ impl StopControls {
                 covers_all,
             }
         });
-        Self { t, may_stop: person.may_call::<Stop>(), may_resume: person.may_call::<Resume>(), held }
+        let may_stop_all = Stop::may_cover_all(&person.caller().identity);
+        Self { t, may_stop_all, may_resume: person.may_call::<Resume>(), held }
     }
 }
 

@@ -53,7 +53,11 @@ impl Client {
         }
         let url = document_url(id)
             .ok_or("The client_id is neither registered nor an https address with a path.")?;
-        let request = outbound::Request::get(url.clone(), Destination::PUBLIC).without_redirects();
+        Self::fetch(url, Destination::PUBLIC).await
+    }
+
+    async fn fetch(url: Url, destination: Destination) -> Result<Self, String> {
+        let request = outbound::Request::get(url.clone(), destination).without_redirects();
         let cannot =
             |why: &dyn ToString| format!("The client's metadata cannot be read: {}.", why.to_string());
         let response = request.within(FETCH_WITHIN).most_bytes(LARGEST_REQUEST).send().await;
@@ -168,6 +172,33 @@ mod tests {
             "https://a.example/c#f",
         ] {
             assert_eq!(document_url(id), None, "{id}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_document_is_fetched_from_its_own_address_alone() {
+        use axum::routing::get;
+
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let host = Url::parse(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+        let document = json!({
+            "client_id": host.join("/client").unwrap().as_str(),
+            "client_name": "Helper",
+            "logo_uri": "https://assistant.example/logo.png",
+            "redirect_uris": ["http://localhost/callback"],
+        });
+        let routes = axum::Router::new()
+            .route("/client", get(Json(document)))
+            .route("/moved", get(axum::response::Redirect::temporary("/client")))
+            .route("/large", get(async || " ".repeat(LARGEST_REQUEST + 1)));
+        tokio::spawn(async move { axum::serve(listener, routes).await });
+        let fetch = |path| Client::fetch(host.join(path).unwrap(), Destination::Registered);
+
+        let client = fetch("/client").await.unwrap();
+        assert_eq!((client.name.as_str(), client.publisher.as_deref()), ("Helper", Some("127.0.0.1")));
+        assert!(client.redirect("http://localhost:4711/callback").is_some());
+        for (path, why) in [("/moved", "307"), ("/large", "larger than"), ("/none", "404")] {
+            assert!(fetch(path).await.unwrap_err().contains(why), "{path}");
         }
     }
 

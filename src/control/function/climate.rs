@@ -16,11 +16,21 @@ use crate::site::{
 };
 
 /// Percent of fog, or of vent, for each point of humidity that is wrong.
-const FOG_GAIN: f64 = 4.0;
+const FOG_GAIN: f64 = 6.0;
 const DRYING_GAIN: f64 = 3.0;
 const MOST_DRYING: f64 = 0.3;
 /// Degrees: targets keep this far inside the hard limits, and their alarm clears this far inside.
 const LIMIT_MARGIN: f64 = 1.0;
+/// A loop swings about its target, so targets keep inside their ranges: by degrees, by points of humidity,
+/// and by a share of `vpd_band`.
+const TEMPERATURE_INSET: f64 = 1.0;
+const HUMIDITY_INSET: f64 = 2.0;
+const VPD_INSET: f64 = 0.6;
+/// Each pulse of fog cools the air a little, which vents must not chase. So cooling goes by a mean over
+/// this time, which trails the reading by so many degrees at most.
+const SMOOTHING: Duration = Duration::from_mins(1);
+const MOST_TRAIL: f64 = 1.0;
+const VENT_STEP: u8 = 10;
 
 /// What a crop wants. Whatever is left out comes from the coordinator's own ranges.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +62,7 @@ pub(super) struct ClimateState {
     handed: Option<(ClimateTargets, Mono)>,
     /// Until when it is windy, and wet.
     storm_until: [Option<Mono>; 2],
+    smoothed_celsius: Option<f64>,
     heat: Integral,
     cool: Integral,
     fog: Integral,
@@ -88,8 +99,20 @@ impl ClimateState {
     }
 }
 
+/// Moves both ends inwards, as far as leaves `width` between them.
+fn inset([low, high]: [f64; 2], by: f64, width: f64) -> [f64; 2] {
+    let by = by.min((high - low - width) / 2.0).max(0.0);
+    [low + by, high - by]
+}
+
 /// Within the guide ranges, the temperatures and humidities at which this air would have the wanted deficit.
-fn targets(own: &Coordinator, handed: Option<&ClimateTargets>, air: Option<Air>) -> ClimateStatus {
+/// With them, the lowest temperature that it would ever aim for.
+fn targets(
+    own: &Coordinator,
+    handed: Option<&ClimateTargets>,
+    air: Option<Air>,
+    can_fog: bool,
+) -> (ClimateStatus, f64) {
     let within = |value: f64, least: f64, most: f64| value.min(most).max(least);
     let middle = handed.and_then(|handed| handed.vpd).unwrap_or(own.vpd);
     let vpd = [(middle - own.vpd_band).max(0.0), middle + own.vpd_band];
@@ -105,15 +128,23 @@ fn targets(own: &Coordinator, handed: Option<&ClimateTargets>, air: Option<Air>)
         handed.and_then(|handed| handed.humidity).map_or([own.guide_rh_min, own.guide_rh_max], |pair| {
             pair.map(|humidity| within(humidity, own.humid_min, own.humid_max))
         });
+    let [coolest, warmest] = inset([coolest, warmest], TEMPERATURE_INSET, Coordinator::DEAD_BAND);
+    let [driest, wettest] = inset([driest, wettest], HUMIDITY_INSET, 2.0 * HUMIDITY_INSET);
+    let [least, most] = inset(vpd, VPD_INSET * own.vpd_band.min(middle), 0.0);
     let (mut temperature, mut humidity) = ([coolest, warmest], [driest, wettest]);
     if let Some(air) = air {
-        let heat_below = within(air.temperature_for(vpd[0]), coolest, warmest - Coordinator::DEAD_BAND);
-        // Venting dries the air, which would call for more venting. So it stays in the upper half of the range.
+        let heat_below = within(air.temperature_for(least), coolest, warmest - Coordinator::DEAD_BAND);
+        // Venting dries the air, which would call for more venting. So it stays in the upper half of the range,
+        // and leaves dry air to the fog where there is any.
         let lowest = (heat_below + Coordinator::DEAD_BAND).max(coolest.midpoint(warmest));
-        temperature = [heat_below, within(air.temperature_for(vpd[1]), lowest, warmest)];
-        humidity = [vpd[1], vpd[0]].map(|deficit| within(air.humidity_for(deficit), driest, wettest));
+        let cool_above = if can_fog { warmest } else { within(air.temperature_for(most), lowest, warmest) };
+        temperature = [heat_below, cool_above];
+        humidity = [most, least].map(|deficit| within(air.humidity_for(deficit), driest, wettest));
     }
-    ClimateStatus { source: handed.map(|handed| handed.source.clone()), vpd, temperature, humidity }
+    (
+        ClimateStatus { source: handed.map(|handed| handed.source.clone()), vpd, temperature, humidity },
+        coolest,
+    )
 }
 
 impl Controller {
@@ -153,7 +184,7 @@ impl Turn<'_> {
         let now = self.now;
         self.again_by(now + own.period);
         self.state.climate.handed.take_if(|(_, until)| *until <= now);
-        let pace = Pace { cycle: own.cycle, min_on: own.min_on, min_off: own.min_off };
+        let pace = Pace { motor_step: VENT_STEP, ..Pace::new(own.cycle, own.min_on, own.min_off) };
         let temperature = self.sense(&own.temperature, own.max_age);
         let [humidity, wind, rain] = [&own.humidity, &own.wind, &own.rain]
             .map(|sensor| Some(self.sense(sensor.as_ref()?, own.max_age)));
@@ -226,20 +257,25 @@ impl Turn<'_> {
 
     fn assess(&mut self, own: &Coordinator, celsius: f64, humidity: Option<f64>) -> Demands {
         let air = humidity.map(|humidity| Air { celsius, humidity });
-        let wanted = targets(own, self.state.climate.handed.as_ref().map(|(handed, _)| handed), air);
-        let ([heat_below, cool_above], [fog_below, dry_above]) = (wanted.temperature, wanted.humidity);
-        let resets = self.elapsed().div_duration_f64(own.reset);
+        let elapsed = self.elapsed();
+        let resets = elapsed.div_duration_f64(own.reset);
         let can_work = |outputs: &[OutputId]| {
             outputs.iter().any(|id| self.drive_of(*id).is_none_or(|drive| !drive.is_blocked()))
         };
         let cooling = [&own.vents[..], &own.fans[..], &own.coolers[..]].concat();
         let [can_heat, can_cool, can_fog] = [&own.heaters[..], &cooling[..], &own.foggers[..]].map(can_work);
+        let handed = self.state.climate.handed.as_ref().map(|(handed, _)| handed);
+        let (wanted, coolest) = targets(own, handed, air, can_fog);
+        let ([heat_below, cool_above], [fog_below, dry_above]) = (wanted.temperature, wanted.humidity);
         let pi = |integral: &mut Integral, push: f64, can_work: bool| {
             let step = if can_work || push < 0.0 { push * resets } else { 0.0 };
             integral.advance(step, push, 0.0..=100.0, 100.0) / 100.0
         };
         let state = &mut self.state.climate;
         state.status = Some(wanted);
+        let trail = state.smoothed_celsius.map_or(0.0, |last| last - celsius)
+            * SMOOTHING.div_duration_f64(SMOOTHING + elapsed);
+        let smoothed = *state.smoothed_celsius.insert(celsius + trail.clamp(-MOST_TRAIL, MOST_TRAIL));
         // Once the air is well past a target, what that side had built up is out of date.
         if celsius >= heat_below + Coordinator::DEAD_BAND {
             state.heat = Integral::default();
@@ -249,13 +285,13 @@ impl Turn<'_> {
         }
         let mut demands = Demands {
             heat: pi(&mut state.heat, own.gain * (heat_below - celsius), can_heat),
-            cool: pi(&mut state.cool, own.gain * (celsius - cool_above), can_cool),
+            cool: pi(&mut state.cool, own.gain * (smoothed - cool_above), can_cool),
             ..Demands::default()
         };
         if let Some(humidity) = humidity {
             demands.fog = pi(&mut state.fog, FOG_GAIN * (fog_below - humidity), can_fog);
-            // It fades out towards the heating target, so that drying does not call for heat.
-            let warmth = ((celsius - heat_below) / Coordinator::DEAD_BAND).clamp(0.0, 1.0);
+            // Only warmth to spare is let out. Damp air raises the heating target, so that is no measure of it.
+            let warmth = ((celsius - coolest) / Coordinator::DEAD_BAND - 1.0).clamp(0.0, 1.0);
             demands.dry = (DRYING_GAIN * (humidity - dry_above) / 100.0).clamp(0.0, MOST_DRYING) * warmth;
             if humidity >= own.humid_max.min(dry_above) {
                 demands.fog = 0.0;
@@ -315,8 +351,7 @@ impl Turn<'_> {
             [is_cooling || !heats, is_heating || heats, is_heating || heats, is_heating || heats, false];
         let most = if demands.urgent { 1.0 } else { own.slew / 100.0 * self.elapsed().as_secs_f64() / 60.0 };
         let pulse = Duration::from_secs(own.fog_cycle.as_secs() / 6);
-        let fog =
-            Pace { cycle: own.fog_cycle, min_on: pulse.min(own.min_on), min_off: pulse.min(own.min_off) };
+        let fog = Pace::new(own.fog_cycle, pulse.min(own.min_on), pulse.min(own.min_off));
         for ((outputs, share), barred) in own.groups().into_iter().zip(shares).zip(barred) {
             for &output in outputs {
                 let last = self.drive_of(output).map_or(0.0, |drive| drive.share);

@@ -52,7 +52,7 @@ impl Turn<'_> {
 
     pub(super) fn apply_rule(&mut self, own: &Conditional) {
         self.again_by(self.now + own.period);
-        let pace = Pace { cycle: own.cycle, min_on: Duration::ZERO, min_off: Duration::ZERO };
+        let pace = Pace::new(own.cycle, Duration::ZERO, Duration::ZERO);
         let verdict = self.verdict(own);
         if self.review_senses() {
             self.act(&own.on_stale);

@@ -32,6 +32,13 @@ pub(super) struct Pace {
     pub cycle: Duration,
     pub min_on: Duration,
     pub min_off: Duration,
+    pub motor_step: u8,
+}
+
+impl Pace {
+    pub fn new(cycle: Duration, min_on: Duration, min_off: Duration) -> Self {
+        Self { cycle, min_on, min_off, motor_step: MOTOR_STEP }
+    }
 }
 
 #[derive(Clone)]
@@ -169,7 +176,8 @@ impl Turn<'_> {
             return;
         };
         let (share, now) = (share.clamp(0.0, 1.0), self.now);
-        let step = output.motor.map(|_| MOTOR_STEP).or(self.site.takes_level(output).then_some(LEVEL_STEP));
+        let step =
+            output.motor.map(|_| pace.motor_step).or(self.site.takes_level(output).then_some(LEVEL_STEP));
         // A valve's run must outlast its pump's start and stop.
         let for_pump =
             self.site.supply_timing(output).map(|pump| pump.lead + pump.lag + Duration::from_secs(1));

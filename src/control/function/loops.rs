@@ -66,7 +66,7 @@ impl Turn<'_> {
 
     pub(super) fn bang_bang(&mut self, own: &BangBang) {
         self.again_by(self.now + own.period);
-        let pace = Pace { cycle: own.cycle, min_on: own.min_on, min_off: own.min_off };
+        let pace = Pace::new(own.cycle, own.min_on, own.min_off);
         let Some(value) = self.measure(&own.sensor, own.max_age, pace) else { return };
         // One output works across the whole band. With two, each stops at the setpoint.
         let overshoot = if own.raise.and(own.lower).is_some() { 0.0 } else { own.hysteresis };
@@ -83,7 +83,7 @@ impl Turn<'_> {
 
     pub(super) fn pid(&mut self, own: &Pid) {
         self.again_by(self.now + own.period);
-        let pace = Pace { cycle: own.cycle, min_on: own.min_on, min_off: own.min_off };
+        let pace = Pace::new(own.cycle, own.min_on, own.min_off);
         let Some(value) = self.measure(&own.sensor, own.max_age, pace) else {
             self.state.pid = self.state.pid.resumed();
             return;

@@ -97,11 +97,11 @@ options! {
         vpd: f64 = 0.9 => 0.1..=3.0,
         /// How far it may stray either way
         vpd_band: f64 = 0.4 => 0.05..=2.0,
-        /// The lowest temperature to aim for
+        /// The lowest temperature to keep
         guide_t_min: f64 = 16.0 => CELSIUS,
         /// The highest
         guide_t_max: f64 = 28.0 => CELSIUS,
-        /// The lowest humidity to aim for
+        /// The lowest humidity to keep
         guide_rh_min: f64 = 50.0 => HUMIDITY,
         /// The highest
         guide_rh_max: f64 = 85.0 => HUMIDITY,
@@ -114,9 +114,9 @@ options! {
         /// Hard limit: no fog
         humid_max: f64 = 95.0 => HUMIDITY,
         /// Percent of heating or cooling for each degree of error
-        gain: f64 = 15.0 => 1.0..=100.0,
+        gain: f64 = 20.0 => 1.0..=100.0,
         /// The time in which a steady error doubles that
-        reset: Duration = Duration::from_mins(15) => 60.0..=14_400.0,
+        reset: Duration = Duration::from_mins(10) => 60.0..=14_400.0,
         /// The most points that a demand moves in a minute
         slew: f64 = 20.0 => 1.0..=100.0,
         /// Vents shut above this, in the wind sensor's unit
@@ -128,9 +128,9 @@ options! {
         /// How often it decides
         period: Duration = Duration::from_secs(30) => A_PERIOD,
         /// One on and off of a relay
-        cycle: Duration = Duration::from_mins(5) => A_CYCLE,
+        cycle: Duration = Duration::from_mins(7) => A_CYCLE,
         /// The same for a fogger, whose effect is gone within a minute of open vents
-        fog_cycle: Duration = Duration::from_mins(1) => A_CYCLE,
+        fog_cycle: Duration = Duration::from_secs(80) => A_CYCLE,
         /// A relay's shortest time on
         min_on: Duration = Duration::from_secs(30) => A_PAUSE,
         /// And off

@@ -37,6 +37,14 @@ fn damp_air_is_warmed_and_dry_air_is_fogged_at_one_temperature() {
 }
 
 #[test]
+fn dry_air_is_left_to_the_fog_and_vented_only_where_there_is_none() {
+    let (mut fogged, mut bare) = (house(""), Rig::new(site(&HOUSE.replace("foggers = 'Tap'; ", ""))));
+    fogged.has_air(25.0, 40.0, "10m");
+    bare.has_air(25.0, 40.0, "10m");
+    assert!(fogged.opening() == 0 && fogged.demand("Tap") > 50 && bare.opening() > 50);
+}
+
+#[test]
 fn demands_slew_vents_come_before_fans_and_heating_waits_for_the_vents() {
     let mut rig = house("");
     rig.has_air(30.0, 70.0, "2m");

@@ -3,6 +3,7 @@
 mod climate;
 mod greenhouse;
 mod loops;
+mod plot;
 pub mod random;
 mod timers;
 mod triggers;

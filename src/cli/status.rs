@@ -11,6 +11,7 @@ use crate::control::{ClockTrust, Commanded, MotorStatus, Voucher};
 use crate::engine::Quality;
 use crate::store::Folder;
 use crate::tools::device::{OutputState, RainDelayState};
+use crate::tools::function::FunctionState;
 use crate::tools::measurement::{MeasurementState, SensorState};
 use crate::tools::people::{GetRunLog, GetStatus, Status, TrustClock};
 use crate::tools::system::SequenceState;
@@ -26,7 +27,8 @@ pub fn status(folder: &Folder, format: Format) -> Result<()> {
         status.outputs.iter().map(output_row),
     )?;
     section(["input", "place", "measurement", "value", "age"], status.sensors.iter().flat_map(sensor_rows))?;
-    section(["sequence", "state", "next start"], status.sequences.iter().map(sequence_row))
+    section(["sequence", "state", "next start"], status.sequences.iter().map(sequence_row))?;
+    section(["function", "type", "state", "next start"], status.functions.iter().map(function_row))
 }
 
 fn section<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result<()> {
@@ -134,6 +136,19 @@ fn sequence_row(sequence: &SequenceState) -> [String; 3] {
         None => "inactive".to_owned(),
     };
     [sequence.name.to_string(), state, sequence.next_start.as_deref().map(print::local).unwrap_or_default()]
+}
+
+fn function_row(function: &FunctionState) -> [String; 4] {
+    let state = match function {
+        FunctionState { active: false, .. } => "inactive".to_owned(),
+        FunctionState { stale_sensors, .. } if !stale_sensors.is_empty() => {
+            format!("no reading of {}", stale_sensors.join(" or "))
+        }
+        FunctionState { running: true, .. } => "running".to_owned(),
+        _ => "active".to_owned(),
+    };
+    let next_start = function.next_start.as_deref().map(print::local).unwrap_or_default();
+    [function.name.to_string(), function.r#type.clone(), state, next_start]
 }
 
 pub fn log(folder: &Folder, device_id: Option<String>, listing: &Listing) -> Result<()> {

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{OutputState, RecentRun, recent_runs};
 use crate::control::{Controller, Refusal};
 use crate::site::duration::format;
-use crate::site::{Input, Name, Output, SequenceId, Site};
+use crate::site::{Input, Name, Output, Reference, SequenceId, Site};
+use crate::tools::function::FunctionState;
 use crate::tools::measurement::SensorState;
 use crate::tools::page::Excerpt;
 use crate::tools::thing::Thing;
@@ -44,6 +45,8 @@ pub struct OutputDetail {
     pub valves: Option<Excerpt<Name>>,
     /// For a pump, also those that use its valves.
     pub sequences: Excerpt<SequenceUse>,
+    /// Likewise, the other functions that switch or watch it.
+    pub functions: Excerpt<FunctionState>,
     pub recent_runs: Option<Vec<RecentRun>>,
 }
 
@@ -53,6 +56,8 @@ pub struct InputDetail {
     pub state: SensorState,
     pub settings: InputSettings,
     pub wiring: Option<Wired>,
+    /// Those that read it.
+    pub functions: Excerpt<FunctionState>,
 }
 
 /// Durations as the site file writes them.
@@ -157,7 +162,7 @@ impl Tool for GetDeviceDetail {
         "Device detail",
         Drawer::Device,
         Class::Read,
-        "One device's state, settings and wiring; for an output also its pump or valves, its sequences and last runs.",
+        "One device's state, settings, wiring and functions; for an output also its pump or valves, sequences and last runs.",
     );
     type Output = DeviceDetail;
 }
@@ -171,7 +176,7 @@ impl ReadTool for GetDeviceDetail {
             Thing::Output(output) => {
                 DeviceDetail::Output(output_detail(context, &controller, output).await?.into())
             }
-            Thing::Input(input) => DeviceDetail::Input(input_detail(context, site, input).into()),
+            Thing::Input(input) => DeviceDetail::Input(input_detail(context, &controller, input).into()),
             Thing::Place(_) | Thing::Sequence(_) => return Err(Refusal::Gone.into()),
         })
     }
@@ -225,14 +230,29 @@ async fn output_detail(
             .pump
             .map(|_| Excerpt::of(site.valves_of(output.id).map(|valve| valve.name.clone()), MOST_RELATED)),
         sequences,
+        functions: functions_using(
+            controller,
+            |used| matches!(used, Reference::Output(id) if moved_by.contains(id)),
+        ),
         recent_runs,
     })
 }
 
-fn input_detail(context: &Context, site: &Site, input: &Input) -> InputDetail {
+fn functions_using(controller: &Controller, is_it: impl Fn(&Reference) -> bool) -> Excerpt<FunctionState> {
+    let site = controller.site();
+    let using = site.functions.iter().filter(|function| site.used_by(function).iter().any(&is_it));
+    Excerpt::of(using.filter_map(|function| Some(FunctionState::of(controller, function)?.0)), MOST_RELATED)
+}
+
+fn input_detail(context: &Context, controller: &Controller, input: &Input) -> InputDetail {
+    let site = controller.site();
     InputDetail {
         state: SensorState::new(site, input, &context.engine.readings(site, input)),
         settings: InputSettings { every: format(input.every), stale_after: format(input.max_age()) },
         wiring: Wired::of(site, &input.board, None),
+        functions: functions_using(
+            controller,
+            |used| matches!(used, Reference::Sensor(of) if of.input == input.id),
+        ),
     }
 }

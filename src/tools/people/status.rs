@@ -7,6 +7,7 @@ use super::spec;
 use crate::control::ClockTrust;
 use crate::site::Name;
 use crate::tools::device::{LogEntry, OutputState, RainDelayState, read_log};
+use crate::tools::function::FunctionState;
 use crate::tools::measurement::SensorState;
 use crate::tools::system::{AlarmState, SequenceState, StopState, count_waiting};
 use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, resolve};
@@ -30,6 +31,7 @@ pub struct Status {
     pub outputs: Vec<OutputState>,
     pub sensors: Vec<SensorState>,
     pub sequences: Vec<SequenceState>,
+    pub functions: Vec<FunctionState>,
 }
 
 impl Tool for GetStatus {
@@ -37,7 +39,7 @@ impl Tool for GetStatus {
         "get_status",
         "Status",
         Class::Read,
-        "Every output, reading and sequence, the stop and the alarms.",
+        "Every output, reading, sequence and function, the stop and the alarms.",
     );
     type Output = Status;
 }
@@ -58,6 +60,7 @@ impl ReadTool for GetStatus {
             outputs: OutputState::all(&controller, now).collect(),
             sensors: SensorState::all(&context.engine, site).collect(),
             sequences: SequenceState::all(&controller, now).map(|(sequence, _)| sequence).collect(),
+            functions: FunctionState::all(&controller).map(|(function, _)| function).collect(),
         })
     }
 }

@@ -12,6 +12,7 @@ use crate::control::{ClockTrust, Commanded};
 use crate::site::{Name, OutputKind, Site};
 use crate::tools::device::OutputState;
 use crate::tools::device::RainDelayState;
+use crate::tools::function::FunctionState;
 use crate::tools::measurement::SensorState;
 use crate::tools::page::Excerpt;
 use crate::tools::thing::Thing;
@@ -30,6 +31,7 @@ pub struct Brief {
     pub spatial: Spatial,
     pub devices: Devices,
     pub sequences: Sequences,
+    pub functions: Functions,
     pub stop: Option<StopState>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rain_delay: Option<RainDelayState>,
@@ -67,6 +69,14 @@ pub struct Devices {
 pub struct Sequences {
     pub count: usize,
     pub active: usize,
+}
+
+/// Other than sequences.
+#[derive(Debug, Serialize)]
+pub struct Functions {
+    pub count: usize,
+    /// Those that lack a reading first, then those that have an output.
+    pub active: Excerpt<FunctionState>,
 }
 
 #[derive(Debug, Serialize)]
@@ -133,12 +143,14 @@ impl ReadTool for GetSystemBrief {
         let (controller, now) = (context.engine.controller(), context.engine.now());
         let site = controller.site();
         let outputs: Vec<_> = OutputState::all(&controller, now).collect();
-        let mut sequences: Vec<_> = SequenceState::all(&controller, now).collect();
-        sequences.sort_by_key(|(_, next)| *next);
+        let sequences: Vec<_> = SequenceState::all(&controller, now).collect();
+        let functions: Vec<_> = FunctionState::all(&controller).collect();
+        let timers = functions.iter().map(|(function, next)| (*next, &function.name));
+        let starts = sequences.iter().map(|(sequence, next)| (*next, &sequence.name)).chain(timers);
+        let mut starts: Vec<_> = starts.filter_map(|(next, name)| Some((next?, name.clone()))).collect();
+        starts.sort_by_key(|(at, _)| *at);
+        let starts = starts.into_iter().map(|(at, name)| NextStart { name, at: site.local_time(at) });
         let sequences: Vec<_> = sequences.into_iter().map(|(sequence, _)| sequence).collect();
-        let starts = sequences.iter().filter_map(|sequence| {
-            Some(NextStart { at: sequence.next_start.clone()?, name: sequence.name.clone() })
-        });
         let stop = StopState::of(&controller);
         Ok(Brief {
             site: site.name.clone(),
@@ -152,6 +164,7 @@ impl ReadTool for GetSystemBrief {
                 count: sequences.len(),
                 active: sequences.iter().filter(|sequence| sequence.active).count(),
             },
+            functions: Functions::of(functions.into_iter().map(|(function, _)| function).collect()),
             alarms: Excerpt::of(AlarmState::all(&controller).rev(), MOST_ROWS),
             running: Running::of(&outputs, &sequences),
             next_starts: Excerpt::of(starts, MOST_STARTS),
@@ -181,6 +194,14 @@ impl Spatial {
             truncated: places.len() > MOST_PLACES,
             see: "get_spatial_tree",
         }
+    }
+}
+
+impl Functions {
+    fn of(mut all: Vec<FunctionState>) -> Self {
+        all.sort_by_key(|function| (function.stale_sensors.is_empty(), !function.running));
+        let count = all.len();
+        Self { count, active: Excerpt::of(all.into_iter().filter(|function| function.active), MOST_ROWS) }
     }
 }
 

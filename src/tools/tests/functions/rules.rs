@@ -79,7 +79,7 @@ async fn a_coordinator_is_made_tuned_run_explained_and_deleted_through_the_tools
     site.wait_until_on(&["Lamp"]).await;
     let state =
         &site.run("get_control_state", json!({ "facility_name": "Bench A" })).await["coordinators"][0];
-    assert_eq!(state["targets"]["temperature"], json!([52.0, 55.0]));
+    assert_eq!(state["targets"]["temperature"], json!([52.5, 54.5]));
     assert_eq!(state["demands"], json!([{ "device": "Lamp", "demand_percent": 100, "asked_now": 100 }]));
     assert!(
         state["readings"][0]["value"].is_number()
@@ -148,6 +148,39 @@ async fn a_hidden_device_hides_its_functions_and_cannot_be_reached_through_a_tri
     assert_eq!(site.call(&assistant, "get_function_list", json!({})).await["count"], 2);
     let reply = site.call(&assistant, "operate_device", json!({ "device_id": "Lamp", "state": "on" })).await;
     assert_eq!(reply["reason_code"], "ai_excluded", "{reply}");
+}
+
+#[tokio::test]
+async fn overviews_and_devices_list_functions_but_not_those_of_a_hidden_device() {
+    let site = with_sequences("").await;
+    let dawn = "[[function]]\nname = 'Dawn'\ntype = 'daily_time'\nactive = true\nat = '05:00'\nactions = [{ alarm = 'Up' }]";
+    let text = site_file(&format!("{FUNCTIONS}{dawn}"));
+    site.apply(&text.replace("name = \"South\"", "name = \"South\"\nis_ai_enabled = false")).await;
+    let status = site.run("get_status", json!({})).await;
+    assert_eq!(
+        column(&status["functions"], "name"),
+        json!(["Cooling", "After the lamp", "Rinse", "Spare", "Dawn"])
+    );
+    assert_has(&status["functions"][3], json!({ "type": "interval", "active": false, "running": false }));
+
+    for (caller, count, active, of_lamp) in [
+        (person(), 5, json!(["Cooling", "After the lamp", "Dawn"]), json!(["After the lamp"])),
+        (site.assistant().await, 3, json!(["Cooling", "Dawn"]), json!([])),
+    ] {
+        let brief = site.call(&caller, "get_system_brief", json!({})).await;
+        assert_eq!(brief["functions"]["count"], count);
+        assert_eq!(column(&brief["functions"]["active"]["items"], "name"), active);
+        assert_eq!(column(&brief["next_starts"]["items"], "name"), json!(["Dawn"]));
+        for (device, names) in
+            [("Lamp", of_lamp), ("House 1 air", json!(["Cooling"])), ("West", json!(["Spare"]))]
+        {
+            let detail = site.call(&caller, "get_device_detail", json!({ "device_id": device })).await;
+            assert_eq!(column(&detail["functions"]["items"], "name"), names, "{device}");
+        }
+    }
+    // Through the list that it calls.
+    let detail = site.run("get_device_detail", json!({ "device_id": "South" })).await;
+    assert_eq!(column(&detail["functions"]["items"], "name"), json!(["After the lamp", "Rinse"]));
 }
 
 /// All that decides what the equipment does by itself.

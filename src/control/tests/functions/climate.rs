@@ -47,7 +47,7 @@ fn dry_air_is_left_to_the_fog_and_vented_only_where_there_is_none() {
 #[test]
 fn demands_slew_vents_come_before_fans_and_heating_waits_for_the_vents() {
     let mut rig = house("");
-    rig.has_air(30.0, 70.0, "2m");
+    rig.has_air(28.5, 70.0, "2m");
     assert!((20..=40).contains(&rig.demand("Vent")) && rig.demand("Fan") == 0, "{:?}", rig.function());
     rig.has_air(33.0, 70.0, "20m");
     assert!(rig.opening() == 100 && rig.is_on("Fan"));

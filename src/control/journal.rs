@@ -40,6 +40,10 @@ pub enum Happening {
         sequence: Name,
         due: DateTime,
     },
+    FunctionStarted {
+        function: Name,
+        sequence: Name,
+    },
     FunctionSkipped {
         function: Name,
         why: Skip,
@@ -274,6 +278,7 @@ impl fmt::Display for Happening {
             Self::StartOverlapped { sequence, due } => {
                 write!(f, "{sequence} skipped its start of {}: it was still running", minute(due))
             }
+            Self::FunctionStarted { function, sequence } => write!(f, "{function} started {sequence}"),
             Self::FunctionSkipped { function, why } => write!(f, "{function} {why}"),
             Self::Rejoined { sequence } => write!(f, "{sequence} rejoined its pass after a restart"),
             Self::Water(event) => event.fmt(f),

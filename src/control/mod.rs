@@ -46,7 +46,7 @@ pub use alarm::{Alarm, AlarmKind, AlarmNumber};
 pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
 pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
-pub use function::{ClimateStatus, ClimateTargets, Demand, FunctionStatus, Role, Skip};
+pub use function::{ClimateStatus, ClimateTargets, Demand, FunctionStatus, NoStart, Role, Skip};
 pub use irrigation::{Adjustment, FlowFault, Hold, PassAction, WaterEvent, Wetness};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
 pub use memory::{Boot, Memory};

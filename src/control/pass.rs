@@ -246,11 +246,15 @@ impl Controller {
     /// Makes running passes follow an edit of their sequences, which `self.site` already holds.
     pub(super) fn follow_edits(&mut self, before: &[Sequence]) {
         let site = self.site.clone();
-        self.interrupted.retain(|recorded| site.sequence(recorded.sequence).is_some_and(|new| new.active));
+        self.interrupted
+            .retain(|recorded| site.sequence(recorded.sequence).is_some_and(|new| site.is_automatic(new)));
         for pass in self.passes.clone() {
             let old = before.iter().find(|old| old.id == pass.sequence);
+            // One that a function started must not outlive it, or it would follow edits that nobody approved.
+            let is_wanted =
+                matches!(pass.origin, Origin::Hand(_)) || site.is_started_by_function(pass.sequence);
             match (old, site.sequence(pass.sequence)) {
-                (Some(old), Some(new)) if new.active || !old.active => {
+                (Some(old), Some(new)) if new.active || (!old.active && is_wanted) => {
                     let old_layout = old.layout_within(pass.day, &pass.course.caps);
                     let differs = old_layout != new.layout_within(pass.day, &pass.course.caps)
                         || (&old.watering.litres, old.watering.injection)
@@ -322,7 +326,9 @@ impl Controller {
         }
         let site = self.site.clone();
         for recorded in std::mem::take(&mut self.interrupted) {
-            let Some(sequence) = site.sequence(recorded.sequence).filter(|sequence| sequence.active) else {
+            let Some(sequence) =
+                site.sequence(recorded.sequence).filter(|sequence| site.is_automatic(sequence))
+            else {
                 continue;
             };
             let waited_at = recorded.course.waiting_at.map(|position| self.now.mono - position);

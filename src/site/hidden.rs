@@ -30,6 +30,7 @@ impl Site {
             self.used_by(function).iter().all(|reference| match reference {
                 Reference::Output(id) => is_shown(id),
                 Reference::Sensor(of) => self.input(of.input).is_none_or(|input| !input.hidden_from_ai),
+                Reference::Sequence(id) => sequences.clone().any(|shown| shown.id == *id),
                 Reference::Place(_) | Reference::List(_) => true,
             })
         });

@@ -62,6 +62,7 @@ impl Target {
             Reference::Sensor(of) => Self::Input(of.input),
             Reference::Place(id) => Self::Place(*id),
             Reference::List(id) => Self::Function(*id),
+            Reference::Sequence(id) => Self::Sequence(*id),
         }
     }
 
@@ -126,7 +127,8 @@ impl Target {
                     .chain(triggers.map(|trigger| {
                         json!([
                             json!(trigger),
-                            site.lists_of(trigger).map(|list| json!(list)).collect::<Value>()
+                            site.lists_of(trigger).map(|list| json!(list)).collect::<Value>(),
+                            site.started_by(trigger).map(|sequence| json!(sequence)).collect::<Value>()
                         ])
                     }))
                     .collect()
@@ -135,7 +137,9 @@ impl Target {
                 let sequence = site.sequence(id);
                 let used = sequence.into_iter().flat_map(|sequence| sequence.outputs());
                 let outputs: Value = used.map(|output| Self::Output(output).facts(site)).collect();
-                json!([sequence, outputs, site.timezone.iana_name()])
+                let starters: Vec<_> =
+                    site.starters_of(id).filter(|starter| starter.active).map(|starter| starter.id).collect();
+                json!([sequence, outputs, starters, site.timezone.iana_name()])
             }
             Self::Input(id) => json!(site.input(id).map(|input| (input, site.board(&input.board)))),
             Self::Place(id) => json!([site.place(id), site.path(Some(id))]),

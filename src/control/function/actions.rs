@@ -1,10 +1,10 @@
 //! What a trigger does.
 
-use super::{Role, Skip, Turn};
+use super::{NoStart, Role, Skip, Turn};
 use crate::control::lease::Lease;
 use crate::control::precedence::Source;
-use crate::control::{AlarmKind, Ending};
-use crate::site::{Action, OutputId, Rule};
+use crate::control::{AlarmKind, Ending, Happening};
+use crate::site::{Action, OutputId, Rule, Sequence, Weekday};
 
 impl Turn<'_> {
     /// Unless it has acted within its refractory time.
@@ -53,6 +53,28 @@ impl Turn<'_> {
         if let Some(index) = run {
             self.run(index, action);
         }
+        let site = self.site;
+        if let Some(sequence) = action.sequence.and_then(|started| site.sequence(started.0)) {
+            self.start_sequence(sequence);
+        }
+    }
+
+    /// Today's pass, as if its schedule had started it now.
+    fn start_sequence(&mut self, sequence: &Sequence) {
+        let today = self.site.timezone.to_datetime(self.controller.now.wall).date();
+        let (day, name) = (Weekday::of(today), sequence.name.clone());
+        let bars = [
+            (!self.controller.clock.allows_starts(), NoStart::UntrustedClock),
+            (!sequence.day(day).enabled || !sequence.watering.dates.include(today), NoStart::NotToday),
+            (self.controller.pass_end(sequence.id).is_some(), NoStart::AlreadyRunning),
+        ];
+        if let Some((_, why)) = bars.into_iter().find(|(holds, _)| *holds) {
+            return self.log(Skip::NotStarted { sequence: name, why });
+        }
+        self.controller
+            .log(Happening::FunctionStarted { function: self.function.name.clone(), sequence: name });
+        self.controller.begin_pass(sequence, day, self.now, None);
+        self.controller.memory_changed = true;
     }
 
     fn run(&mut self, index: usize, action: &Action) {

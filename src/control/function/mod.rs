@@ -59,6 +59,18 @@ pub enum Skip {
     InactiveList {
         list: Name,
     },
+    NotStarted {
+        sequence: Name,
+        why: NoStart,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoStart {
+    UntrustedClock,
+    NotToday,
+    AlreadyRunning,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -334,6 +346,14 @@ impl fmt::Display for Skip {
             Self::Refractory => f.write_str("did not act: it had acted too recently"),
             Self::StillRunning => f.write_str("did not act: runs of its last start were still to come"),
             Self::InactiveList { list } => write!(f, "skipped {list}, which is inactive"),
+            Self::NotStarted { sequence, why } => {
+                let why = match why {
+                    NoStart::UntrustedClock => "the clock is not trusted yet",
+                    NoStart::NotToday => "today is not one of its days",
+                    NoStart::AlreadyRunning => "it is running already",
+                };
+                write!(f, "did not start {sequence}: {why}")
+            }
         }
     }
 }

@@ -25,6 +25,19 @@ fn permit_actions(site: &Site, function: &Function, permits: &mut Permits, now: 
             let until = from + ms(action.run.unwrap_or(output.default_run));
             permits.add(Permit { output: output.id, from, until, source: Source::Function(function.id) });
         }
+        if let Some(sequence) = action.sequence.and_then(|started| site.sequence(started.0)) {
+            for day in sequence.enabled_days() {
+                for (slot, member) in sequence.layout(day).members() {
+                    let (from, until) = (now + ms(slot.from), now + ms(slot.until));
+                    permits.add(Permit {
+                        output: member.output,
+                        from,
+                        until,
+                        source: Source::Function(function.id),
+                    });
+                }
+            }
+        }
     }
 }
 

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::names::Names;
 use super::schedule;
 use super::settings::day_key;
+use super::source::did_you_mean;
 pub use super::table::{Field, Table};
 use crate::site::{
     Days, FunctionId, Input, MeasurementRef, Name, Output, OutputId, Percent, Place, PlaceId, Reference,
-    Site, TimeOfDay, duration,
+    Site, Started, TimeOfDay, duration,
 };
 
 /// In any one list.
@@ -261,6 +262,18 @@ impl Setting for Duration {
     }
 }
 
+fn started(field: Field, scope: &Scope) -> Option<Started> {
+    let (name, sequences) = (field.name()?, &scope.site.sequences);
+    if let Some(sequence) = sequences.iter().find(|sequence| sequence.name.matches(&name)) {
+        return Some(Started(sequence.id));
+    }
+    let known = sequences.iter().map(|sequence| sequence.name.as_str());
+    field.at.refuse(
+        format_args!("there is no sound sequence called \"{name}\""),
+        did_you_mean(name.as_str(), known, format_args!("Add or mend that sequence, or name another.")),
+    )
+}
+
 /// A setting with no range: its shape, its reader, its writer and perhaps what it refers to.
 macro_rules! plain {
     ($($type:ty: $shape:literal, $read:expr, $write:expr $(, $refer:expr)?;)+) => {$(
@@ -309,6 +322,10 @@ plain! {
         |field, scope| scope.functions.resolve(field).copied(),
         |id, site| Some(site.function(*id)?.name.as_str().into()),
         |id| Reference::List(*id);
+    Started: "sequence",
+        started,
+        |started, site| Some(site.sequence(started.0)?.name.as_str().into()),
+        |started| Reference::Sequence(started.0);
     MeasurementRef: "Input.measurement",
         |field, scope| field.measurement(scope.inputs, scope.site),
         |of, site| Some(site.measurement_name(of).into()),

@@ -183,17 +183,23 @@ impl<'a> Checker<'a> {
     }
 
     fn action(&mut self, action: &Action, rule: &Rule) {
-        let Action { output, run, level, after, off, list, alarm } = action;
-        let subjects = [output.is_some(), off.is_some(), list.is_some(), alarm.is_some()];
+        let Action { output, run, level, after, off, list, sequence, alarm } = action;
+        let subjects = [output.is_some(), off.is_some(), list.is_some(), sequence.is_some(), alarm.is_some()];
         let of_a_run = run.is_some() || *level != Percent::FULL || !after.is_zero();
         let mixed =
             subjects.into_iter().filter(|given| *given).count() != 1 || (of_a_run && output.is_none());
-        let advice = "Write { output, run, level, after }, { off }, { list } or { alarm }.";
+        let advice = "Write { output, run, level, after }, { off }, { list }, { sequence } or { alarm }.";
         self.refuse(mixed, "actions", "an action does one thing", advice);
         if let Some(output) = output.and_then(|id| self.site.output(id)) {
             self.runnable("actions", output);
             self.level("actions", output, *level);
             self.length("actions", output, run.unwrap_or(output.default_run));
+        }
+        if let Some(started) = sequence.and_then(|started| self.site.sequence(started.0)) {
+            for finding in self.site.check_sequence(started) {
+                let cause = format!("\"{}\" cannot be started as it is. {}", started.name, finding.sentence);
+                self.refuse(finding.blocks, "actions", cause, "Mend the sequence.");
+            }
         }
         if let Some(called) = list.and_then(|id| self.site.function(id)) {
             let cause = format!("\"{}\" is not an action list", called.name);

@@ -12,7 +12,7 @@ pub use triggers::*;
 
 use super::file::OptionRow;
 use super::file::function_options::{Options, Range, Scope, Table};
-use super::{MeasurementRef, Name, OutputId, PlaceId, SequenceId, Site, Weekday};
+use super::{MeasurementRef, Name, OutputId, PlaceId, Sequence, SequenceId, Site, Weekday};
 
 /// A sequence is a function too: they share their ids, their names and the record of starts.
 pub type FunctionId = SequenceId;
@@ -34,7 +34,12 @@ pub enum Reference {
     Sensor(MeasurementRef),
     Place(PlaceId),
     List(FunctionId),
+    Sequence(SequenceId),
 }
+
+/// The sequence that an action starts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Started(pub SequenceId);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Days(pub Vec<Weekday>);
@@ -216,11 +221,33 @@ impl Site {
             Reference::Sensor(of) => self.measurement(of).is_some(),
             Reference::Place(id) => self.place(*id).is_some(),
             Reference::List(id) => self.function(*id).is_some(),
+            Reference::Sequence(id) => self.sequence(*id).is_some(),
         }
     }
 
     pub fn lists_of<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = &'a Function> {
         function.rule.actions().filter_map(|action| self.function(action.list?))
+    }
+
+    /// The sequences that it may start, itself or through the lists that it calls.
+    pub fn started_by<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = &'a Sequence> {
+        let actions = self.lists_of(function).chain([function]).flat_map(|each| each.rule.actions());
+        actions.filter_map(|action| self.sequence(action.sequence?.0))
+    }
+
+    /// The functions, active or not, that may start it.
+    pub fn starters_of(&self, id: SequenceId) -> impl Iterator<Item = &Function> {
+        self.functions.iter().filter(move |each| self.started_by(each).any(|started| started.id == id))
+    }
+
+    /// Whether an active function may start it. It then counts as active, though it has no starts of its own.
+    pub fn is_started_by_function(&self, id: SequenceId) -> bool {
+        self.starters_of(id).any(|function| function.active)
+    }
+
+    /// Whether it may run with no person asking.
+    pub fn is_automatic(&self, sequence: &Sequence) -> bool {
+        sequence.active || self.is_started_by_function(sequence.id)
     }
 
     /// What it refers to, itself or through the lists that it calls.
@@ -232,7 +259,8 @@ impl Site {
     pub fn moved_by(&self, function: &Function) -> Vec<OutputId> {
         let actions = self.lists_of(function).chain([function]).flat_map(|each| each.rule.actions());
         let named = actions.filter_map(|action| action.output.or(action.off)).chain(function.rule.held());
-        named.flat_map(|id| self.moving_with(id)).collect()
+        let steps = self.started_by(function).flat_map(Sequence::outputs);
+        named.chain(steps).flat_map(|id| self.moving_with(id)).collect()
     }
 
     pub fn moving_with(&self, id: OutputId) -> impl Iterator<Item = OutputId> {

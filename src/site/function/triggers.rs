@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{A_CYCLE, AN_AGE, Days, FunctionId};
+use super::{A_CYCLE, AN_AGE, Days, FunctionId, Started};
 use crate::site::file::function_options::{choices, options};
 use crate::site::{MeasurementRef, Name, OutputId, Percent, TimeOfDay};
 
@@ -28,6 +28,8 @@ options! {
         off: Option<OutputId> = None,
         /// The action list to carry out
         list: Option<FunctionId> = None,
+        /// The sequence to start, active or not
+        sequence: Option<Started> = None,
         /// The text of an alarm to raise
         alarm: Option<Name> = None,
     }

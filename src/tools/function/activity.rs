@@ -93,7 +93,7 @@ fn set_active(context: &Context, typed: &str, active: bool) -> Result<FunctionEd
         (false, false) => format!("{name} was already inactive."),
     };
     let report = ActivitySet { function_type: "Trigger".to_owned(), message };
-    SequenceEdit::replacing(controller.site(), before, Sequence { active, ..before.clone() }, report)
+    SequenceEdit::replacing(context, before, Sequence { active, ..before.clone() }, report)
         .map(FunctionEdit::Sequence)
 }
 
@@ -118,6 +118,6 @@ impl WriteTool for DeleteFunction {
             return FunctionEdit::of_rule(context, Some(function), None, report);
         }
         let sequence = Box::new(values::sequence(&site, &self.function_id)?.clone());
-        SequenceEdit::new(&site, Versions::Delete(sequence), report).map(FunctionEdit::Sequence)
+        SequenceEdit::new(context, Versions::Delete(sequence), report).map(FunctionEdit::Sequence)
     }
 }

@@ -87,8 +87,7 @@ impl WriteTool for CreateSequenceFunction {
             return Err(Failure::invalid("device_ids must name at least one output."));
         }
         let Self { name, device_ids, step_duration, .. } = self;
-        SequenceParams { device_ids, step_duration, overlap_seconds: None }
-            .create(&context.engine.site(), name)
+        SequenceParams { device_ids, step_duration, overlap_seconds: None }.create(context, name)
     }
 }
 
@@ -117,12 +116,13 @@ impl WriteTool for CreateFunction {
             &["device_ids", "step_duration", "overlap_seconds"],
             "Set its times afterwards with modify_sequence_schedule.",
         )?;
-        params.create(&context.engine.site(), self.name).map(FunctionEdit::Sequence)
+        params.create(context, self.name).map(FunctionEdit::Sequence)
     }
 }
 
 impl SequenceParams {
-    fn create(self, site: &Site, name: Name) -> Result<SequenceEdit<FunctionCreated>, Failure> {
+    fn create(self, context: &Context, name: Name) -> Result<SequenceEdit<FunctionCreated>, Failure> {
+        let site = &*context.engine.site();
         let (steps, mut notes) = self.steps(site)?;
         notes.push(if steps.is_empty() {
             "It has no steps, and only the site file can add any; create_sequence_function makes one with steps.".into()
@@ -149,7 +149,7 @@ impl SequenceParams {
             summary: wording::week(site, &sequence),
             note: notes.join(" "),
         };
-        SequenceEdit::new(site, Versions::Create(Box::new(sequence)), report)
+        SequenceEdit::new(context, Versions::Create(Box::new(sequence)), report)
     }
 
     /// With a note for each output that did not become a plain step.

@@ -97,7 +97,7 @@ impl WriteTool for ConfigureSequenceDay {
         *after.day_mut(self.day) = Day { enabled: true, window, overrides };
         let plan = DayPlan::of(&site, &after, self.day, &site.check_sequence(&after));
         let report = DayConfigured { status: EditStatus::Configured, plan, note: notes.join(" ") };
-        SequenceEdit::replacing(&site, before, after, report)
+        SequenceEdit::replacing(context, before, after, report)
     }
 }
 

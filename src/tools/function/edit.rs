@@ -17,6 +17,8 @@ use crate::tools::{Change, Context, Failure, Preview, ReasonCode, Target};
 #[derive(Serialize, Deserialize)]
 pub struct SequenceEdit<R> {
     versions: Versions,
+    /// An active function starts it, whether or not the caller can see that one.
+    is_started: bool,
     report: R,
 }
 
@@ -51,19 +53,20 @@ pub enum EditStatus {
 }
 
 impl<R> SequenceEdit<R> {
-    pub(super) fn new(site: &Site, versions: Versions, report: R) -> Result<Self, Failure> {
-        versions.applied_to(site)?;
-        Ok(Self { versions, report })
+    pub(super) fn new(context: &Context, versions: Versions, report: R) -> Result<Self, Failure> {
+        versions.applied_to(&context.engine.site())?;
+        let is_started = context.engine.whole().site().is_started_by_function(versions.latest().id);
+        Ok(Self { versions, is_started, report })
     }
 
     pub(super) fn replacing(
-        site: &Site,
+        context: &Context,
         before: &Sequence,
         after: Sequence,
         report: R,
     ) -> Result<Self, Failure> {
         Self::new(
-            site,
+            context,
             Versions::Replace { before: Box::new(before.clone()), after: Box::new(after) },
             report,
         )
@@ -94,6 +97,11 @@ impl Versions {
     fn applied_to(&self, site: &Site) -> Result<Site, Failure> {
         let (mut next, id) = (site.clone(), self.latest().id);
         let Some(after) = self.after() else {
+            if site.starters_of(id).next().is_some() {
+                return Err(Failure::invalid(
+                    "A function starts this sequence. Take it out of that one first.",
+                ));
+            }
             next.sequences.retain(|sequence| sequence.id != id);
             return Ok(next);
         };
@@ -105,11 +113,12 @@ impl Versions {
         if !deactivates {
             check_limits(site, &next, after)?;
             check_may_be_active(site, after)?;
+            check_starters(&next, after)?;
         }
         Ok(next)
     }
 
-    fn summary(&self) -> String {
+    fn summary(&self, is_started: bool) -> String {
         let name = quoted(&self.before().unwrap_or(self.latest()).name);
         match self {
             Self::Create(_) => format!("Create the sequence {name}, inactive."),
@@ -119,6 +128,11 @@ impl Versions {
                 (false, false) if before == after => format!("Leave the sequence {name} as it is, inactive."),
                 (false, true) => format!("Activate the sequence {name}. It waits for its next start."),
                 (true, false) => format!("Deactivate the sequence {name}. A running pass ends at once."),
+                (false, false) if is_started => {
+                    format!(
+                        "Change the sequence {name}, which an active function starts. A running pass follows at once."
+                    )
+                }
                 (false, false) => format!("Change the inactive sequence {name}."),
                 (true, true) => {
                     format!(
@@ -169,6 +183,16 @@ fn check_may_be_active(site: &Site, sequence: &Sequence) -> Result<(), Failure> 
     Err(Failure::refused(ReasonCode::Interlock, message).with("warning_codes", warning_codes))
 }
 
+/// An edit can leave it unfit to start, or close a loop in a trigger that starts it.
+fn check_starters(next: &Site, sequence: &Sequence) -> Result<(), Failure> {
+    let flaw = next.starters_of(sequence.id).flat_map(|starter| next.check_function(starter)).next();
+    flaw.map_or(Ok(()), |flaw| {
+        let message =
+            format!("A function starts this sequence, and could not be so: {}. {}", flaw.cause, flaw.advice);
+        Err(Failure::invalid(message))
+    })
+}
+
 /// The same sequence, but for the words that only people read.
 fn unnamed(sequence: &Sequence) -> Sequence {
     let mut sequence = Sequence { name: Name::literal("unnamed"), ..sequence.clone() };
@@ -205,6 +229,9 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
         let either_active = before.into_iter().chain(after).any(|sequence| sequence.active);
         let plan = |sequence: Option<&Sequence>| match sequence {
             None => Vec::new(),
+            Some(sequence) if either_active && !sequence.active && self.is_started => {
+                vec!["Inactive, but a function still starts it.".to_owned()]
+            }
             Some(sequence) if either_active && !sequence.active => vec!["Inactive.".to_owned()],
             Some(sequence) => wording::week(site, sequence),
         };
@@ -229,9 +256,19 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
         }) {
             effects.extend(capped(super::watering::litres_per_pass(&controller, site, after, day)));
         }
+        let starters = site.starters_of(id).filter(|starter| starter.active);
+        effects.extend(capped(
+            starters.map(|starter| format!("Started by {}", quoted(&starter.name))).collect(),
+        ));
         effects.extend(next_start.map(|start| format!("Next start {}", wording::start(site, start))));
         let conflicts = after.map(|after| conflicts(context, site, after)).unwrap_or_default();
-        Ok(Preview { summary: self.versions.summary(), effects, conflicts, plan_before, plan_after })
+        Ok(Preview {
+            summary: self.versions.summary(self.is_started),
+            effects,
+            conflicts,
+            plan_before,
+            plan_after,
+        })
     }
 
     async fn apply(self, context: &Context, _: &Name) -> Result<Edited<R>, Failure> {
@@ -269,7 +306,7 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
             Versions::Create(new) => !new.active,
             // A pass that was started by hand runs as it was approved, whatever is edited meanwhile.
             Versions::Replace { before, after } => {
-                !(before.active || after.active) || unnamed(before) == unnamed(after)
+                !(before.active || after.active || self.is_started) || unnamed(before) == unnamed(after)
             }
             Versions::Delete(_) => false,
         }

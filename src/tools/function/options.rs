@@ -90,6 +90,6 @@ impl WriteTool for ModifyFunctionOptions {
         let reloaded = after.active && !changed.is_empty();
         let report =
             OptionsModified { status: EditStatus::Modified, changed, activated: after.active, reloaded };
-        SequenceEdit::replacing(&site, before, after, report).map(FunctionEdit::Sequence)
+        SequenceEdit::replacing(context, before, after, report).map(FunctionEdit::Sequence)
     }
 }

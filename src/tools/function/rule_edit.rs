@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::wording::quoted;
+use super::wording::{self, quoted};
 use super::{Edited, SequenceEdit, Warnings};
 use crate::control::Event;
 use crate::site::file::{self, LARGEST_FILE, MOST_FUNCTIONS};
@@ -128,7 +128,8 @@ impl<R> RuleEdit<R> {
     }
 }
 
-/// Its options that `shown` picks, one to a line, and then what the lists that it calls do.
+/// Its options that `shown` picks, one to a line, and then what the lists that it calls and the sequences that
+/// it starts do.
 fn plan(site: &Site, function: &Function, shown: impl Fn(&str) -> bool) -> Vec<String> {
     let state = if function.active { "Active." } else { "Inactive." }.to_owned();
     let rows = function.rule.options(site).into_iter().filter(|row| shown(&row.key));
@@ -139,7 +140,12 @@ fn plan(site: &Site, function: &Function, shown: impl Fn(&str) -> bool) -> Vec<S
         let state = if list.active { "" } else { " (inactive)" };
         format!("{}{state}: {}", quoted(&list.name), toml::Value::Table(file::options_of(site, list)))
     });
-    std::iter::once(state).chain(own).chain(lists).collect()
+    let sequences = site.started_by(function).flat_map(|sequence| {
+        let heading =
+            format!("It starts one pass of {}, whatever the times in its plan:", quoted(&sequence.name));
+        std::iter::once(heading).chain(wording::week(site, sequence))
+    });
+    std::iter::once(state).chain(own).chain(lists).chain(sequences).collect()
 }
 
 impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for RuleEdit<R> {

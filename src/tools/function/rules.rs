@@ -95,7 +95,14 @@ fn name_of(site: &Site, id: uuid::Uuid) -> Option<&Name> {
     let inputs = site.inputs.iter().map(|each| (each.id.0, &each.name));
     let places = site.places.iter().map(|each| (each.id.0, &each.name));
     let functions = site.functions.iter().map(|each| (each.id.0, &each.name));
-    outputs.chain(inputs).chain(places).chain(functions).find(|(own, _)| *own == id).map(|(_, name)| name)
+    let sequences = site.sequences.iter().map(|each| (each.id.0, &each.name));
+    outputs
+        .chain(inputs)
+        .chain(places)
+        .chain(functions)
+        .chain(sequences)
+        .find(|(own, _)| *own == id)
+        .map(|(_, name)| name)
 }
 
 /// `options`, with what `params` changes. A refusal lists every option of the type.

@@ -90,7 +90,7 @@ impl WriteTool for ModifySequenceSchedule {
             applied: named.into_iter().map(|day| DayWindow::of(&after, day)).collect(),
             enabled_weekdays: after.enabled_days().map(NamedDay::from).collect(),
         };
-        SequenceEdit::replacing(&site, before, after, report)
+        SequenceEdit::replacing(context, before, after, report)
     }
 }
 

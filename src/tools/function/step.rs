@@ -106,7 +106,7 @@ impl WriteTool for ModifySequenceStep {
             duration_propagated_to: mates.iter().map(|mate| label(&site, mate)).collect(),
             note: self.note(&after, id, &differs),
         };
-        SequenceEdit::replacing(&site, before, after, report)
+        SequenceEdit::replacing(context, before, after, report)
     }
 }
 

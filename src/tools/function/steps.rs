@@ -78,7 +78,7 @@ impl WriteTool for EditSequenceSteps {
         after.steps.splice(at..at, steps);
         after.watering.litres.retain(|(output, _)| after.steps.iter().any(|step| step.output == *output));
         SequenceEdit::replacing(
-            &site,
+            context,
             before,
             after,
             StepsEdited { status: EditStatus::Modified, added, removed },

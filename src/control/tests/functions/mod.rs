@@ -5,6 +5,7 @@ mod greenhouse;
 mod loops;
 mod plot;
 pub mod random;
+mod starting;
 mod timers;
 mod triggers;
 
@@ -117,6 +118,16 @@ fn what_cannot_be_safe_or_meant_is_refused_with_its_cause() {
         (timer("{ output = 'Fan', level = 50 }"), "Fan cannot run at 50%"),
         (timer("{ output = 'Fan', off = 'Tap' }"), "an action does one thing"),
         (timer("{ list = 'F' }"), "is not an action list"),
+        (timer("{ sequence = 'Beds' }"), "no sound sequence called"),
+        (
+            timer("{ sequence = 'Beds' }") + &starting::BEDS.replace("'2m'", "'3h'"),
+            "cannot be started as it is",
+        ),
+        (
+            "type = 'output_change'; output = 'Pump'; actions = { sequence = 'Beds' }".to_owned()
+                + starting::BEDS,
+            "could set itself off",
+        ),
         (timer(""), "no output and no action"),
         (format!("{air}; guide_t_max = 17"), "temperatures are out of order"),
         (air.replace("Air.temperature", "Air.humidity"), "is not in °C"),

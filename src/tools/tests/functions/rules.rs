@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Fixture, NOTHING, assert_has, column, person, site_file, with_sequences};
+use super::{Fixture, NOTHING, assert_has, column, morning, person, site_file, with_sequences};
 use crate::site::{Function, Site, file};
 
 /// None of the active ones comes to switch anything.
@@ -181,6 +181,47 @@ async fn overviews_and_devices_list_functions_but_not_those_of_a_hidden_device()
     // Through the list that it calls.
     let detail = site.run("get_device_detail", json!({ "device_id": "South" })).await;
     assert_eq!(column(&detail["functions"]["items"], "name"), json!(["After the lamp", "Rinse"]));
+}
+
+fn starter(active: bool) -> String {
+    format!(
+        "{}[[function]]\nname = 'Heat'\ntype = 'edge'\nactive = {active}\nsensor = 'House 1 air.temperature'\n\
+         threshold = 70\nactions = [{{ list = 'Water' }}]\n\
+         [[function]]\nname = 'Water'\ntype = 'action_list'\nactive = {active}\nactions = [{{ sequence = 'Morning' }}]\n",
+        morning(false, "06:00")
+    )
+}
+
+#[tokio::test]
+async fn a_sequence_that_an_active_function_starts_is_not_edited_without_a_person() {
+    let site = with_sequences(&starter(false)).await;
+    let (tool, assistant) = ("modify_sequence_step", site.assistant().await);
+    let step = site.settings().sequences[0].steps[0].id;
+    let lasting = |seconds: u32| json!({ "action_id": step, "duration_seconds": seconds });
+    let pending = site.call(&assistant, "activate_function", json!({ "function_id": "Heat" })).await;
+    assert!(pending.to_string().contains("Valve A"), "{pending}");
+    assert_eq!(site.call(&assistant, tool, lasting(700)).await["status"], "modified");
+    assert!(site.decide(&person(), "approve", &pending).await.to_string().contains("target_changed"));
+    site.refuses(tool, lasting(3 * 3600), "cannot be started as it is").await;
+    site.refuses("delete_function", json!({ "function_id": "Morning" }), "A function starts this").await;
+    let looping = json!({ "function_type": "output_change", "name": "Again",
+        "params": { "output": "Valve B", "actions": [{ "sequence": site.settings().sequences[0].id }] } });
+    site.refuses("create_function", looping, "could set itself off").await;
+
+    site.run("activate_function", json!({ "function_id": "Heat" })).await;
+    let reply = site.preview_for_assistant(tool, lasting(800)).await;
+    assert!(reply["needs_approval"] == true && reply.to_string().contains("Started by"), "{reply}");
+    // Also where the assistant cannot see that function.
+    site.run("set_device_ai", json!({ "device_id": "House 1 air", "is_ai_enabled": false })).await;
+    let reply = site.preview_for_assistant(tool, lasting(800)).await;
+    assert!(reply["needs_approval"] == true && !reply.to_string().contains("Heat"), "{reply}");
+}
+
+#[tokio::test]
+async fn a_function_that_starts_a_hidden_sequence_is_hidden() {
+    let site = with_sequences(&starter(true)).await;
+    site.run("set_device_ai", json!({ "device_id": "Valve B", "is_ai_enabled": false })).await;
+    assert_eq!(site.call(&site.assistant().await, "get_function_list", json!({})).await["count"], 0);
 }
 
 /// All that decides what the equipment does by itself.

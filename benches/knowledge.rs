@@ -80,6 +80,7 @@ fn milliseconds(store: &Store, query: &str) -> Result<f64> {
         query: Query::new(query),
         tags: Vec::new(),
         reader: Name::literal("admin"),
+        site: Default::default(),
         confirmed_only: false,
         now: jiff::Timestamp::now(),
         most: 3,

@@ -1,5 +1,7 @@
 //! Cuts a long text into passages that can be cited alone.
 
+use crate::site::InputId;
+
 /// In characters.
 const LONGEST_CHUNK: usize = 1200;
 const LONGEST_TITLE: usize = 100;
@@ -9,6 +11,8 @@ pub struct Chunk {
     /// The headings above it, such as `Pumps > Lag`. Empty before the first.
     pub heading: String,
     pub text: String,
+    /// The sensor whose figures it holds.
+    pub sensor: Option<InputId>,
 }
 
 pub fn of_text(heading: &str, text: &str) -> Vec<Chunk> {
@@ -16,7 +20,7 @@ pub fn of_text(heading: &str, text: &str) -> Vec<Chunk> {
     let (mut rest, mut chunks) = (text.trim(), Vec::new());
     while !rest.is_empty() {
         let (passage, after) = rest.split_at(first_cut(rest));
-        chunks.push(Chunk { heading: heading.to_owned(), text: passage.trim_end().to_owned() });
+        chunks.push(Chunk { heading: heading.to_owned(), text: passage.trim_end().to_owned(), sensor: None });
         rest = after.trim_start();
     }
     chunks

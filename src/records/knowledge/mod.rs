@@ -13,7 +13,7 @@ pub use search::{Found, Question, search};
 pub use table::{Filter, TABLE, delete, get, insert, list, replace_chunks, same_note, shelved_since, update};
 
 use super::{Stamp, record_id};
-use crate::site::Name;
+use crate::site::{InputId, Name};
 use crate::store::column::word_enum;
 
 record_id!(ItemId, SourceId);
@@ -64,6 +64,8 @@ pub struct Item {
     pub expires: Option<Timestamp>,
     /// The source that it is a chunk of.
     pub source: Option<SourceId>,
+    /// The sensor whose figures it holds. Only a reader who sees that sensor finds it.
+    pub sensor: Option<InputId>,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -94,6 +96,7 @@ impl Item {
             reviewed: None,
             expires: None,
             source: None,
+            sensor: None,
             content,
         }
     }

@@ -2,13 +2,14 @@
 //! other people's personal items, whose words could then be guessed from the order of results.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::{Content, Item, index, manual, table};
 use crate::records::words::Query;
-use crate::site::Name;
+use crate::site::{Name, Site};
 use crate::store::StoreError;
 
 /// So many of the rows with the rarest terms are read, and ranked in full.
@@ -26,6 +27,8 @@ pub struct Question {
     /// Only items with one of these are searched.
     pub tags: Vec<Name>,
     pub reader: Name,
+    /// As the reader sees it.
+    pub site: Arc<Site>,
     pub confirmed_only: bool,
     pub now: Timestamp,
     pub most: usize,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Params, params};
 
 use super::{Item, ItemId, Provenance, Question, SourceId, State, Visibility, index};
-use crate::site::Name;
+use crate::site::{InputId, Name};
 use crate::store::StoreError;
 use crate::store::column::{Json, Micros};
 
@@ -29,8 +29,8 @@ fn select(db: &Connection, condition: &str, values: impl Params) -> Result<Vec<I
 pub fn insert(db: &Connection, item: &Item) -> Result<(), StoreError> {
     let author = item.created.by.key().as_str();
     let mut insert = db.prepare_cached(
-        "INSERT INTO knowledge (id, owner, author, provenance, source, created_us, state, expires_us, item)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO knowledge (id, owner, author, provenance, source, created_us, state, expires_us, sensor, item)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     insert.execute(params![
         item.id.to_string(),
@@ -41,6 +41,7 @@ pub fn insert(db: &Connection, item: &Item) -> Result<(), StoreError> {
         Micros(item.created.at),
         item.state,
         item.expires.map(Micros),
+        item.sensor.map(Json),
         Json(item),
     ])?;
     index::put(db, db.last_insert_rowid(), &index::terms_of(&item.content))
@@ -107,7 +108,9 @@ pub fn replace_chunks(db: &Connection, source: SourceId, chunks: Vec<Item>) -> R
     for chunk in chunks.into_iter().filter(|chunk| seen.insert(text_of(chunk))) {
         let mut chunk = Item { source: Some(source), ..chunk };
         if let Some(kept) = old.remove(&text_of(&chunk)) {
-            if (&kept.content, kept.provenance) == (&chunk.content, chunk.provenance) {
+            if (&kept.content, kept.provenance, kept.sensor)
+                == (&chunk.content, chunk.provenance, chunk.sensor)
+            {
                 continue;
             }
             delete(db, kept.id)?;
@@ -136,5 +139,11 @@ pub(super) fn rows_and_hidden(
          AND (owner != ? OR state = 'retired' OR state = 'system_generated' AND ? OR expires_us <= ?)",
     )?;
     let values = params![question.reader.key().as_str(), question.confirmed_only, Micros(question.now)];
-    Ok((rows as usize, select.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?))
+    let mut hidden: HashSet<i64> = select.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let mut figures = db.prepare_cached("SELECT number, sensor FROM knowledge WHERE sensor IS NOT NULL")?;
+    for row in figures.query_map([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, Json<InputId>>(1)?.0)))? {
+        let (number, sensor) = row?;
+        hidden.extend(question.site.input(sensor).is_none().then_some(number));
+    }
+    Ok((rows as usize, hidden))
 }

@@ -81,6 +81,7 @@ pub async fn fetch(
         };
         let chunks = read(&page.body, format, encoding.as_deref().or(page.charset()))?;
         let blot = |chunk: Chunk| Chunk {
+            sensor: chunk.sensor,
             heading: credentials.blot(&chunk.heading),
             text: credentials.blot(&chunk.text),
         };

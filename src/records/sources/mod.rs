@@ -140,7 +140,7 @@ impl Source {
             Kind::Document => (ContentKind::Prose, None),
             _ => (ContentKind::Structured, None),
         };
-        let items = chunks.into_iter().map(|Chunk { heading, text }| {
+        let items = chunks.into_iter().map(|Chunk { heading, text, sensor }| {
             let content = Content {
                 heading: if heading.is_empty() {
                     self.name.to_string()
@@ -155,7 +155,7 @@ impl Source {
                 source_name: Some(self.name.clone()),
                 entity_ref: None,
             };
-            Item::new(self.provenance, content, stamp.clone())
+            Item { sensor, ..Item::new(self.provenance, content, stamp.clone()) }
         });
         knowledge::replace_chunks(db, id, items.collect())
     }

@@ -62,7 +62,10 @@ fn a_page_is_read_without_its_menus_and_scripts() {
     let page = "<title>T</title><nav><nav>a</nav>menu</nav><script>if (a<b) x('<p>')</script>\
                 <h1>Kale</h1><p>Sow  <b>thin</b>ly &amp;\n early.<p>Net it.";
     let chunks = document::read(page.as_bytes(), Format::Html, None).unwrap();
-    assert_eq!(chunks, [Chunk { heading: "Kale".into(), text: "Sow thinly & early.\nNet it.".into() }]);
+    assert_eq!(
+        chunks,
+        [Chunk { heading: "Kale".into(), text: "Sow thinly & early.\nNet it.".into(), sensor: None }]
+    );
 }
 
 #[test]

@@ -320,8 +320,10 @@ CREATE TABLE knowledge (
     created_us INTEGER NOT NULL,
     state      TEXT NOT NULL,
     expires_us INTEGER,
+    sensor     TEXT,
     item       TEXT NOT NULL
 ) STRICT;
+CREATE INDEX knowledge_of_sensors ON knowledge (sensor) WHERE sensor IS NOT NULL;
 CREATE INDEX knowledge_by_source ON knowledge (source, author);
 CREATE INDEX limited_knowledge ON knowledge (owner, state, expires_us)
     WHERE owner IS NOT NULL OR state != 'user_confirmed' OR expires_us IS NOT NULL;

@@ -77,6 +77,7 @@ impl ReadTool for KnowledgeSearch {
             query: Query::new(&self.query),
             tags: super::tags(self.tags.as_deref())?,
             reader: caller.identity.user.clone(),
+            site: context.engine.site(),
             confirmed_only: context.is_on(Switch::CiteConfirmedOnly),
             now: Timestamp::now(),
             most: self.top_k.filter(|&most| most > 0).unwrap_or(3).min(MOST_RESULTS),

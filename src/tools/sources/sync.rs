@@ -67,7 +67,8 @@ async fn readings(context: &Context, days: u16) -> Result<Vec<Chunk>, SourceErro
         }
         let place = site.path(input.place).map(|path| format!(" ({path})")).unwrap_or_default();
         let day = site.timezone.to_datetime(to).date();
-        all.extend(chunks::of_text(&format!("{}{place}, {days} days to {day}", input.name), &lines));
+        let figures = chunks::of_text(&format!("{}{place}, {days} days to {day}", input.name), &lines);
+        all.extend(figures.into_iter().map(|chunk| Chunk { sensor: Some(input.id), ..chunk }));
     }
     Ok(all)
 }

@@ -206,6 +206,15 @@ async fn documents_and_readings_are_searched_and_notes_can_name_them() {
         hit["provenance"] == "data_derived" && hit["content"].as_str().unwrap().contains("minimum -33"),
         "{hit}"
     );
+    let assistant = site.assistant().await;
+    let finds_figures = async || {
+        search(&site, &assistant, json!({ "query": "minimum", "tags": "week" }))
+            .await
+            .to_string()
+            .contains("minimum -33")
+    };
+    assert!(finds_figures().await);
     site.run("set_device_ai", json!({ "device_id": "House 1 air", "is_ai_enabled": false })).await;
+    assert!(!finds_figures().await);
     assert_eq!(site.run("sync_source", json!({ "source_id": "Week" })).await["chunks"], 0);
 }

@@ -12,7 +12,7 @@ use crate::site::{Name, Site};
 use crate::store::audit::Door;
 use crate::tools::tests::samples::calls;
 use crate::tools::{Caller, Class, Entry, Spec, all};
-use samples::{ACTIVE, HOW_TO_ADD, INACTIVE, dry, sample, site_text};
+use samples::{ACTIVE, CONTROL_PASS, HOW_TO_ADD, INACTIVE, dry, sample, site_text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
@@ -296,6 +296,15 @@ async fn walk(in_turns: bool) {
             let guessed = calls(tool, "Valve A").pop().unwrap();
             as_models(&served, &mut models, tool, ACTIVE, guessed.clone()).await;
             as_people(&served, tool, &guessed).await;
+            continue;
+        }
+        if tool.spec.name == CONTROL_PASS {
+            let running = fresh().await;
+            let mut models = Model::all(&running, in_turns).await;
+            let arguments = sample(&running.site, tool, ACTIVE).await.unwrap();
+            as_people(&running, tool, &arguments).await;
+            as_models(&running, &mut models, tool, ACTIVE, arguments).await;
+            run_as_administrator(&running, tool, ACTIVE).await;
             continue;
         }
         let mut faults = Vec::new();

@@ -8,6 +8,8 @@ use crate::tools::tests::samples::{calls, on};
 
 pub const ACTIVE: &str = "Morning";
 pub const INACTIVE: &str = "Spare";
+/// Its sample starts a pass, so it is walked on a site of its own.
+pub const CONTROL_PASS: &str = "control_pass";
 
 /// A tool whose arguments cannot be guessed needs a line here. A line may first make what its tool needs, with
 /// `site.run`: it is asked again after each change. `function` is [`ACTIVE`] or [`INACTIVE`].
@@ -15,6 +17,12 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
     Some(match tool {
         "set_output_mode" => json!({ "device_id": "Valve A", "mode": "off" }),
         "propose_plan" => json!({ "steps": [{ "tool_name": "operate_device", "arguments": on("Valve A") }] }),
+        CONTROL_PASS => {
+            site.run("run_sequence", json!({ "function_id": function })).await;
+            site.wait_until_on(&["Pump", "Valve A"]).await;
+            json!({ "function_id": function, "action": "pause" })
+        }
+        "edit_sequence_steps" => json!({ "function_id": function, "add": ["Valve C"] }),
         "create_function" => json!({ "function_type": "trigger_sequence", "name": "New" }),
         "create_sequence_function" => json!({ "name": "New", "device_ids": ["Valve A"] }),
         "modify_function_options" => json!({ "function_id": function, "params": { "overlap_seconds": 7 } }),

@@ -135,6 +135,9 @@ impl Controller {
 
     /// Opens the run's record, and adds whoever has joined it.
     fn note_causes(&mut self, index: usize) {
+        if self.outputs[index].run.is_none() {
+            self.note_resting_pump(index);
+        }
         let (state, output) = (&mut self.outputs[index], &self.site.outputs[index]);
         let following = (!state.is_leased(self.now.mono)).then_some(&Cause::Valves);
         if output.kind.may_supply_valves() || state.run.is_none() {

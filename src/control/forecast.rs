@@ -94,6 +94,13 @@ impl Forecast {
         &self.controller
     }
 
+    pub fn outputs_on(&self) -> Vec<OutputId> {
+        let owner = |(point, level): (&OutputId, &u8)| {
+            Switching::of(&self.controller.site, self.now.wall, *point, *level)
+        };
+        self.on.iter().filter_map(owner).map(|switching| switching.output).collect()
+    }
+
     pub fn apply(&mut self, event: Event) -> Result<(), Refusal> {
         let mut refusal = None;
         let mut events = VecDeque::from([event]);

@@ -32,6 +32,7 @@ mod status;
 mod thresholds;
 mod time;
 mod trial;
+mod usage;
 mod view;
 
 #[cfg(test)]
@@ -58,6 +59,7 @@ pub use relay::CONFIRM_WITHIN;
 pub use status::{Commanded, OutputStatus, PassStatus};
 pub use time::{Mono, Now};
 pub use trial::{TRIAL_LEASE, TRIAL_TIMER};
+pub use usage::Usage;
 
 use crate::site::Site;
 use button::Button;

@@ -15,7 +15,7 @@ use super::lease::unbroken_until;
 use super::orders::Booking;
 use super::relay::{Agreement, CONFIRM_WITHIN, Target};
 use super::time::Timer;
-use super::{Controller, Ending, Mono};
+use super::{Controller, Ending, Happening, Mono, WaterEvent};
 
 /// How long a finished valve stays open for the next one to confirm, before the pump is stopped instead.
 const HANDOVER: Duration = Duration::from_secs(3);
@@ -41,6 +41,17 @@ impl Controller {
     pub(super) fn rested_at(&self, pump: usize) -> Mono {
         let relay = &self.outputs[pump].relay;
         relay.obeyed_at.unwrap_or(relay.switched_at) + self.plumbing.timing(pump).rest
+    }
+
+    /// As a valve opens.
+    pub(super) fn note_resting_pump(&mut self, valve: usize) {
+        let Some(pump) = self.plumbing.supply(valve) else { return };
+        let left = self.rested_at(pump).since(self.now.mono);
+        if !self.outputs[pump].relay.is_told_on() && left > self.plumbing.timing(pump).lead {
+            let (own, pump) = (&self.site.outputs[valve], self.site.outputs[pump].name.clone());
+            let rests = WaterEvent::PumpRests { output: own.id, name: own.name.clone(), pump, left };
+            self.log(Happening::Water(rests));
+        }
     }
 
     /// When the pump must be off, lest this valve's own timer close it first.

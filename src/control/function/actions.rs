@@ -3,8 +3,23 @@
 use super::{NoStart, Role, Skip, Turn};
 use crate::control::lease::Lease;
 use crate::control::precedence::Source;
-use crate::control::{AlarmKind, Ending, Happening};
+use crate::control::{AlarmKind, Controller, Ending, Happening, OFF_HOLD};
 use crate::site::{Action, OutputId, Rule, Sequence, Weekday};
+
+impl Controller {
+    /// Neither the next step of a pass nor a loop that was idle may bring it straight back.
+    fn take_from_automation(&mut self, index: usize, why: &Ending) {
+        let now = self.now.mono;
+        self.end_with_valves(index, why, |lease| {
+            lease.source() == Source::Automation && (lease.from <= now || lease.step.is_some())
+        });
+        let outputs: Vec<_> = self.plumbing.with_valves(index).map(|at| self.site.outputs[at].id).collect();
+        if !self.interrupted.is_empty() {
+            self.cancel_interrupted(&outputs);
+        }
+        self.functions.resting.extend(outputs.into_iter().map(|id| (id, (now + OFF_HOLD, why.clone()))));
+    }
+}
 
 impl Turn<'_> {
     /// Unless it has acted within its refractory time.
@@ -40,15 +55,13 @@ impl Turn<'_> {
 
     fn act_once(&mut self, action: &Action) {
         let index = |output: Option<OutputId>| self.controller.plumbing.index(output?);
-        let (run, off, name, now) = (index(action.output), index(action.off), &self.function.name, self.now);
+        let (run, off, name) = (index(action.output), index(action.off), &self.function.name);
         if let Some(text) = &action.alarm {
             self.controller.raise(AlarmKind::Function(self.function.id), format!("{name}: {text}"));
         }
         if let Some(index) = off {
             let why = Ending::OffByFunction { function: name.clone() };
-            self.controller.end_with_valves(index, &why, |lease| {
-                lease.source() == Source::Automation && lease.from <= now
-            });
+            self.controller.take_from_automation(index, &why);
         }
         if let Some(index) = run {
             self.run(index, action);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::hold::Pace;
+use super::sense::PATIENCE;
 use super::triggers::is_between;
 use super::{Skip, Turn};
 use crate::control::Mono;
@@ -13,6 +14,7 @@ pub(super) struct Progress {
     /// What each condition last came to, for its hysteresis.
     met: Vec<Option<bool>>,
     met_since: Option<Mono>,
+    undecided_since: Option<Mono>,
     has_acted: bool,
 }
 
@@ -57,10 +59,19 @@ impl Turn<'_> {
         if self.review_senses() {
             self.act(&own.on_stale);
         }
+        let undecided_since = verdict.is_none().then(|| self.state.rule.undecided_since.unwrap_or(self.now));
+        self.state.rule.undecided_since = undecided_since;
+        let gives_up = undecided_since.map(|since| since + PATIENCE);
+        gives_up.into_iter().for_each(|at| self.again_by(at));
         match verdict {
             None if !self.state.senses.stale.is_empty() => {
                 self.state.rule.met_since = None;
                 self.fall_back(pace);
+            }
+            None if gives_up <= Some(self.now) => {
+                self.state.rule.met_since = None;
+                self.fall_back(pace);
+                self.state.why = vec!["An output or the time is unknown, so it has fallen back.".to_owned()];
             }
             None if self.state.was == Some(true) => {
                 self.state.why = vec!["It cannot be decided just now.".to_owned()]

@@ -93,7 +93,8 @@ impl Turn<'_> {
         let error = (setpoint - value) - (setpoint - value).clamp(-own.band, own.band);
         let minutes = self.elapsed().as_secs_f64() / 60.0;
         // An error that nothing is allowed to work on must not pile up.
-        let is_blocked = self.state.drives.iter().any(Drive::is_blocked);
+        let working = if error > 0.0 { own.raise } else { own.lower };
+        let is_blocked = working.and_then(|output| self.drive_of(output)).is_some_and(Drive::is_blocked);
         let state = &mut self.state.pid;
         let smoothed = state.smoothed.unwrap_or(value);
         let rate = (value - smoothed) / (SMOOTHING_MINUTES + minutes);

@@ -7,7 +7,7 @@ use crate::control::{AlarmKind, Mono};
 use crate::site::MeasurementRef;
 
 /// The longest that a function waits for a first reading, or for the next after a failed one.
-const PATIENCE: Duration = Duration::from_mins(2);
+pub(super) const PATIENCE: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Sensed {

@@ -1,7 +1,6 @@
 //! The watch on each meter, while water runs and while none should.
 
 use std::mem::discriminant;
-use std::time::Duration;
 
 use super::pipework::Line;
 use super::{FlowFault, WaterEvent};
@@ -12,8 +11,6 @@ use crate::site::{InputId, OutputId, Quantity};
 /// So many valves locked for one kind of fault point to their supply.
 const FAULTS_OF_A_SUPPLY: usize = 3;
 const SAMPLES_TO_LEARN: u32 = 3;
-/// How often a forecast takes a meter to be read.
-const FORECAST_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, PartialEq)]
 enum Phase {
@@ -72,7 +69,7 @@ impl Controller {
                     LineState { phase, since: now, wrong: None, learning: (0.0, 0), read_at, counter }
                 }
             };
-            let due = state.read_at.max(state.since) + FORECAST_EVERY;
+            let due = state.read_at.max(state.since) + line.every;
             let is_flowing = matches!(state.phase, Phase::Flowing(_));
             self.irrigation.lines.insert(line.meter.input, state);
             if self.is_forecast && is_flowing && self.is_dosing() && self.timer.reached(due) {

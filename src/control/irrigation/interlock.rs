@@ -66,7 +66,11 @@ impl Controller {
 
     /// What keeps this output from being on now.
     pub(in crate::control) fn interlocked(&self, index: usize) -> Option<Hold> {
-        self.obstacle(index, &self.guarded_and_leased())
+        self.plumbing.pipework.guarded.binary_search(&index).ok()?;
+        let mut running = self.guarded_and_leased();
+        // Whichever was on first stays on, so one that is only now due is not in its way.
+        running.retain(|&other| self.has_its_turn(other) || !self.has_its_turn(index));
+        self.obstacle(index, &running)
     }
 
     pub(super) fn obstacle(&self, index: usize, running: &[usize]) -> Option<Hold> {

@@ -1,6 +1,7 @@
 //! The site's water settings by index, so that a site without them pays nothing.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::site::{MeasurementRef, Meter, Output, Site};
 
@@ -24,6 +25,8 @@ pub(in crate::control) struct Pipework {
 pub(super) struct Line {
     /// As the first output that names it sets it.
     pub meter: Meter,
+    /// How often the meter is read, which a forecast copies.
+    pub every: Duration,
     pub zones: Vec<usize>,
 }
 
@@ -42,6 +45,7 @@ impl Pipework {
                 }
             }
             let Some(meter) = output.water.meter else { continue };
+            let Some(every) = site.input(meter.input).map(|input| input.every) else { continue };
             let mut zones = positions(outputs, |valve| valve.supply == Some(output.id));
             if zones.is_empty() {
                 zones.push(index);
@@ -51,7 +55,7 @@ impl Pipework {
                     zones.retain(|zone| !line.zones.contains(zone));
                     line.zones.extend(zones);
                 }
-                None => own.lines.push(Line { meter, zones }),
+                None => own.lines.push(Line { meter, every, zones }),
             }
         }
         let has_limit = |Output { water, .. }: &Output| {

@@ -76,6 +76,13 @@ pub enum WaterEvent {
         run: Duration,
         why: Adjustment,
     },
+    /// A valve has opened, and its pump may not follow yet.
+    PumpRests {
+        output: OutputId,
+        name: Name,
+        pump: Name,
+        left: Duration,
+    },
     /// The time cap came before the litres.
     DoseShort {
         output: OutputId,
@@ -116,6 +123,7 @@ impl WaterEvent {
     pub fn output(&self) -> Option<OutputId> {
         match self {
             Self::Shortened { output, .. }
+            | Self::PumpRests { output, .. }
             | Self::DoseShort { output, .. }
             | Self::Locked { output, .. }
             | Self::Learned { output, .. } => Some(*output),
@@ -172,6 +180,9 @@ impl fmt::Display for WaterEvent {
                     Adjustment::Budget { percent } => write!(f, "the budget is {percent}%"),
                     Adjustment::Deficit { mm } => write!(f, "the soil lacks {mm:.1} mm"),
                 }
+            }
+            Self::PumpRests { name, pump, left, .. } => {
+                write!(f, "{name} gets no water for {}: {pump} is resting", rounded(*left))
             }
             Self::DoseShort { name, litres, wanted, .. } => {
                 write!(f, "{name} reached its time cap with {litres:.0} of {wanted:.0} L measured")

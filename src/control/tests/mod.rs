@@ -10,6 +10,7 @@ mod random;
 mod rig;
 mod sites;
 mod water_judge;
+mod witness;
 mod world;
 
 mod ages;
@@ -22,6 +23,7 @@ mod flow;
 mod functions;
 mod irrigation;
 mod levels;
+mod meetings;
 mod modes;
 mod motors;
 mod obedience;
@@ -31,6 +33,7 @@ mod pumps;
 mod restart;
 mod sequences;
 mod trials;
+mod year;
 
 use std::time::Duration;
 

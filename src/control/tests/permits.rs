@@ -158,9 +158,13 @@ impl Permits {
     /// Panics unless the schedule has this start, at about this time.
     pub fn scheduled_pass(&mut self, Occurrence { sequence: id, local }: Occurrence, scene: &Scene) {
         let sequence = scene.site.sequence(id).filter(|sequence| sequence.active).unwrap();
-        if let Some(Anchor::FinishBy(_)) = sequence.watering.anchor {
+        if let Some(anchor) = sequence.watering.anchor {
             let day = Weekday::of(local.date());
-            assert_eq!(scene.wall + sequence.layout(day).length, first_coming(local, &scene.site.timezone));
+            let lead =
+                if matches!(anchor, Anchor::FinishBy(_)) { ms(sequence.layout(day).length) } else { 0 };
+            let late =
+                scene.wall.duration_since(first_coming(local, &scene.site.timezone)).as_millis() as Ms + lead;
+            assert!((0..=LATEST_START).contains(&late), "{local} started {late} ms late");
             return self.begin(id, day, scene.now, State::Scheduled, scene);
         }
         let mut dates = vec![local.date().yesterday().unwrap(), local.date()];

@@ -23,9 +23,7 @@ fn for_seeds(usual: u64, test: impl Fn(u64, &mut Dice, &mut Rig)) -> BTreeMap<&'
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let (mut dice, mut rig) = Dice::with_rig(seed);
         if catch_unwind(AssertUnwindSafe(|| test(seed, &mut dice, &mut rig))).is_err() {
-            rig.story[rig.story.len().saturating_sub(40)..]
-                .iter()
-                .for_each(|(at, beat)| eprintln!("{at} {}", beat.told(&rig.site)));
+            rig.print_story();
             panic!("seed {seed} failed at {} ms", rig.now);
         }
         rig.judge

@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::judge::{Judge, Scene};
 use super::motor_judge::vent_of;
 use super::sites::{id, percent, person, sequence_id};
+use super::witness::Witness;
 use super::world::{Device, Health};
 use super::{Ms, from_ms, ms, time};
 use crate::control::forecast::{Forecast, Switching};
@@ -24,6 +25,8 @@ pub struct Rig {
     pub devices: Vec<Device>,
     pub now: Ms,
     pub judge: Judge,
+    /// Only for a site that is never edited.
+    pub witness: Option<Witness>,
     pub entries: Vec<Entry>,
     pub commands: Vec<(Ms, Command)>,
     /// What physically happened, and when.
@@ -93,6 +96,7 @@ impl Rig {
             site: Arc::new(site),
             now: 0,
             judge: Judge::default(),
+            witness: None,
             entries: Vec::new(),
             commands: Vec::new(),
             switchings: Vec::new(),
@@ -108,6 +112,13 @@ impl Rig {
 
     pub fn controller(&self) -> &Controller {
         self.daemon.as_ref().unwrap()
+    }
+
+    /// Its last part, after a failure.
+    pub fn print_story(&self) {
+        for (at, beat) in &self.story[self.story.len().saturating_sub(60)..] {
+            eprintln!("{at} {}", beat.told(&self.site));
+        }
     }
 
     pub fn wall(&self) -> Timestamp {
@@ -146,6 +157,7 @@ impl Rig {
         };
         let down_since = std::mem::replace(&mut self.since, self.now);
         self.devices.iter_mut().for_each(|device| device.connect(down_since, self.now));
+        self.witness.iter_mut().for_each(|witness| *witness = Witness::of(&self.site));
         self.daemon = Some(Controller::new(self.site.clone(), boot, self.clocks()));
         let (judge, scene) = self.judged();
         judge.daemon_started(&scene);
@@ -226,6 +238,9 @@ impl Rig {
         let untouched = matches!(event, Event::Order(_) | Event::Install(_) | Event::Targets { .. })
             .then(|| controller.clone());
         let response = controller.handle(event.clone(), now);
+        if let Some(witness) = &mut self.witness {
+            witness.check(&event, &response.effects, controller, &mut self.judge);
+        }
         if let Some(refusal) = &response.refusal {
             assert_unchanged(controller, &response.effects, untouched.unwrap(), now, refusal);
         } else {

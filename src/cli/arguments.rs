@@ -174,6 +174,16 @@ pub enum Command {
         #[command(flatten)]
         listing: Listing,
     },
+    /// Say why an output is on, or why it did not run, and when it runs next
+    Why {
+        /// The output's name
+        name: String,
+        /// How far back to look, 168 at most [default: 24]
+        #[arg(long)]
+        hours: Option<u32>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Show the latest tool calls
     Audit(Listing),
     /// Acknowledge alarms. Those whose cause is over clear

@@ -26,6 +26,7 @@ mod settings;
 mod sign_in;
 mod sources;
 mod status;
+mod timeline;
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -82,6 +83,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Plan { file, from, to, format } => plan::plan(&file, from, to, format),
         Command::Status(format) => status::status(folder, format),
         Command::Log { name, listing } => status::log(folder, name, &listing),
+        Command::Why { name, hours, format } => status::why(folder, name, hours, format),
         Command::Backup { file, salvage } => backup::backup(folder, &file, salvage),
         Command::Restore { file, force } => backup::restore(folder, &file, force),
         Command::Clock { set: Some(time), .. } => set_clock::set(folder, &time),

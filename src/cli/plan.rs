@@ -1,6 +1,7 @@
 //! What a site file would switch, worked out by the code that would switch it.
 
 use std::collections::HashMap;
+use std::io::IsTerminal;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +11,13 @@ use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 
 use super::arguments::Format;
+use super::timeline::{self, Span};
 use super::{Exit, print, settings};
+use crate::control::Commanded;
 use crate::control::forecast::{Forecast, Switching};
-use crate::control::{Commanded, Direction, Happening};
 use crate::site::{Site, duration};
 
+const MOST_CONFLICTS: usize = 40;
 const MOST_DAYS: i32 = 3660;
 const MOST_SWITCHINGS: usize = 5_000_000;
 
@@ -23,8 +26,6 @@ struct Row<'a> {
     at: String,
     output: &'a str,
     state: Commanded,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    direction: Option<Direction>,
 }
 
 pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
@@ -34,6 +35,7 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
     let site = Arc::new(settings::load(file)?);
     let start_of = |date: Date| site.timezone.to_timestamp(date.into());
     let mut forecast = Forecast::of_site(site.clone(), start_of(from)?);
+    let on_at_first = forecast.outputs_on();
     for day in from.series(1.day()).take_while(|day| *day <= to) {
         forecast.run_until(start_of(day.tomorrow()?)?);
         ensure!(
@@ -41,23 +43,18 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
             "there are over {MOST_SWITCHINGS} switchings; ask for fewer days"
         );
     }
-    let troubles = forecast.entries.iter().filter(|entry| !matches!(entry.what, Happening::Ran { .. }));
-    print::warnings(
-        troubles
-            .take(20)
-            .map(|entry| format!("{}: {}", print::local(&site.local_time(entry.at)), entry.what)),
-    );
-
+    let conflicts = conflicts(&site, &forecast);
     let names: HashMap<_, _> = site.outputs.iter().map(|output| (output.id, output.name.as_str())).collect();
     if format.json {
+        print::warnings(conflicts);
         let rows = forecast.switchings.iter().map(|switching| Row {
             at: switching.at.display_with_offset(site.timezone.to_offset(switching.at)).to_string(),
             output: names[&switching.output],
             state: switching.state,
-            direction: switching.direction,
         });
         return print::json(&rows.collect::<Vec<_>>());
-    } else if forecast.switchings.is_empty() {
+    } else if forecast.switchings.is_empty() && on_at_first.is_empty() {
+        print::warnings(conflicts);
         return print::line(
             "Nothing would switch. Only sequences and timers with `active = true` are planned.",
         );
@@ -76,7 +73,54 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
         };
         [when(&site, at), names[&output].to_owned(), state]
     });
-    print::table(["when", "output", "state"], rows)
+    print::table(["when", "output", "state"], rows)?;
+
+    let spans =
+        timeline::spans(&on_at_first, &forecast.switchings, [start_of(from)?, start_of(to.tomorrow()?)?]);
+    if std::io::stdout().is_terminal() {
+        print::line("")?;
+        print::table(["day", "output", timeline::HOURS], timeline::rows(&site, &spans))?;
+    }
+    print::line("")?;
+    totals(&forecast, &spans)?;
+    print::line(if conflicts.is_empty() { "\nNo conflicts." } else { "\nConflicts:" })?;
+    conflicts.iter().try_for_each(|conflict| print::line(format!("  {conflict}")))
+}
+
+fn totals(forecast: &Forecast, spans: &[Span]) -> Result<()> {
+    let controller = forecast.controller();
+    let runs = spans.iter().map(|span| (span.output, span.until.duration_since(span.from).unsigned_abs()));
+    let rows = controller.usage(runs).into_iter().map(|used| {
+        let litres = used.litres.map(|litres| format!("{litres:.*}", if litres < 10.0 { 2 } else { 0 }));
+        [
+            controller.site().output_name(used.output).to_owned(),
+            used.runs.to_string(),
+            format!("{:.1}", used.time.as_secs_f64() / 60.0),
+            litres.unwrap_or_default(),
+        ]
+    });
+    print::table(["output", "runs", "minutes", "litres"], rows)
+}
+
+/// Each once, in the order in which they first arise.
+fn conflicts(site: &Site, forecast: &Forecast) -> Vec<String> {
+    let mut found: HashMap<String, (Timestamp, usize)> = HashMap::new();
+    for entry in forecast.entries.iter().filter(|entry| entry.what.is_conflict()) {
+        found.entry(entry.what.to_string()).or_insert((entry.at, 0)).1 += 1;
+    }
+    let mut found: Vec<_> = found.into_iter().map(|(what, (first, count))| (first, what, count)).collect();
+    found.sort_unstable();
+    let mut lines: Vec<_> = found
+        .iter()
+        .take(MOST_CONFLICTS)
+        .map(|(first, what, count)| match count {
+            1 => format!("{what} ({})", when(site, *first)),
+            _ => format!("{what} ({count} times, first on {})", when(site, *first)),
+        })
+        .collect();
+    lines
+        .extend((found.len() > MOST_CONFLICTS).then(|| format!("and {} more", found.len() - MOST_CONFLICTS)));
+    lines
 }
 
 fn when(site: &Site, at: Timestamp) -> String {

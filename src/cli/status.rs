@@ -162,6 +162,23 @@ pub fn log(folder: &Folder, device_id: Option<String>, listing: &Listing) -> Res
     )
 }
 
+pub fn why(folder: &Folder, device_id: String, hours: Option<u32>, format: Format) -> Result<()> {
+    let explained = Session::open(folder)?.call(&crate::tools::device::ExplainOutput { device_id, hours })?;
+    if format.json {
+        return print::json(&explained);
+    }
+    explained.answer.iter().chain(&explained.schedules).try_for_each(print::line)?;
+    match explained.history {
+        None => print::line("The run log cannot be read."),
+        Some(history) if history.is_empty() => Ok(()),
+        Some(history) => {
+            print::line("")?;
+            let rows = history.into_iter().rev().map(|moment| [print::local(&moment.at), moment.sentence]);
+            print::table(["time", "what happened"], rows)
+        }
+    }
+}
+
 pub fn clock(folder: &Folder, trust: bool) -> Result<()> {
     let mut session = Session::open(folder)?;
     let status = session.call(&GetStatus {})?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use super::StoreError;
 use super::column::{Json, Micros, Parsed};
@@ -72,9 +72,33 @@ pub fn recent(
         Some(_) => "SELECT at_us, what FROM journal WHERE output = ?1 ORDER BY id DESC LIMIT ?2",
         None => "SELECT at_us, what FROM journal ORDER BY id DESC LIMIT ?2",
     })?;
-    let entries = select.query_map(params![output.map(|id| id.to_string()), limit], |row| {
-        let what = row.get(1).map_or(Happening::Unreadable, |Json(what)| what);
-        Ok(Entry { at: row.get(0).map(|Micros(at)| at).unwrap_or_default(), what })
-    })?;
+    let entries = select.query_map(params![output.map(|id| id.to_string()), limit], entry)?;
     Ok(entries.collect::<Result<_, _>>()?)
+}
+
+/// These outputs' entries and those of no output, newest first, and whether there may be more.
+pub fn since(
+    connection: &Connection,
+    outputs: &[OutputId],
+    time: Timestamp,
+) -> Result<(Vec<Entry>, bool), StoreError> {
+    // No index goes by time, so only the newest entries are searched.
+    const SEARCHED: i64 = 30_000;
+    const MOST: u32 = 2000;
+    let mut select = connection.prepare_cached(
+        "SELECT at_us, what FROM journal WHERE id > (SELECT max(id) FROM journal) - ?1 AND at_us >= ?2
+         AND (+output IS NULL OR +output IN (SELECT value FROM json_each(?3))) ORDER BY id DESC LIMIT ?4",
+    )?;
+    let entries = select.query_map(params![SEARCHED, Micros(time), Json(&outputs), MOST], entry)?;
+    let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
+    let mut beyond = connection.prepare_cached(
+        "SELECT 1 FROM journal WHERE id = (SELECT max(id) FROM journal) - ?1 AND at_us >= ?2",
+    )?;
+    let is_cut = entries.len() == MOST as usize || beyond.exists(params![SEARCHED, Micros(time)])?;
+    Ok((entries, is_cut))
+}
+
+fn entry(row: &Row) -> rusqlite::Result<Entry> {
+    let what = row.get(1).map_or(Happening::Unreadable, |Json(what)| what);
+    Ok(Entry { at: row.get(0).map(|Micros(at)| at).unwrap_or_default(), what })
 }

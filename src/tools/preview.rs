@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Context, Failure, Preview};
 use crate::control::forecast::{Forecast, Switching};
-use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order, WaterEvent};
+use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order, Usage};
 use crate::site::duration::format;
 use crate::site::{Output, OutputId, Site};
 
@@ -50,6 +50,23 @@ impl Trial {
             .iter()
             .filter(|entry| !self.without.entries.contains(entry))
             .map(|entry| &entry.what)
+    }
+
+    /// The minutes and litres of the runs that the event makes or changes.
+    pub fn water(&self) -> Vec<String> {
+        let runs = self.new_entries().filter_map(|what| match what {
+            Happening::Ran { run, .. } => Some((run.output, run.delivered)),
+            _ => None,
+        });
+        water_lines(self.controller(), runs)
+    }
+
+    /// Those that arise only with the event.
+    pub fn conflicts(&self) -> impl Iterator<Item = String> {
+        self.new_entries().filter(|what| what.is_conflict()).map(|what| match what {
+            Happening::StepSkipped { sequence, name, .. } => format!("{sequence} will skip {name}."),
+            other => format!("It would mean: {other}."),
+        })
     }
 
     /// The copy that had the event.
@@ -103,39 +120,25 @@ pub(super) fn of_order(
     let mut trial = Trial::of(&controller, now, Event::Order(order))?;
     trial.run_for(length);
     let mut effects = capped(trial.caused());
-    let watered = trial.new_entries().filter_map(|what| match what {
-        Happening::Ran { run, .. } if !is_off => Some(water_line(
-            run.name.as_str(),
-            run.delivered,
-            litres_in(&controller, run.output, run.delivered)?,
-        )),
-        _ => None,
-    });
-    effects.extend(capped(watered.collect()));
-    let Trial { with, without, .. } = trial;
+    if !is_off {
+        effects.extend(trial.water());
+    }
     let mut conflicts = present_state(&controller, now, outputs, &sharing, is_off);
     if !is_off {
         conflicts.extend(coming_passes(&controller, now, &sharing, length));
     }
-    let skipped = with.entries.iter().filter(|entry| {
-        matches!(
-            entry.what,
-            Happening::StepSkipped { .. }
-                | Happening::StartOverlapped { .. }
-                | Happening::FunctionSkipped { .. }
-                | Happening::Water(WaterEvent::Waits { .. } | WaterEvent::DoseShort { .. })
-        ) && !without.entries.contains(entry)
-    });
-    conflicts.extend(skipped.map(|entry| match &entry.what {
-        Happening::StepSkipped { sequence, name, .. } => format!("{sequence} will skip {name}."),
-        other => format!("It would mean: {other}."),
-    }));
+    conflicts.extend(trial.conflicts());
     Ok(Preview { summary, effects, conflicts: capped(conflicts), ..Preview::default() })
 }
 
-/// By the output's stated or learned flow.
-pub(super) fn litres_in(controller: &Controller, output: OutputId, time: Duration) -> Option<f64> {
-    Some(controller.expected_flow(output)? * time.as_secs_f64() / 60.0)
+/// A line for each output of these runs whose flow is known.
+pub(super) fn water_lines(
+    controller: &Controller,
+    runs: impl IntoIterator<Item = (OutputId, Duration)>,
+) -> Vec<String> {
+    let line =
+        |used: Usage| Some(water_line(controller.site().output_name(used.output), used.time, used.litres?));
+    capped(controller.usage(runs).into_iter().filter_map(line).collect())
 }
 
 pub(super) fn water_line(name: &str, time: Duration, litres: f64) -> String {

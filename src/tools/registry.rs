@@ -21,6 +21,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<device::SetOutputMode>(),
         Entry::write::<device::SetRainDelay>(),
         Entry::read::<device::GetOutputState>(),
+        Entry::read::<device::ExplainOutput>(),
         Entry::read::<device::SearchDevices>(),
         Entry::read::<device::GetDeviceList>(),
         Entry::read::<device::GetDeviceMeasurements>(),

@@ -18,3 +18,4 @@ mod running;
 mod settings;
 mod sign_in;
 mod systemd;
+mod worked_sites;

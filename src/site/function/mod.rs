@@ -255,6 +255,18 @@ impl Site {
         self.lists_of(function).chain([function]).flat_map(|each| each.rule.references()).collect()
     }
 
+    /// The runs that its actions make, also through lists.
+    pub fn runs_of<'a>(
+        &'a self,
+        function: &'a Function,
+    ) -> impl Iterator<Item = (OutputId, std::time::Duration)> {
+        let actions = self.lists_of(function).chain([function]).flat_map(|each| each.rule.actions());
+        actions.filter_map(|action| {
+            let output = self.output(action.output?)?;
+            Some((output.id, action.run.unwrap_or(output.default_run)))
+        })
+    }
+
     /// The outputs that it may switch, with the pumps and valves that go with them.
     pub fn moved_by(&self, function: &Function) -> Vec<OutputId> {
         let actions = self.lists_of(function).chain([function]).flat_map(|each| each.rule.actions());

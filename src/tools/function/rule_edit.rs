@@ -175,6 +175,12 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for RuleEdi
             effects.extend(callers.map(|caller| format!("Called by {}", quoted(&caller.name))));
         }
         if after.active && !self.deletes {
+            let span = match &after.rule {
+                crate::site::Rule::DailySpan(span) => Some(span.start.until(span.end)),
+                _ => None,
+            };
+            let held = after.rule.held().into_iter().filter_map(|output| Some((output, span?)));
+            effects.extend(crate::tools::preview::water_lines(&controller, next.runs_of(after).chain(held)));
             let moved = next.moved_by(after);
             let set_off = next.set_off_by(moved.clone()).into_iter().filter(|other| other.active);
             effects.extend(set_off.map(|other| format!("May set off {}", quoted(&other.name))));

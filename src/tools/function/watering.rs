@@ -1,7 +1,5 @@
 //! Irrigation options as the tools take and show them, and pausing, resuming and skipping.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -78,20 +76,15 @@ pub(super) fn litres_per_pass(
     sequence: &Sequence,
     day: Weekday,
 ) -> Vec<String> {
-    let mut times: Vec<(OutputId, Duration)> = Vec::new();
-    for (slot, member) in sequence.layout(day).members() {
-        match times.iter_mut().find(|(output, _)| *output == member.output) {
-            Some((_, time)) => *time += slot.until - slot.from,
-            None => times.push((member.output, slot.until - slot.from)),
-        }
-    }
-    let line = |(output, time): (OutputId, Duration)| {
-        let by_time = preview::litres_in(controller, output, time);
-        let litres = by_time.into_iter().chain(sequence.watering.litres_of(output)).reduce(f64::min)?;
-        let time = by_time.map_or(time, |most| time.mul_f64((litres / most).min(1.0)));
-        Some(preview::water_line(site.output_name(output), time, litres))
+    let layout = sequence.layout(day);
+    let runs = layout.members().map(|(slot, member)| (member.output, slot.until - slot.from));
+    let line = |used: crate::control::Usage| {
+        let litres =
+            used.litres.into_iter().chain(sequence.watering.litres_of(used.output)).reduce(f64::min)?;
+        let time = used.litres.map_or(used.time, |most| used.time.mul_f64((litres / most).min(1.0)));
+        Some(preview::water_line(site.output_name(used.output), time, litres))
     };
-    times.into_iter().filter_map(line).collect()
+    controller.usage(runs).into_iter().filter_map(line).collect()
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

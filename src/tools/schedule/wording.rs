@@ -89,9 +89,11 @@ pub fn preview(
         conflicts
             .push("Nothing has vouched for the clock. Until that changes, no reservation runs.".to_owned());
     }
+    let water =
+        preview::water_lines(&controller, reservation.run.map(|run| (reservation.output, run.duration)));
     Ok(Preview {
         summary: format!("Reserve: {}{total}.", describe(site, job)),
-        effects: rehearse(context, site, reservation, due)?,
+        effects: [rehearse(context, site, reservation, due)?, water].concat(),
         conflicts: preview::capped(conflicts),
         plan_after,
         ..Preview::default()

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::control::Event;
 use crate::control::forecast::Forecast;
-use crate::control::{Event, Happening};
 use crate::site::Name;
 use crate::tools::arguments::Arguments;
 use crate::tools::change::AnyChange;
@@ -273,8 +273,9 @@ impl Change for Plan {
 
         let mut whole =
             Preview { effects: capped([trial.caused(), trial.prevented()].concat()), ..Preview::default() };
-        let skips = trial.new_entries().filter(|what| matches!(what, Happening::StepSkipped { .. }));
-        whole.conflicts.extend(skips.map(|what| format!("It would mean: {what}.")));
+        let conflicts = trial.new_entries().filter(|what| what.is_conflict());
+        whole.conflicts.extend(conflicts.map(|what| format!("It would mean: {what}.")));
+        whole.effects.extend(trial.water());
         let mut summaries = Vec::new();
         for (index, (step, own)) in self.steps.iter().zip(rehearsal.previews).enumerate() {
             let numbered =

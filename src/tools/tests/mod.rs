@@ -3,6 +3,7 @@
 mod approvals;
 mod commissioning;
 mod definition;
+mod explain;
 pub mod fixture;
 mod functions;
 mod hidden;

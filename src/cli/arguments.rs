@@ -184,6 +184,14 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Print sensor history or runs as CSV, in local time
+    Csv(super::spreadsheet::Csv),
+    /// Write and find notes, with photos
+    #[command(subcommand)]
+    Note(super::notes::NoteCommand),
+    /// Read and review what assistants advise
+    #[command(subcommand)]
+    Advice(super::notes::AdviceCommand),
     /// Show the latest tool calls
     Audit(Listing),
     /// Acknowledge alarms. Those whose cause is over clear
@@ -368,7 +376,7 @@ fn parse_mode(text: &str) -> Result<ModeName, &'static str> {
 }
 
 /// Only with the year first: 01/02/2027 is two different days.
-fn parse_date(text: &str) -> Result<Date, String> {
+pub fn parse_date(text: &str) -> Result<Date, String> {
     Date::strptime("%Y-%m-%d", text.trim().replace(['/', '.'], "-"))
         .ok()
         .filter(|date| (1970..9000).contains(&date.year()))

@@ -11,6 +11,7 @@ mod control;
 mod doctor;
 mod knowledge;
 mod map;
+mod notes;
 mod notify;
 mod plan;
 mod print;
@@ -25,6 +26,7 @@ mod set_clock;
 mod settings;
 mod sign_in;
 mod sources;
+mod spreadsheet;
 mod status;
 mod timeline;
 
@@ -97,6 +99,9 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Stop { all } => control::stop(folder, all),
         Command::Resume => control::resume(folder),
         Command::Ack { alarm } => control::acknowledge(folder, alarm),
+        Command::Note(command) => notes::note(folder, command),
+        Command::Advice(command) => notes::advice(folder, command),
+        Command::Csv(options) => spreadsheet::export(folder, options),
         Command::Notify(command) => notify::run(folder, command),
         Command::Doctor(options) => doctor::doctor(folder, options),
         Command::Scan(options) => scan::scan(folder, options),

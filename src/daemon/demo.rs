@@ -50,6 +50,7 @@ pub async fn start(path: &Path, listen: SocketAddr) -> Result<(Daemon, Secret)> 
     let context = daemon.gate().context();
     let (user, name) = (Name::literal("admin"), Name::literal("demo"));
     if !goes_on {
+        super::demo_records::write(daemon.gate()).await?;
         add_jobs(&daemon).await?;
         super::demo_grounds::lay_out(daemon.gate()).await?;
         super::demo_knowledge::add(daemon.gate()).await?;

@@ -5,6 +5,7 @@ mod crops;
 pub mod demo;
 mod demo_grounds;
 mod demo_knowledge;
+mod demo_records;
 mod environment;
 mod holder;
 mod init;

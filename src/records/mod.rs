@@ -1,12 +1,17 @@
 //! What people and assistants write down. A kind of record is a type that implements [`Record`];
 //! the functions here keep every kind.
 
+pub mod advice;
+pub mod dashboards;
 pub mod knowledge;
 pub mod map;
+pub mod notes;
+pub mod photos;
 pub mod plots;
 pub mod programs;
 pub mod schedule;
 pub mod sources;
+pub mod subject;
 mod table;
 #[cfg(test)]
 mod tests;

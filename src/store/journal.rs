@@ -98,6 +98,22 @@ pub fn since(
     Ok((entries, is_cut))
 }
 
+/// The entries about outputs that follow the one numbered `after`, with their numbers. The period is in seconds,
+/// and leaves out its end.
+pub fn of_outputs(
+    connection: &Connection,
+    (from, end): (i64, i64),
+    after: i64,
+    limit: u32,
+) -> Result<Vec<(i64, Entry)>, StoreError> {
+    let mut select = connection.prepare_cached(
+        "SELECT at_us, what, id FROM journal NOT INDEXED
+         WHERE id > ? AND output IS NOT NULL AND at_us >= ? * 1000000 AND at_us < ? * 1000000 ORDER BY id LIMIT ?",
+    )?;
+    let entries = select.query_map(params![after, from, end, limit], |row| Ok((row.get(2)?, entry(row)?)))?;
+    Ok(entries.collect::<Result<_, _>>()?)
+}
+
 fn entry(row: &Row) -> rusqlite::Result<Entry> {
     let what = row.get(1).map_or(Happening::Unreadable, |Json(what)| what);
     Ok(Entry { at: row.get(0).map(|Micros(at)| at).unwrap_or_default(), what })

@@ -17,6 +17,7 @@ const DISPENSABLE: &[&str] = &[
     "knowledge",
     "knowledge_words_content",
     "outbox",
+    "photos",
     "published",
     "record_words_content",
     "records",

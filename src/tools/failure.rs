@@ -19,6 +19,7 @@ word_enum!(ReasonCode, "a reason code" {
     ToolProfile = "tool_profile",
     InvalidArguments = "invalid_arguments",
     InsufficientRole = "insufficient_role",
+    NotAuthor = "not_author",
     WriteDisabled = "write_disabled",
     McpDisabled = "mcp_disabled",
     GroupScope = "group_scope",

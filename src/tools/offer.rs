@@ -39,6 +39,8 @@ pub(super) const CORE: &[&str] = &[
     "list_plots",
     "get_plot",
     "resolve_target",
+    "search_notes",
+    "create_note",
     "get_active_functions_summary",
     "activate_function",
     "deactivate_function",

@@ -20,6 +20,11 @@ fn the_demo_has_two_weeks_of_history_and_its_printed_key_works() {
     let number = |name: &str| stats[name].as_f64().unwrap();
     assert!(number("count") >= 14.0 * 288.0 && number("max") > number("min") + 3.0, "{stats}");
     assert_eq!(site.json(&["log", "Bench A valve", "--json", "-n", "13"]).as_array().unwrap().len(), 13);
+    assert_eq!(site.ask(&key, "search_notes", json!({ "query": "관수는" }))["count"], 1);
+    assert!(site.ok(&["advice", "list"]).contains("drippers"));
+    assert!(site.ok(&["csv", "runs", "--device", "Bench A"]).matches("sequence Morning").count() >= 13);
+    let history = site.ok(&["csv", "history", "--device", "Bench A soil"]);
+    assert!(history.matches("volumetric_water_content").count() >= 14 * 288);
     assert_eq!(site.json(&["status", "--json"])["alarms"], json!([]));
 
     let log = demo.0.stderr.take().unwrap();

@@ -13,6 +13,7 @@ mod doctor;
 mod harness;
 mod kills;
 mod knowledge;
+mod records;
 mod relay;
 mod running;
 mod settings;

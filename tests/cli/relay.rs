@@ -55,6 +55,11 @@ impl Pair {
         let mut command = self.site.command(&["relay", "check", "--json"]);
         let output = command.env("SSL_CERT_FILE", self.site.data().join("public.pem")).output().unwrap();
         let findings: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+        let mut doctor = self.site.command(&["doctor", "--json"]);
+        let doctor = doctor.env("SSL_CERT_FILE", self.site.data().join("public.pem")).output().unwrap();
+        let checkup: Value = serde_json::from_slice(&doctor.stdout).unwrap();
+        let of_relay = checkup["findings"].as_array().unwrap().iter().filter(|it| it["check"] == "relay");
+        assert_eq!(of_relay.count(), findings.len());
         let broken = findings.iter().filter(|finding| !finding["mend"].is_null());
         let broken: Vec<_> = broken.map(|finding| finding["link"].as_str().unwrap().to_owned()).collect();
         assert_eq!((findings.len(), output.status.success()), (3, broken.is_empty()));

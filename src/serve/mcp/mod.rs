@@ -121,7 +121,8 @@ impl ServerHandler for Handler {
 
 pub fn result_of(reply: Reply) -> CallToolResult {
     let with_text = if reply.is_error() { CallToolResult::error } else { CallToolResult::success };
-    let mut result = with_text(vec![ContentBlock::text(reply.text)]);
+    let image = reply.image.map(|image| ContentBlock::image(image.data, image.mime_type));
+    let mut result = with_text([ContentBlock::text(reply.text)].into_iter().chain(image).collect());
     result.structured_content = Some(reply.body.into());
     result
 }

@@ -22,6 +22,8 @@ pub const MOST_POINTS: usize = 100_000;
 pub struct Point {
     pub at: Timestamp,
     pub value: f64,
+    /// Its samples have made way for a rollup.
+    pub is_hourly_mean: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -127,7 +129,13 @@ impl Gathered {
     }
 
     fn finish(self) -> Series {
-        let point = |((second, _, _), value)| Some(Point { at: Timestamp::from_second(second).ok()?, value });
+        let point = |((second, source, _), value): ((i64, Source, usize), f64)| {
+            Some(Point {
+                at: Timestamp::from_second(second).ok()?,
+                value,
+                is_hourly_mean: source == Source::Rollup,
+            })
+        };
         let summary = Some(self.summary).filter(|summary| summary.count > 0);
         Series {
             points: self.latest.into_iter().filter_map(point).collect(),

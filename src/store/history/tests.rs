@@ -99,7 +99,7 @@ async fn what_is_recorded_is_read_across_flushes_compaction_restarts_and_clock_s
                         let value = random_value(&mut random, measurement.decimals);
                         let value = if seed % 2 == 1 && value.abs() > 300.0 { 0.0 } else { value };
                         History::new(&store).record(input, &measurement, at(now), value);
-                        recorded[which].push(Point { at: at(now), value });
+                        recorded[which].push(Point { at: at(now), value, is_hourly_mean: false });
                     }
                 }
                 5 => now = [now - 900, now - 900, now + 86_400, -5, START][random.usize(..5)],
@@ -159,7 +159,10 @@ async fn imported_and_recorded_samples_form_one_series() {
     let series = probe.all(2).await.unwrap();
     assert_eq!(
         series.points,
-        [Point { at: at(START - 300), value: -1.0 }, Point { at: at(START), value: 0.0 }]
+        [
+            Point { at: at(START - 300), value: -1.0, is_hourly_mean: false },
+            Point { at: at(START), value: 0.0, is_hourly_mean: false }
+        ]
     );
     assert_eq!((series.count, series.min, series.mean), (4001, Some(-4000.0), Some(-2000.0)));
 }

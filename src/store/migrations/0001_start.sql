@@ -249,6 +249,14 @@ CREATE TABLE journal (
 CREATE INDEX journal_runs ON journal (at_us, output, ran_us) WHERE ran_us IS NOT NULL;
 CREATE INDEX journal_by_output ON journal (output) WHERE output IS NOT NULL;
 
+CREATE TABLE photos (
+    id       INTEGER PRIMARY KEY,
+    note     TEXT NOT NULL,
+    filename TEXT NOT NULL,
+    bytes    BLOB NOT NULL,
+    UNIQUE (note, filename)
+) STRICT;
+
 CREATE TABLE requests (
     number     INTEGER PRIMARY KEY,
     id         TEXT NOT NULL UNIQUE,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{About, Finding, boards, machine, nodes, standing};
+use super::{About, Finding, boards, machine, nodes, relay, standing};
 use crate::access::Permission;
 use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
@@ -21,6 +21,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("clock", |context| Box::pin(blocking(context, machine::clock))),
     ("storage", |context| Box::pin(blocking(context, machine::storage))),
     ("notifications", |context| Box::pin(blocking(context, standing::notifications))),
+    ("relay", |context| Box::pin(relay::examine(context))),
     ("alarms", |context| Box::pin(blocking(context, standing::alarms))),
 ];
 

@@ -7,6 +7,7 @@ mod checkup;
 mod freshness;
 mod machine;
 mod nodes;
+mod relay;
 mod settings;
 mod standing;
 

@@ -1,5 +1,6 @@
 //! The keys that every reply has beside the tool's own.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Gate, Outcome, size};
@@ -21,6 +22,16 @@ pub struct Reply {
     pub text: String,
     /// The request that this very call has queued.
     pub asked: Option<RequestId>,
+    /// For an assistant. A person's stays in the body.
+    pub image: Option<Image>,
+}
+
+/// What a result has under `_image`. A model gets it as a picture, and never as text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    pub mime_type: String,
+    /// Base64.
+    pub data: String,
 }
 
 impl Reply {
@@ -70,6 +81,8 @@ impl Gate {
             .as_ref()
             .map_or_else(|failure| (failure.state, failure.reason), |_| (CallState::Executed, None));
         let mut body = body(class, outcome);
+        let image = if caller.is_person() { None } else { body.shift_remove("_image") };
+        let image = image.and_then(|image| serde_json::from_value(image).ok());
         let site = self.context().engine.site();
         // "Not found" echoes the caller's own word, and a blot would tell that it exists.
         if !caller.is_person() && site.hides_anything() && reason != Some(ReasonCode::TargetNotFound) {
@@ -95,7 +108,7 @@ impl Gate {
             size::fit(&mut body, limit);
             text = serde_json::to_string(&body).unwrap_or_default();
         }
-        Reply { state, reason, text, body, asked: None }
+        Reply { state, reason, text, body, asked: None, image }
     }
 
     fn largest_reply(&self, caller: &Caller) -> Option<usize> {

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
-pub use envelope::Reply;
+pub use envelope::{Image, Reply};
 pub use quality::Quality;
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};

@@ -148,14 +148,24 @@ fn noun<R: Record>() -> String {
 
 /// By its id, or else by its label. It blocks, as [`Context::read`] does.
 pub fn look_up<R: Record>(context: &Context, typed: &str) -> Result<Row<R>, Failure> {
+    look_up_among(context, typed, |_| true)
+}
+
+/// As if only the records that `counts` accepts were there.
+pub(super) fn look_up_among<R: Record>(
+    context: &Context,
+    typed: &str,
+    counts: impl Fn(&R) -> bool,
+) -> Result<Row<R>, Failure> {
     if let Ok(id) = typed.trim().parse::<Uuid>() {
-        return context.read(|db| records::get(db, id.into()))?.ok_or_else(|| not_found(&noun::<R>(), typed));
+        let row = context.read(|db| records::get::<R>(db, id.into()))?;
+        return row.filter(|row| counts(&row.record)).ok_or_else(|| not_found(&noun::<R>(), typed));
     }
     let (mut rows, wanted) = (context.read(records::list::<R>)?, NameKey::new(typed));
-    rows.retain(|row| NameKey::new(&row.record.label()) == wanted);
+    rows.retain(|row| NameKey::new(&row.record.label()) == wanted && counts(&row.record));
     if rows.len() > 1 {
         let message = format!("More than one {} has that name. Give its id.", noun::<R>());
-        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        let ids: Vec<_> = rows.iter().rev().take(10).map(|row| row.id).collect();
         return Err(Failure::refused(ReasonCode::AmbiguousTarget, message).with("candidates", ids));
     }
     rows.pop().ok_or_else(|| not_found(&noun::<R>(), typed))

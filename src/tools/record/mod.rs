@@ -1,5 +1,9 @@
 //! The drawer `record`, and the change that every kind of record shares.
 
+pub(super) mod concern;
 mod edit;
+pub(super) mod limits;
+mod site_wide;
 
 pub use edit::{Edit, Edited, changed_meanwhile, look_up, not_found};
+pub use site_wide::SiteWide;

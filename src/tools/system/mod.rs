@@ -7,6 +7,7 @@ mod plan;
 mod state;
 mod target;
 mod time;
+mod update;
 
 pub use brief::*;
 pub use confirmations::*;
@@ -15,3 +16,4 @@ pub use plan::*;
 pub use state::*;
 pub use target::*;
 pub use time::*;
+pub use update::*;

@@ -2,12 +2,15 @@
 
 mod approvals;
 mod commissioning;
+mod dashboards;
 mod definition;
 mod explain;
+mod export;
 pub mod fixture;
 mod functions;
 mod hidden;
 mod knowledge;
+mod notebook;
 mod offer;
 mod outputs;
 mod people;

@@ -39,7 +39,7 @@ async fn a_read_only_key_has_no_write_tool() {
     assert!(
         site.gate
             .tools(&reader.identity)
-            .all(|tool| matches!(tool.spec.class, Class::Read | Class::Decision))
+            .all(|tool| matches!(tool.spec.class, Class::Read | Class::Advice | Class::Decision))
     );
     let reply = site.call(&reader, "operate_device", json!({ "device_id": "Lamp", "state": "on" })).await;
     assert_eq!(reply["reason_code"], "insufficient_role");

@@ -52,6 +52,10 @@ impl Kind {
         }
     }
 
+    fn is_administrator(self) -> bool {
+        matches!(self, Self::Key(Role::Admin) | Self::Token(_))
+    }
+
     /// Each is a `reason_code` or a `call_state`. `function` is the one that the call names, if any.
     fn may_meet(self, way: Way, spec: &Spec, function: Option<&str>) -> &'static [&'static str] {
         let lacks_right = spec.permission.is_some_and(|permission| !self.has(permission));
@@ -65,6 +69,10 @@ impl Kind {
                 &["cannot be planned"]
             }
             _ if lacks_right => &["insufficient_role"],
+            // The sample is an administrator's.
+            _ if matches!(spec.name, "modify_notice" | "delete_notice") && !self.is_administrator() => {
+                &["not_author"]
+            }
             // A record that names no place is anyone's to write.
             Class::Record | Class::Advice if self == Self::OutOfGroup => match way {
                 Way::Plan => &["group_scope", "pending_approval"],

@@ -42,6 +42,30 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
             json!({ "output_type": "sim-relays", "name": "New", "params": params })
         }
         "modify_output" => json!({ "output_id": "Valve A", "params": { "max_on": "1h" } }),
+        "create_notice" => json!({ "title": "New", "body": "Text" }),
+        "modify_notice" | "delete_notice" => {
+            let notice = site.run("create_notice", json!({ "title": "New", "body": "Text" })).await;
+            json!({ "notice_id": notice["notice_id"] })
+        }
+        "archive_note" | "set_document_tier" | "restore_note_from_archive" | "delete_archive" => {
+            let note = site.run("create_note", json!({ "note": "Aphids", "target_name": "Bench A" })).await;
+            site.run("archive_note", json!({ "note_id": note["note_id"] })).await;
+            match tool {
+                "set_document_tier" => json!({ "note_id": note["note_id"], "tier": 1 }),
+                "delete_archive" => json!({ "document_id": note["note_id"] }),
+                _ => json!({ "note_id": note["note_id"] }),
+            }
+        }
+        "create_widget" | "modify_widget" | "delete_widget" | "modify_tab" | "delete_tab" => {
+            let tab = site.run("create_tab", json!({ "page_type": "dashboard" })).await;
+            let widget = json!({ "tab_id": tab["tab_id"], "widget_type": "alarms" });
+            match tool {
+                "create_widget" => widget,
+                "modify_tab" => json!({ "tab_id": tab["tab_id"], "name": "New" }),
+                "delete_tab" => json!({ "tab_id": tab["tab_id"] }),
+                _ => json!({ "widget_id": site.run("create_widget", widget).await["widget_id"] }),
+            }
+        }
         "delete_output" => json!({ "output_id": "Lamp" }),
         "rebind_device" => json!({ "old_device_id": "Valve A", "new_device_id": "Valve C" }),
         "add_schedule" => json!({ "date": in_two_days(), "content": "Weed", "target_name": "Bench A" }),

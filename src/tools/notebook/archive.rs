@@ -1,0 +1,200 @@
+//! Reading the archive.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Found, ShownNote, page_of};
+use crate::access::Module;
+use crate::records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
+use crate::records::subject::Subject;
+use crate::records::{Row, photos};
+use crate::site::{Name, Site};
+use crate::store::Space;
+use crate::tools::record::concern::{About, Concerning, all_shown};
+use crate::tools::record::limits;
+use crate::tools::several::given;
+use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+
+impl Concerning for Document {
+    fn subjects(&self) -> &[Subject] {
+        self.subject.as_slice()
+    }
+}
+
+impl Document {
+    /// By its own id or name, or its note's id. It blocks.
+    pub(super) fn by_either_id(context: &Context, typed: &str) -> Result<Row<Self>, Failure> {
+        let of_note = typed.parse().ok().map(|note| context.read(|db| Self::find(db, note))).transpose()?;
+        of_note
+            .flatten()
+            .filter(|row| row.record.is_shown(context))
+            .map_or_else(|| Self::shown(context, typed), Ok)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct ShownDocument {
+    document_id: DocumentId,
+    note_id: NoteId,
+    name: Name,
+    written_at: String,
+    archived_at: String,
+    retention_policy: Retention,
+    keep_until: Option<String>,
+    /// Nothing is deleted for that.
+    retention_over: bool,
+    original_bytes: usize,
+    stored_bytes: usize,
+    #[serde(flatten)]
+    about: Option<About>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<ShownNote>,
+}
+
+impl ShownDocument {
+    fn of(Row { id, changed, record, .. }: Row<Document>, site: &Site) -> Self {
+        let end = record.retention.end(changed.at);
+        Self {
+            document_id: id,
+            note_id: record.note,
+            name: record.name,
+            written_at: site.local_time(record.written.at),
+            archived_at: site.local_time(changed.at),
+            retention_policy: record.retention,
+            keep_until: end.map(|end| site.local_time(end)),
+            retention_over: end.is_some_and(|end| end < Timestamp::now()),
+            original_bytes: record.original_bytes,
+            stored_bytes: record.stored_bytes,
+            about: record.subject.map(|subject| About::of(&subject, site)),
+            content: None,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SearchArchives {
+    query: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+impl Tool for SearchArchives {
+    const SPEC: Spec = Spec::new(
+        "search_archives",
+        "Search the archive",
+        Drawer::Record,
+        Class::Read,
+        "Finds archived notes.",
+    )
+    .working_offline();
+    type Output = Found<ShownDocument>;
+}
+
+impl ReadTool for SearchArchives {
+    async fn read(self, context: &Context, _: &Caller) -> Result<Self::Output, Failure> {
+        let selection = all_shown(context).with_words(given(self.query).as_deref());
+        let (site, range) = (context.engine.site(), (self.offset, limits::rows(self.limit, 50, 200)));
+        let search = move |context: &Context| {
+            page_of(context, &selection, None, range, |row| Ok(ShownDocument::of(row, &site)))
+        };
+        context.off_thread(search).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetArchivedDocument {
+    /// Or its note's id.
+    document_id: String,
+    #[serde(default)]
+    include_content: bool,
+}
+
+impl Tool for GetArchivedDocument {
+    const SPEC: Spec = Spec::new(
+        "get_archived_document",
+        "An archived note",
+        Drawer::Record,
+        Class::Read,
+        "An archived copy's dates and sizes, and with include_content the whole note.",
+    )
+    .in_module(Module::Library)
+    .working_offline();
+    type Output = ShownDocument;
+}
+
+impl ReadTool for GetArchivedDocument {
+    async fn read(self, context: &Context, _: &Caller) -> Result<ShownDocument, Failure> {
+        let load = move |context: &Context| {
+            let row = Document::by_either_id(context, &self.document_id)?;
+            let Document { note, written, .. } = &row.record;
+            let unpack = || ShownNote::of(context, *note, written.clone(), row.record.unpack()?);
+            let content = self.include_content.then(unpack).transpose()?;
+            Ok(ShownDocument { content, ..ShownDocument::of(row, &context.engine.site()) })
+        };
+        context.off_thread(load).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetStorageTierStatus {}
+
+#[derive(Debug, Serialize)]
+pub struct StorageTiers {
+    notes_by_tier: BTreeMap<&'static str, usize>,
+    archive: ArchiveSize,
+    photo_bytes: u64,
+    photo_bytes_limit: u64,
+    disk_free_bytes: u64,
+    disk_total_bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+struct ArchiveSize {
+    documents: usize,
+    original_bytes: usize,
+    stored_bytes: usize,
+}
+
+impl Tool for GetStorageTierStatus {
+    const SPEC: Spec = Spec::new(
+        "get_storage_tier_status",
+        "Storage of notes",
+        Drawer::System,
+        Class::Read,
+        "How many notes are hot, warm and cold, and the room that the archive and photos take on the disk.",
+    )
+    .in_module(Module::Admin)
+    .working_offline();
+    type Output = StorageTiers;
+}
+
+impl ReadTool for GetStorageTierStatus {
+    async fn read(self, context: &Context, _: &Caller) -> Result<StorageTiers, Failure> {
+        let (shown, folder) = (all_shown(context), context.folder.clone());
+        let status = context.store.read(move |db| {
+            let mut notes_by_tier = BTreeMap::new();
+            for tier in Tier::ALL {
+                let notes = shown.clone().and("body ->> 'tier' = ?", Some(tier));
+                notes_by_tier.insert(tier.as_str(), notes.count::<Note>(db)?);
+            }
+            let archive = ArchiveSize {
+                documents: shown.count::<Document>(db)?,
+                original_bytes: shown.sum::<Document>(db, "body ->> 'original_bytes'")?,
+                stored_bytes: shown.sum::<Document>(db, "body ->> 'stored_bytes'")?,
+            };
+            let disk = Space::of(&folder)?;
+            Ok(StorageTiers {
+                notes_by_tier,
+                archive,
+                photo_bytes: photos::bytes_in_all(db)?,
+                photo_bytes_limit: photos::MOST_BYTES_IN_ALL,
+                disk_free_bytes: disk.free,
+                disk_total_bytes: disk.total,
+            })
+        });
+        Ok(status.await?)
+    }
+}

@@ -1,0 +1,45 @@
+//! Notes with their photos and their archive, notices, and the advice ledger.
+
+mod advice;
+mod archive;
+mod notes;
+mod notices;
+mod photos;
+mod shelving;
+
+pub use advice::*;
+pub use archive::*;
+pub use notes::*;
+pub use notices::*;
+pub use photos::*;
+pub use shelving::*;
+
+use serde::Serialize;
+
+use super::{Context, Failure, Page};
+use crate::records::subject::Selection;
+use crate::records::{Record, Row};
+
+#[derive(Debug, Serialize)]
+pub struct Found<T> {
+    #[serde(flatten)]
+    pub page: Page,
+    pub results: Vec<T>,
+}
+
+/// One page of a selection, newest first after those for which the SQL `first` holds. It blocks.
+fn page_of<R: Record, T>(
+    context: &Context,
+    selection: &Selection,
+    first: Option<&'static str>,
+    (offset, limit): (Option<usize>, usize),
+    show: impl Fn(Row<R>) -> Result<T, Failure>,
+) -> Result<Found<T>, Failure> {
+    let offset = offset.unwrap_or(0);
+    let (total, rows) =
+        context.read(|db| Ok((selection.count::<R>(db)?, selection.rows::<R>(db, first, offset, limit)?)))?;
+    let next_offset = Some(offset.saturating_add(rows.len())).filter(|next| *next < total);
+    let page =
+        Page { count: rows.len(), total, offset, limit, truncated: next_offset.is_some(), next_offset };
+    Ok(Found { page, results: rows.into_iter().map(show).collect::<Result<_, _>>()? })
+}

@@ -1,0 +1,82 @@
+//! Records that are about things on the site. An assistant gets none about a device that it cannot see.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::edit::look_up_among;
+use crate::records::subject::{Selection, Subject, SubjectKind};
+use crate::records::{Record, Row};
+use crate::site::{Name, Site};
+use crate::tools::resolve::Named;
+use crate::tools::thing::Thing;
+use crate::tools::{Context, Failure};
+
+pub(in crate::tools) trait Concerning: Record {
+    fn subjects(&self) -> &[Subject];
+
+    /// A removed device may have been a hidden one, so its records are for people too.
+    fn is_shown(&self, context: &Context) -> bool {
+        let site = context.engine.site();
+        let is_known = |it: &Subject| it.kind == SubjectKind::Place || it.name_in(&site).is_some();
+        context.caller.is_person() || self.subjects().iter().all(is_known)
+    }
+
+    /// By id or name. It blocks.
+    fn shown(context: &Context, typed: &str) -> Result<Row<Self>, Failure> {
+        look_up_among(context, typed, |record: &Self| record.is_shown(context))
+    }
+}
+
+/// The records for which [`Concerning::is_shown`] holds.
+pub(in crate::tools) fn all_shown(context: &Context) -> Selection {
+    if context.caller.is_person() {
+        return Selection::default();
+    }
+    let ids: Vec<_> = Thing::all(&context.engine.site()).map(|thing| thing.uuid()).collect();
+    Selection::default().limited_to(&ids)
+}
+
+impl<'a> Thing<'a> {
+    pub(in crate::tools) fn subject(self) -> Subject {
+        let (kind, place) = match self {
+            Self::Place(place) => (SubjectKind::Place, Some(place.id)),
+            Self::Output(output) => (SubjectKind::Output, output.place),
+            Self::Input(input) => (SubjectKind::Input, input.place),
+            Self::Sequence(_) => (SubjectKind::Function, None),
+        };
+        Subject { id: self.uuid(), kind, name: self.own_name().clone(), place }
+    }
+
+    pub(in crate::tools) fn of_kind(site: &'a Site, kind: SubjectKind, typed: &str) -> Result<Self, Failure> {
+        Self::find(site, kind.as_str(), typed, Self::all(site).filter(|thing| thing.is_a(kind.as_str())))
+    }
+
+    /// Its own id, and for a place those of all that is in it.
+    pub(in crate::tools) fn ids_within(self, site: &Site) -> Vec<Uuid> {
+        let is_inside =
+            |thing: &Thing| matches!(self, Self::Place(place) if site.is_within(thing.place(), place.id));
+        Thing::all(site).filter(is_inside).map(|thing| thing.uuid()).chain([self.uuid()]).collect()
+    }
+}
+
+/// How a result names what a record is about.
+#[derive(Debug, Serialize)]
+pub struct About {
+    target_id: Uuid,
+    target_type: SubjectKind,
+    target_name: Name,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    target_removed: bool,
+}
+
+impl About {
+    pub(in crate::tools) fn of(subject: &Subject, site: &Site) -> Self {
+        let name = subject.name_in(site);
+        Self {
+            target_id: subject.id,
+            target_type: subject.kind,
+            target_name: name.unwrap_or(&subject.name).clone(),
+            target_removed: name.is_none(),
+        }
+    }
+}

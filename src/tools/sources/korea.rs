@@ -15,9 +15,7 @@ use crate::records::sources::{Credentials, Fields, Kind, Source};
 use crate::site::{Name, NameKey};
 use crate::tools::record::{Edit, Edited, look_up};
 use crate::tools::several::given;
-use crate::tools::{
-    Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool,
-};
+use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListLibrarySourceTypes {}
@@ -212,6 +210,7 @@ pub struct Ids {
     fatr_code: Option<String>,
 }
 
+/// It names no target, since a source serves the whole site.
 #[derive(Serialize, Deserialize)]
 pub struct Configuring {
     edit: Edit<Source>,
@@ -293,9 +292,5 @@ impl Change for Configuring {
             tokio::spawn(async move { Standing::after_sync(&later, id).await });
         }
         Ok(edited)
-    }
-
-    fn targets(&self) -> Vec<Target> {
-        self.edit.targets()
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use headgate::records::Stamp;
-use headgate::records::knowledge::{self, Content, Item, Provenance, Question};
-use headgate::records::words::Query;
-use headgate::site::Name;
-use headgate::store::{Folder, Store};
+use headgate_records::Stamp;
+use headgate_records::knowledge::{self, Content, Item, Provenance, Question};
+use headgate_records::words::Query;
+use headgate_site::Name;
+use headgate_store::{Folder, Store};
 
 const CHUNKS: usize = 10_000;
 const VOCABULARY: usize = 20_000;
@@ -77,6 +77,7 @@ fn main() -> Result<()> {
 fn milliseconds(store: &Store, query: &str) -> Result<f64> {
     let started = Instant::now();
     let question = Question {
+        manual: &headgate::daemon::MANUAL,
         query: Query::new(query),
         tags: Vec::new(),
         reader: Name::literal("admin"),

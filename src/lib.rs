@@ -1,28 +1,4 @@
-//! Headgate. Each module may use those above it in this list, never those below.
-
-pub mod site;
-
-pub mod agronomy;
-
-pub mod control;
-
-pub mod store;
-
-pub mod engine;
-
-pub mod outbound;
-
-pub mod net;
-
-pub mod relay;
-
-pub mod access;
-
-pub mod records;
-
-pub mod tools;
-
-pub mod serve;
+//! The last two layers of Headgate. Each earlier one is a crate of its own, in its folder here.
 
 pub mod daemon;
 

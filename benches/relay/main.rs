@@ -13,17 +13,16 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use headgate::net::tls::Certificate;
-use headgate::relay::site::{self, CertificateSource, Enrolment};
-use headgate::relay::{Endpoint, hub};
-use headgate::store::Folder;
+use headgate_net::tls::Certificate;
+use headgate_relay::site::{self, CertificateSource, Enrolment};
+use headgate_relay::{Endpoint, hub};
+use headgate_store::Folder;
+use process::{PATIENCE, Process, free_address};
+use report::{Table, Times};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-
-use process::{PATIENCE, Process, free_address};
-use report::{Table, Times};
 
 const VERSION: &str = "2026-07-28";
 

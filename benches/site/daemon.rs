@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use headgate::serve::admin;
-use headgate::store::Folder;
+use headgate_serve::admin;
+use headgate_store::Folder;
 use serde_json::Value;
 
 use crate::client::Server;

@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-
 use daemon::Headgate;
 use peers::{Broker, Wire};
 use report::Table;

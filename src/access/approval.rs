@@ -1,10 +1,10 @@
 //! Whose word approves a key's requests, beside that of a person on the page or at the command line.
 
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use rusqlite::params;
 
 use super::{Access, AccessError, KeyId};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 word_enum!(ApprovalMode, "an approval mode" {
     /// Nobody's.

@@ -8,6 +8,9 @@ use std::collections::HashMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use headgate_site::Name;
+use headgate_store::StoreError;
+use headgate_store::column::{Json, Micros, Parsed};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
@@ -16,9 +19,6 @@ use super::directory::Directory;
 use super::lifetime::is_within;
 use super::secret::{self, Digest};
 use super::{Access, AccessError, Identity, KeyId, KeyInfo, Scopes, Secret, User, tables};
-use crate::site::Name;
-use crate::store::StoreError;
-use crate::store::column::{Json, Micros, Parsed};
 
 const CODE_LASTS: SignedDuration = SignedDuration::from_mins(5);
 const ACCESS_LASTS: SignedDuration = SignedDuration::from_hours(1);

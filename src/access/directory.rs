@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use headgate_site::NameKey;
+use headgate_store::StoreError;
 use rusqlite::Connection;
 
 use super::connections::Connections;
@@ -9,8 +11,6 @@ use super::linked_accounts::LinkedAccounts;
 use super::passwords::Passwords;
 use super::secret::Digest;
 use super::{AccessError, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
-use crate::site::NameKey;
-use crate::store::StoreError;
 
 #[derive(Default)]
 pub struct Directory {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use headgate_site::{InputId, Name, NameKey, OutputId, PlaceId};
+use headgate_store::StoreError;
+use headgate_store::column::Json;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::directory::Directory;
 use super::{Access, AccessError, Role};
-use crate::site::{InputId, Name, NameKey, OutputId, PlaceId};
-use crate::store::StoreError;
-use crate::store::column::Json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

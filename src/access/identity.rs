@@ -3,11 +3,11 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use headgate_site::{Name, id_type};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalMode, Permission, Role, Scopes, ToolProfile};
-use crate::site::{Name, id_type};
 
 id_type!(KeyId);
 

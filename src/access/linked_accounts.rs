@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use headgate_site::Name;
+use headgate_store::StoreError;
+use headgate_store::column::Parsed;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::connections::insert_scoped_key;
 use super::directory::Directory;
 use super::{Access, AccessError, Identity, KeyId, Scopes};
-use crate::site::Name;
-use crate::store::StoreError;
-use crate::store::column::Parsed;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OutsideAccount {

@@ -4,6 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use argon2::{Argon2, Params, PasswordHasher, PasswordVerifier};
+use headgate_site::NameKey;
+use headgate_store::StoreError;
+use headgate_store::column::Micros;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
@@ -13,9 +16,6 @@ use unicode_normalization::UnicodeNormalization;
 use super::lifetime::is_within;
 use super::secret::{self, Digest};
 use super::{Access, AccessError, Secret, User};
-use crate::site::NameKey;
-use crate::store::StoreError;
-use crate::store::column::Micros;
 
 pub const SHORTEST_PASSWORD: usize = 12;
 const LONGEST_PASSWORD: usize = 256;

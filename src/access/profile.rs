@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use headgate_store::column::{UnknownWord, word_enum};
 use serde::{Deserialize, Serialize};
-
-use crate::store::column::{UnknownWord, word_enum};
 
 word_enum!(Module, "a module" {
     /// In every profile.

@@ -1,9 +1,10 @@
 use std::path::Path;
 
+use headgate_store::restore::Backup;
+use headgate_store::testing::fresh;
+use headgate_store::{Folder, backup};
+
 use super::*;
-use crate::store::restore::Backup;
-use crate::store::testing::fresh;
-use crate::store::{Folder, backup};
 
 fn account() -> OutsideAccount {
     OutsideAccount { issuer: "https://login.example".into(), subject: "7".into() }

@@ -1,6 +1,6 @@
 //! What each role may do. Every role may use the read tools, which need no permission.
 
-use crate::store::column::word_enum;
+use headgate_store::column::word_enum;
 
 word_enum!(Role, "a role" {
     Admin = "admin",

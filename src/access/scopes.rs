@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use headgate_store::column::word_enum;
 use serde::{Deserialize, Serialize};
 
 use super::{Permission, ToolProfile};
-use crate::store::column::word_enum;
 
 word_enum!(OAuthScope, "a scope" { Read = "aot.read", Control = "aot.control", Config = "aot.config" });
 

@@ -4,6 +4,9 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
+use headgate_site::{LONGEST_NAME, NameKey};
+use headgate_store::StoreError;
+use headgate_store::column::Micros;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
@@ -12,9 +15,6 @@ use super::lifetime::is_within;
 use super::secret::{self, Digest, derive, is_same_secret};
 use super::sign_in_limits::{Account, SignInLimits};
 use super::{Access, AccessError, Password, Secret, User};
-use crate::site::{LONGEST_NAME, NameKey};
-use crate::store::StoreError;
-use crate::store::column::Micros;
 
 pub const SESSION_LASTS: SignedDuration = SignedDuration::from_hours(30 * 24);
 const RECENT_FOR: SignedDuration = SignedDuration::from_mins(10);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
 use std::time::{Duration, Instant};
 
-use crate::site::NameKey;
+use headgate_site::NameKey;
 
 /// Whose allowance an attempt is taken from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use rusqlite::{Connection, params};
 
 use super::{Access, AccessError};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 word_enum!(Switch, "a switch" {
     /// Assistants outside Headgate may connect.

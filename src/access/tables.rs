@@ -1,11 +1,11 @@
 //! The `users` and `api_keys` tables.
 
+use headgate_store::StoreError;
+use headgate_store::column::{Json, Micros, Parsed};
 use rusqlite::{Connection, params};
 
 use super::secret::Digest;
 use super::{KeyId, KeyInfo, ToolProfile, User};
-use crate::store::StoreError;
-use crate::store::column::{Json, Micros, Parsed};
 
 pub fn users(connection: &Connection) -> Result<Vec<User>, StoreError> {
     let mut select = connection.prepare_cached("SELECT name, role FROM users")?;

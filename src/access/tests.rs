@@ -1,5 +1,6 @@
+use headgate_store::testing::{execute, fresh, stall};
+
 use super::*;
-use crate::store::testing::{execute, fresh, stall};
 
 fn access_of(store: &Store) -> Access {
     store.write(|transaction| create_admin(transaction)).wait().unwrap();

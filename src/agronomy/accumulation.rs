@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::site::DAY;
+use headgate_site::DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {

@@ -104,8 +104,9 @@ fn extraterrestrial(latitude: f64, day_of_year: i16) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use headgate_site::Quantity;
+
     use super::*;
-    use crate::site::Quantity;
 
     const BRUSSELS: Station = Station { latitude: 50.8, elevation: 100.0, wind_height: 10.0 };
 

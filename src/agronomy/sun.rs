@@ -1,11 +1,10 @@
 //! The sun's day at a place, at sea level and with a free horizon.
 
+use headgate_site::Position;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use solar_positioning::{Horizon, Location, SolarEvents, delta_t};
-
-use crate::site::Position;
 
 const JULIAN_DAY_OF_1970: f64 = 2_440_587.5;
 const SECONDS_A_DAY: f64 = 86_400.0;

@@ -3,17 +3,17 @@
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, Subcommand};
+use headgate_access::{ApprovalMode, Module, Switch, ToolProfile};
+use headgate_site::Name;
+use headgate_store::Folder;
+use headgate_tools::people::{
+    EditGroup, GetAiSettings, GroupAction, ListGroups, SetAiSwitch, SetDeviceAi, SetKeyApproval,
+    SetKeyProfile, listed,
+};
 
 use super::arguments::Format;
 use super::print;
 use super::session::Session;
-use crate::access::{ApprovalMode, Module, Switch, ToolProfile};
-use crate::site::Name;
-use crate::store::Folder;
-use crate::tools::people::{
-    EditGroup, GetAiSettings, GroupAction, ListGroups, SetAiSwitch, SetDeviceAi, SetKeyApproval,
-    SetKeyProfile, listed,
-};
 
 #[derive(Subcommand)]
 pub enum GroupCommand {

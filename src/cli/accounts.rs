@@ -1,13 +1,13 @@
 //! Keys, users and the audit.
 
 use anyhow::Result;
+use headgate_store::Folder;
+use headgate_tools::people::{CreateKey, EditUser, ListAudit, ListKeys, ListUsers, RevokeKey, UserAction};
 use jiff::tz::TimeZone;
 
 use super::arguments::{KeyCommand, Listing, UserCommand, UserRole};
 use super::print;
 use super::session::Session;
-use crate::store::Folder;
-use crate::tools::people::{CreateKey, EditUser, ListAudit, ListKeys, ListUsers, RevokeKey, UserAction};
 
 pub fn key(folder: &Folder, command: KeyCommand) -> Result<()> {
     let mut session = Session::open(folder)?;

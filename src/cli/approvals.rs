@@ -3,15 +3,15 @@
 use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
+use headgate_store::Folder;
+use headgate_store::requests::RequestId;
+use headgate_tools::system::{
+    Decided, Decision, ListPendingConfirmations, PendingConfirmation, RespondToConfirmation,
+};
 
 use super::arguments::Format;
 use super::session::Session;
 use super::{Exit, print};
-use crate::store::Folder;
-use crate::store::requests::RequestId;
-use crate::tools::system::{
-    Decided, Decision, ListPendingConfirmations, PendingConfirmation, RespondToConfirmation,
-};
 
 const SHORTEST_PREFIX: usize = 4;
 

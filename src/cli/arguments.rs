@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use headgate_access::{Role, ToolProfile};
+use headgate_site::{Name, duration};
+use headgate_tools::device::ModeName;
 use jiff::civil::Date;
 
 use super::access::{AiCommand, GroupCommand, KeyTools};
-use crate::access::{Role, ToolProfile};
-use crate::site::{Name, duration};
-use crate::tools::device::ModeName;
 
 pub const LISTEN: &str = "127.0.0.1:5700";
 const EXIT_CODES: &str = "\
@@ -133,7 +133,7 @@ pub enum Command {
     /// Pause or resume a sequence's running pass, or skip its current step
     Pass {
         #[arg(value_parser = pass_command, value_name = "pause|resume|skip")]
-        action: crate::tools::function::PassCommand,
+        action: headgate_tools::function::PassCommand,
         /// The sequence's name
         name: String,
     },
@@ -208,7 +208,7 @@ pub enum Command {
     /// Add documents, web pages, services and tables to the knowledge library
     #[command(subcommand)]
     Source(super::sources::SourceCommand),
-    #[command(name = crate::records::sources::pdf::COMMAND, hide = true)]
+    #[command(name = headgate_records::sources::pdf::COMMAND, hide = true)]
     ReadPdf,
     /// Show whether the clock is trusted
     Clock {
@@ -383,6 +383,6 @@ pub fn parse_date(text: &str) -> Result<Date, String> {
         .ok_or_else(|| "write a date with the year first, like 2027-03-28".to_owned())
 }
 
-fn pass_command(word: &str) -> Result<crate::tools::function::PassCommand, serde_json::Error> {
+fn pass_command(word: &str) -> Result<headgate_tools::function::PassCommand, serde_json::Error> {
     serde_json::from_value(word.to_lowercase().into())
 }

@@ -4,12 +4,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use headgate_engine::Engine;
+use headgate_store::restore::{Backup, Staged};
+use headgate_store::{Folder, Store, backup};
 
 use super::print;
 use super::session::Holder;
-use crate::engine::Engine;
-use crate::store::restore::{Backup, Staged};
-use crate::store::{Folder, Store, backup};
 
 pub fn backup(folder: &Folder, file: &Path, salvage: bool) -> Result<()> {
     if salvage {

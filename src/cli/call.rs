@@ -1,11 +1,11 @@
 //! Any tool, by name.
 
 use anyhow::Result;
+use headgate_store::Folder;
+use headgate_tools as tools;
 
 use super::session::{Session, succeeded};
 use super::{Exit, print};
-use crate::store::Folder;
-use crate::tools;
 
 pub fn call(folder: &Folder, tool: &str, arguments: Option<&str>) -> Result<()> {
     let arguments = serde_json::from_str(arguments.unwrap_or("{}")).map_err(|error| {

@@ -2,16 +2,16 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use headgate_serve::Fingerprint;
+use headgate_site::Name;
+use headgate_store::Folder;
+use headgate_tools::people::{Addresses, CreateKey, GetAddress};
 use serde_json::json;
 use url::Url;
 
 use super::serving::KEY_VARIABLE;
 use super::session::Session;
 use super::{DEFAULT_FOLDER, Exit, print};
-use crate::serve::Fingerprint;
-use crate::site::Name;
-use crate::store::Folder;
-use crate::tools::people::{Addresses, CreateKey, GetAddress};
 
 const NO_KEY: &str = "PASTE_THE_KEY_HERE";
 

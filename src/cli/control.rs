@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use headgate_engine::Engine;
+use headgate_store::Folder;
+use headgate_tools::device::{ModeName, OperateDevice, SetOutputMode, SetRainDelay, WantedState};
+use headgate_tools::function::{ControlPass, PassCommand};
+use headgate_tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
 
 use super::session::{Holder, Session};
 use super::{Exit, print};
-use crate::engine::Engine;
-use crate::store::Folder;
-use crate::tools::device::{ModeName, OperateDevice, SetOutputMode, SetRainDelay, WantedState};
-use crate::tools::function::{ControlPass, PassCommand};
-use crate::tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
 
 pub fn on(
     folder: &Folder,

@@ -4,15 +4,15 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use headgate_store::Folder;
+use headgate_tools::commissioning::MeasureTimer;
+use headgate_tools::diagnosis::{About, CheckSite, Checkup, Finding, Verdict, check_folder};
+use headgate_tools::{Object, Preview};
 use serde::Deserialize;
 
 use super::arguments::Format;
 use super::session::Session;
 use super::{Exit, print};
-use crate::store::Folder;
-use crate::tools::commissioning::MeasureTimer;
-use crate::tools::diagnosis::{About, CheckSite, Checkup, Finding, Verdict, check_folder};
-use crate::tools::{Object, Preview};
 
 #[derive(Args)]
 pub struct Doctor {

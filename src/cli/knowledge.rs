@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
+use headgate_records::knowledge::{Item, SourceId, State, Visibility};
+use headgate_site::{Name, duration};
+use headgate_store::Folder;
+use headgate_tools::Object;
+use headgate_tools::knowledge::{
+    AddKnowledge, KnowledgeSearch, KnowledgeShelve, ListKnowledge, ReviewKnowledge, Verdict,
+};
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::arguments::{Format, Listing};
 use super::print;
 use super::session::Session;
-use crate::records::knowledge::{Item, SourceId, State, Visibility};
-use crate::site::{Name, duration};
-use crate::store::Folder;
-use crate::tools::Object;
-use crate::tools::knowledge::{
-    AddKnowledge, KnowledgeSearch, KnowledgeShelve, ListKnowledge, ReviewKnowledge, Verdict,
-};
 
 #[derive(Subcommand)]
 pub enum KnowledgeCommand {

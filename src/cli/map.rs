@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Subcommand;
+use headgate_store::Folder;
+use headgate_tools::space::{ExportMap, ImportMap};
 
 use super::session::Session;
 use super::{print, settings};
-use crate::store::Folder;
-use crate::tools::space::{ExportMap, ImportMap};
 
 #[derive(Subcommand)]
 pub enum MapCommand {

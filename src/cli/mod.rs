@@ -35,10 +35,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
-
-use crate::store::Folder;
 use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use headgate_store::Folder;
 
 const DEFAULT_FOLDER: &str = "/var/lib/headgate";
 
@@ -109,7 +108,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Schedule(command) => schedule::run(folder, command),
         Command::Knowledge(command) => knowledge::run(folder, command),
         Command::Source(command) => sources::run(folder, command),
-        Command::ReadPdf => crate::records::sources::pdf::serve(),
+        Command::ReadPdf => headgate_records::sources::pdf::serve(),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

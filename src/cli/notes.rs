@@ -7,20 +7,20 @@ use anyhow::{Context as _, Result, bail, ensure};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
+use headgate_records::advice::Status;
+use headgate_records::photos;
+use headgate_site::Name;
+use headgate_store::Folder;
+use headgate_tools::Object;
+use headgate_tools::notebook::{
+    AttachPhoto, CreateNote, DeleteNote, GetNoteAttachment, ListAdvice, ReviewAdvice, SearchNotes,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::{Format, Listing};
 use super::session::Session;
 use super::{Exit, print};
-use crate::records::advice::Status;
-use crate::records::photos;
-use crate::site::Name;
-use crate::store::Folder;
-use crate::tools::Object;
-use crate::tools::notebook::{
-    AttachPhoto, CreateNote, DeleteNote, GetNoteAttachment, ListAdvice, ReviewAdvice, SearchNotes,
-};
 
 #[derive(Subcommand)]
 pub enum NoteCommand {

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
+use headgate_store::Folder;
+use headgate_tools::people::{ListNotifyTargets, TargetHealth, TestNotify};
 
 use super::arguments::Format;
 use super::print;
 use super::session::Session;
-use crate::store::Folder;
-use crate::tools::people::{ListNotifyTargets, TargetHealth, TestNotify};
 
 #[derive(Subcommand)]
 pub enum NotifyCommand {

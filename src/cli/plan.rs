@@ -6,6 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use headgate_control::Commanded;
+use headgate_control::forecast::{Forecast, Switching};
+use headgate_site::{Site, duration};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
@@ -13,9 +16,6 @@ use serde::Serialize;
 use super::arguments::Format;
 use super::timeline::{self, Span};
 use super::{Exit, print, settings};
-use crate::control::Commanded;
-use crate::control::forecast::{Forecast, Switching};
-use crate::site::{Site, duration};
 
 const MOST_CONFLICTS: usize = 40;
 const MOST_DAYS: i32 = 3660;

@@ -4,10 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::Result;
+use headgate_site::{duration, is_invisible};
 use serde::Serialize;
 use tabwriter::TabWriter;
-
-use crate::site::{duration, is_invisible};
 
 /// The reader has gone, as `head` does. That is no failure.
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 use headgate_hal::{Profile, Transport};
+use headgate_site::closest;
 use serde::Serialize;
 
 use super::arguments::Format;
 use super::print;
-use crate::site::closest;
 
 #[derive(Serialize)]
 struct Row<'a> {

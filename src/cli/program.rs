@@ -4,13 +4,13 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
+use headgate_store::Folder;
+use headgate_tools::Object;
+use headgate_tools::space::{GetProgram, ListPrograms, ProgramSummary, ReviewProgram};
 
 use super::arguments::Format;
 use super::session::Session;
 use super::{Exit, approvals, print};
-use crate::store::Folder;
-use crate::tools::Object;
-use crate::tools::space::{GetProgram, ListPrograms, ProgramSummary, ReviewProgram};
 
 #[derive(Subcommand)]
 pub enum ProgramCommand {

@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, Subcommand};
+use headgate_relay::site::{self, CertificateSource, Enrolment, Refused};
+use headgate_relay::{Endpoint, SiteName, Ticket, hub};
+use headgate_site::duration;
+use headgate_store::{Folder, StoreError};
 use url::Url;
 
 use super::arguments::Format;
 use super::{print, runtime, serving};
 use crate::daemon;
-use crate::relay::site::{self, CertificateSource, Enrolment, Refused};
-use crate::relay::{Endpoint, SiteName, Ticket, hub};
-use crate::site::duration;
-use crate::store::{Folder, StoreError};
 
 const RELAY_FOLDER: &str = "/var/lib/headgate-relay";
 const LONGEST_TICKET: u64 = 8 << 10;

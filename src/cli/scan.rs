@@ -5,16 +5,16 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, bail};
 use clap::Args;
 use headgate_hal::Inspector;
+use headgate_site::Site;
+use headgate_store::Folder;
+use headgate_tools::commissioning::{FoundUnit, NamedBus, ScanUnit, SetUnitAddress};
+use headgate_tools::{Failure, Tool};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::arguments::Format;
 use super::session::{Holder, Session};
 use super::{Exit, print};
-use crate::site::Site;
-use crate::store::Folder;
-use crate::tools::commissioning::{FoundUnit, NamedBus, ScanUnit, SetUnitAddress};
-use crate::tools::{Failure, Tool};
 
 const MOST_GUESSES: usize = 4;
 

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use clap::Args;
+use headgate_store::Folder;
+use headgate_tools::schedule::{DeleteSchedule, JobRow, MOST_JOB_ROWS, SearchSchedule};
 
 use super::arguments::Format;
 use super::print;
 use super::session::Session;
-use crate::store::Folder;
-use crate::tools::schedule::{DeleteSchedule, JobRow, MOST_JOB_ROWS, SearchSchedule};
 
 #[derive(Args)]
 pub struct ScheduleCommand {

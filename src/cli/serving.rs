@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use headgate_hal::Hal;
+use headgate_serve::pipe;
+use headgate_store::Folder;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use super::print;
 use crate::daemon::{Daemon, demo};
-use crate::serve::pipe;
-use crate::store::Folder;
 
 pub const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
 

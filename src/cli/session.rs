@@ -1,19 +1,19 @@
 //! A person's way to the gate: the daemon's socket or, with no daemon, a gate in this process.
 
 use anyhow::{Context as _, Result, anyhow};
+use headgate_access::Identity;
 use headgate_hal::Hal;
+use headgate_serve::admin::Client;
+use headgate_store::audit::Door;
+use headgate_store::{Folder, FolderLock};
+use headgate_tools::{Caller, Context, Gate, Object, Settings, Tool};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use super::{Exit, print};
-use crate::access::Identity;
 pub use crate::daemon::Holder;
-use crate::serve::admin::Client;
-use crate::store::audit::Door;
-use crate::store::{Folder, FolderLock};
-use crate::tools::{Caller, Context, Gate, Object, Settings, Tool};
 
 pub enum Session {
     Daemon(Client),
@@ -63,10 +63,10 @@ impl Session {
     }
 
     /// A dry run.
-    pub fn preview<T: Tool + Serialize>(&mut self, tool: &T) -> Result<crate::tools::Preview> {
+    pub fn preview<T: Tool + Serialize>(&mut self, tool: &T) -> Result<headgate_tools::Preview> {
         #[derive(serde::Deserialize)]
         struct DryRun {
-            preview: crate::tools::Preview,
+            preview: headgate_tools::Preview,
         }
 
         let flag = Object::from_iter([("dry_run".to_owned(), true.into())]);
@@ -102,6 +102,7 @@ pub fn succeeded(reply: &Object) -> Result<()> {
 /// With no daemon there is no address, and no request is made.
 fn local_settings() -> Settings {
     Settings {
+        manual: &crate::daemon::MANUAL,
         listening_url: String::new(),
         time_to_decide: Settings::DEFAULT_TIME_TO_DECIDE,
         protocol: Default::default(),

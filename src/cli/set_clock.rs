@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use headgate_store::Folder;
+use headgate_tools::people::TrustClock;
 use jiff::Timestamp;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::TimeZone;
@@ -12,8 +14,6 @@ use rustix::time::{ClockId, Timespec, clock_settime};
 
 use super::session::{Holder, Session};
 use super::{Exit, control, print};
-use crate::store::Folder;
-use crate::tools::people::TrustClock;
 
 /// Any other year is a slip.
 const YEARS: Range<i16> = 2026..2100;
@@ -62,11 +62,12 @@ fn resolve(time: &BrokenDownTime, zone: &TimeZone) -> Result<Timestamp> {
 
 #[cfg(test)]
 mod tests {
+    use headgate_control::ClockTrust;
+    use headgate_site::Site;
+    use headgate_store::testing::count;
+
     use super::*;
-    use crate::control::ClockTrust;
     use crate::daemon::{Daemon, initialise};
-    use crate::site::Site;
-    use crate::store::testing::count;
 
     #[test]
     fn a_running_daemon_trusts_the_clock_only_once_it_has_been_set() {

@@ -5,14 +5,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
+use headgate_site::Site;
+use headgate_site::file::{self, LARGEST_FILE};
+use headgate_store::Folder;
+use headgate_tools::people::{ApplySite, ExportSite};
 
 use super::print;
 use super::session::Session;
 use crate::daemon;
-use crate::site::Site;
-use crate::site::file::{self, LARGEST_FILE};
-use crate::store::Folder;
-use crate::tools::people::{ApplySite, ExportSite};
 
 /// `-` is standard input.
 pub fn read_bytes(path: &Path, most: usize) -> Result<Vec<u8>> {

@@ -4,13 +4,15 @@ use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Subcommand;
+use headgate_access::Password;
+use headgate_store::Folder;
+use headgate_tools::people::{
+    CreatePasswordLink, LinkAccount, ListLinkedAccounts, SetPassword, UnlinkAccount,
+};
 
 use super::arguments::{Format, LISTEN};
 use super::session::Session;
 use super::{Exit, print};
-use crate::access::Password;
-use crate::store::Folder;
-use crate::tools::people::{CreatePasswordLink, LinkAccount, ListLinkedAccounts, SetPassword, UnlinkAccount};
 
 const LONGEST_LINE: u64 = 4096;
 

@@ -6,17 +6,17 @@ use anyhow::{Context as _, Result, bail, ensure};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use clap::{Args, Subcommand};
+use headgate_records::sources::document::LARGEST_FILE;
+use headgate_records::sources::presets::Preset;
+use headgate_records::sources::table::Decimal;
+use headgate_site::Name;
+use headgate_store::Folder;
+use headgate_tools::Object;
+use headgate_tools::sources::{AddSource, ListSources, RemoveSource, SourceType, Standing, SyncSource};
 
 use super::arguments::Format;
 use super::session::Session;
 use super::{print, settings};
-use crate::records::sources::document::LARGEST_FILE;
-use crate::records::sources::presets::Preset;
-use crate::records::sources::table::Decimal;
-use crate::site::Name;
-use crate::store::Folder;
-use crate::tools::Object;
-use crate::tools::sources::{AddSource, ListSources, RemoveSource, SourceType, Standing, SyncSource};
 
 #[derive(Subcommand)]
 pub enum SourceCommand {

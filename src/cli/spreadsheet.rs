@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use headgate_store::Folder;
+use headgate_tools::people::{ExportHistory, ExportRuns, Extent};
 use jiff::civil::Date;
 
 use super::arguments::parse_date;
 use super::print;
 use super::session::Session;
-use crate::store::Folder;
-use crate::tools::people::{ExportHistory, ExportRuns, Extent};
 
 #[derive(Args)]
 pub struct Csv {

@@ -1,20 +1,20 @@
 //! What the site is doing, and what it has done.
 
 use anyhow::Result;
+use headgate_control::{ClockTrust, Commanded, MotorStatus, Voucher};
+use headgate_engine::Quality;
 use headgate_hal::Reported;
+use headgate_store::Folder;
+use headgate_tools::device::{OutputState, RainDelayState};
+use headgate_tools::function::FunctionState;
+use headgate_tools::measurement::{MeasurementState, SensorState};
+use headgate_tools::people::{GetRunLog, GetStatus, Status, TrustClock};
+use headgate_tools::system::SequenceState;
 
 use super::arguments::{Format, Listing};
 use super::print::seconds;
 use super::session::Session;
 use super::{control, print};
-use crate::control::{ClockTrust, Commanded, MotorStatus, Voucher};
-use crate::engine::Quality;
-use crate::store::Folder;
-use crate::tools::device::{OutputState, RainDelayState};
-use crate::tools::function::FunctionState;
-use crate::tools::measurement::{MeasurementState, SensorState};
-use crate::tools::people::{GetRunLog, GetStatus, Status, TrustClock};
-use crate::tools::system::SequenceState;
 
 pub fn status(folder: &Folder, format: Format) -> Result<()> {
     let status = Session::open(folder)?.call(&GetStatus {})?;
@@ -163,7 +163,8 @@ pub fn log(folder: &Folder, device_id: Option<String>, listing: &Listing) -> Res
 }
 
 pub fn why(folder: &Folder, device_id: String, hours: Option<u32>, format: Format) -> Result<()> {
-    let explained = Session::open(folder)?.call(&crate::tools::device::ExplainOutput { device_id, hours })?;
+    let explained =
+        Session::open(folder)?.call(&headgate_tools::device::ExplainOutput { device_id, hours })?;
     if format.json {
         return print::json(&explained);
     }

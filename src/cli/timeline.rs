@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use headgate_control::Commanded;
+use headgate_control::forecast::Switching;
+use headgate_site::{OutputId, Site};
 use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, Timestamp, ToSpan};
-
-use crate::control::Commanded;
-use crate::control::forecast::Switching;
-use crate::site::{OutputId, Site};
 
 /// One for each half hour.
 const CELLS: usize = 48;
@@ -64,8 +63,9 @@ pub fn rows(site: &Site, spans: &[Span]) -> Vec<[String; 3]> {
 
 #[cfg(test)]
 mod tests {
+    use headgate_site::file;
+
     use super::*;
-    use crate::site::file;
 
     #[test]
     fn a_run_is_cut_to_the_plan_and_drawn_on_each_day_that_it_touches() {

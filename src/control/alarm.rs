@@ -1,10 +1,10 @@
 //! Alarms. A condition clears when it is over; an incident stays until a person acknowledges it.
 
+use headgate_site::{AlarmId, FunctionId, InputId, Name, OutputId, SequenceId, Severity};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Controller, Happening, Refusal};
-use crate::site::{AlarmId, FunctionId, InputId, Name, OutputId, SequenceId, Severity};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alarm {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use headgate_hal::Fault;
+use headgate_site::{Name, Site, StopButton};
 
 use super::{AlarmKind, Controller, Mono, Refusal, StopScope};
-use crate::site::{Name, Site, StopButton};
 
 /// Nothing is switched on until the button has been read, unless that takes longer than this.
 const FIRST_READING_WITHIN: Duration = Duration::from_secs(2);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{Anchor, Dates, Sequence, SequenceId, Site, Weekday, Window};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Timestamp, ToSpan};
@@ -13,7 +14,6 @@ use super::clock::WAIT_FOR_VOUCHER;
 use super::irrigation::anchored_start;
 use super::time::Timer;
 use super::{Boot, Mono, Now};
-use crate::site::{Anchor, Dates, Sequence, SequenceId, Site, Weekday, Window};
 
 /// A start that is noticed later than this is missed.
 pub(super) const GRACE: Duration = Duration::from_secs(60);

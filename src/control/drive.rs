@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use headgate_hal::{Command, CommandId, Switch};
+use headgate_site::Percent;
 
 use super::lease::Contact;
 use super::pump::LONGEST_WAIT;
 use super::relay::Target;
 use super::{Cause, Controller, Effect, Ending, Happening, Mono, Run};
-use crate::site::Percent;
 
 /// A device's own timer runs this much longer than its lease, so that it acts only when we have failed to.
 pub(super) const TIMER_MARGIN: Duration = Duration::from_secs(2);

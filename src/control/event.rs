@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::{Command, CommandId, Delivery, Fault, Reported};
+use headgate_site::duration::format;
+use headgate_site::{Name, OutputId, OutputKind, Percent, SequenceId, Site, Weekday};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{AlarmNumber, Entry, FlowFault, Hold, Mode, Occurrence, PassAction, Sample, Voucher};
-use crate::site::duration::format;
-use crate::site::{Name, OutputId, OutputKind, Percent, SequenceId, Site, Weekday};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -30,7 +30,7 @@ pub enum Event {
     Samples(Vec<Sample>),
     /// `None` puts the coordinator back on its own ranges.
     Targets {
-        coordinator: crate::site::FunctionId,
+        coordinator: headgate_site::FunctionId,
         targets: Option<super::ClimateTargets>,
     },
     /// Whether it is pressed.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::Reported;
+use headgate_site::{DAY, OutputId, Percent, Site};
 use jiff::Timestamp;
 
 use super::lease::Contact;
 use super::relay::Relay;
 use super::{Boot, Commanded, Controller, Direction, Effect, Entry, Event, Mono, Now, Refusal, Voucher};
-use crate::site::{DAY, OutputId, Percent, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Switching {

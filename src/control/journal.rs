@@ -3,13 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use headgate_site::duration::format;
+use headgate_site::{FunctionId, Name, OutputId};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Alarm, FlowFault, Hold, Mode, Role, Skip, Stop, StopScope, WaterEvent, Wetness};
-use crate::site::duration::format;
-use crate::site::{FunctionId, Name, OutputId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use headgate_hal::{CommandId, Reported};
+use headgate_site::duration::format;
+use headgate_site::{Output, OutputId, Percent, SequenceId, StepId};
 
 use super::mode::Taken;
 use super::motor::{Direction, MotorState};
@@ -10,8 +12,6 @@ use super::obedience::Conduct;
 use super::precedence::Source;
 use super::relay::{CONFIRM_WITHIN, Relay};
 use super::{AlarmKind, Cause, Controller, Ending, Happening, Mono, Role, Run, Skip};
-use crate::site::duration::format;
-use crate::site::{Output, OutputId, Percent, SequenceId, StepId};
 
 #[derive(Clone, Debug)]
 pub(super) struct Lease {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{InputId, OutputId, SequenceId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,6 @@ use super::pass::RecordedPass;
 use super::{
     Alarm, AlarmKind, AlarmNumber, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher,
 };
-use crate::site::{InputId, OutputId, SequenceId};
 
 /// Stored as JSON: a changed field needs a migration.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

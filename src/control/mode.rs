@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use headgate_site::{DAY, LONGEST_RUN, Name, OutputId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::pass::Origin;
 use super::{Controller, Ending, FlowFault, Happening, Mono, Now, Refusal};
-use crate::site::{DAY, LONGEST_RUN, Name, OutputId};
 
 pub const LONGEST_RAIN_DELAY: Duration = Duration::from_secs(30 * DAY.as_secs());
 

@@ -11,13 +11,13 @@
 
 use std::time::Duration;
 
+use headgate_site::{Motor, Percent};
 use serde::{Deserialize, Serialize};
 
 use super::lease::Lease;
 use super::precedence::Source;
 use super::relay::{Agreement, CONFIRM_WITHIN, Relay};
 use super::{Cause, Controller, Ending, Mono};
-use crate::site::{Motor, Percent};
 
 /// After a start, so that neither a crash loop nor `safe-off` moves anything.
 const SETTLE: Duration = Duration::from_secs(5);

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use headgate_site::{Name, OutputId, Percent};
+
 use super::lease::{Lease, unbroken_until};
 use super::precedence::Source;
 use super::{Cause, Controller, Ending, Happening, Mono, Order, Refusal, STOP_REMINDER, Stop, StopScope};
-use crate::site::{Name, OutputId, Percent};
 
 pub const LONGEST_JOG: Duration = Duration::from_secs(5);
 /// How long automation leaves an output alone after a person has taken it away.

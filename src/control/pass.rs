@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use headgate_site::{Anchor, DAY, Layout, Name, OutputId, Percent, Sequence, SequenceId, StepId, Weekday};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,6 @@ use super::orders::Booking;
 use super::{
     AlarmKind, Cause, Controller, Effect, Ending, Happening, Hold, Mono, Occurrence, Refusal, Start,
 };
-use crate::site::{Anchor, DAY, Layout, Name, OutputId, Percent, Sequence, SequenceId, StepId, Weekday};
 
 /// The least time between going safe after a restart and rejoining a pass.
 pub(super) const SETTLE: Duration = Duration::from_secs(5);

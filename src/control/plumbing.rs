@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_site::{OutputId, PumpTiming, Site};
+
 use super::irrigation::Pipework;
-use crate::site::{OutputId, PumpTiming, Site};
 
 #[derive(Debug)]
 pub(super) struct Plumbing {

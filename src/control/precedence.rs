@@ -3,11 +3,12 @@
 //! A person's bookings go through `admit`, whole or not at all. Automation's go through
 //! `book_where_allowed`. Nothing else grants a lease.
 
+use headgate_site::Percent;
+
 use super::lease::{Lease, OutputState};
 use super::orders::Booking;
 use super::reconfigure::Drain;
 use super::{Cause, Controller, Ending, Mono, Refusal, Role};
-use crate::site::Percent;
 
 /// Of an output's running leases, the highest source sets the level; within one source, the highest level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

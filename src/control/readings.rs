@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::{Fault, Measurement, Profile};
+use headgate_site::{Input, InputId, MeasurementRef, Site};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::time::Timer;
 use super::{Controller, Mono, Now};
-use crate::site::{Input, InputId, MeasurementRef, Site};
 
 /// Copies of a controller share their samples, and a new sample copies only its own page of them.
 const PAGE: usize = 32;

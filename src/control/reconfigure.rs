@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use headgate_hal::Reported;
+use headgate_site::{Output, OutputId, Site};
 
 use super::lease::OutputState;
 use super::plumbing::Plumbing;
 use super::relay::{Agreement, CONFIRM_WITHIN, Relay, Target};
 use super::{AlarmKind, Controller, Effect, Ending, Refusal};
-use crate::site::{Output, OutputId, Site};
 
 #[derive(Clone, Debug)]
 pub(super) struct Drain {

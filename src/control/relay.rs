@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use headgate_hal::{CommandId, Delivery, Fault, Reported};
+use headgate_site::Percent;
 
 use super::Mono;
-use crate::site::Percent;
 
 /// A device that has not confirmed a command after this long is not obeying.
 pub const CONFIRM_WITHIN: Duration = Duration::from_secs(5);

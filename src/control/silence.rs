@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::Fault;
+use headgate_site::{InputId, Severity};
 
 use super::{AlarmKind, Controller, Mono, Sample};
-use crate::site::{InputId, Severity};
 
 /// After a sensor's maximum age, so that those that failed with it are in the same alarm.
 const GATHER: Duration = Duration::from_secs(30);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use headgate_hal::{Fault, Reported};
+use headgate_site::{Name, OutputId, Percent, SequenceId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,6 @@ use super::lease::Lease;
 use super::pass::Origin;
 use super::relay::{Relay, Target};
 use super::{Cause, Controller, Ending, ModeStatus, Mono, MotorStatus, Start, Stop};
-use crate::site::{Name, OutputId, Percent, SequenceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,7 +1,8 @@
 //! The site's `[[alarm]]`s. Only a good reading raises or ends one.
 
+use headgate_site::{AlarmId, AlarmRule, InputId};
+
 use super::{AlarmKind, Controller, Mono};
-use crate::site::{AlarmId, AlarmRule, InputId};
 
 /// Thresholds that a reading has passed, each with the time at which it did.
 pub(super) type Passed = Vec<(AlarmKind, Mono)>;

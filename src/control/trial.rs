@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
+use headgate_site::{Name, OutputId, Percent};
+
 use super::{Cause, Controller, Mono, Refusal};
-use crate::site::{Name, OutputId, Percent};
 
 /// What the device is told.
 pub const TRIAL_TIMER: Duration = Duration::from_secs(5);

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_site::OutputId;
+
 use super::{Controller, Ending, Happening, Hold, WaterEvent};
-use crate::site::OutputId;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Usage {

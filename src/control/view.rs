@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use headgate_site::Site;
+
 use super::Controller;
 use super::plumbing::Plumbing;
-use crate::site::Site;
 
 impl Controller {
     /// For looking and forecasting. `part` is this controller's site with things left out, in the same

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_control::ClockTrust;
+use headgate_store::{StoreError, audit};
+use headgate_tools::Context;
 use jiff::Timestamp;
-
-use crate::control::ClockTrust;
-use crate::store::{StoreError, audit};
-use crate::tools::Context;
 
 const EVERY: Duration = Duration::from_mins(15);
 
@@ -30,10 +29,10 @@ async fn forget_old(context: &Context, now: Timestamp) -> Result<(), StoreError>
 
 #[cfg(test)]
 mod tests {
+    use headgate_tool_tests::fixture::{Fixture, SITE};
     use serde_json::json;
 
     use super::*;
-    use crate::tools::tests::fixture::{Fixture, SITE};
 
     #[tokio::test]
     async fn rows_go_once_they_are_older_than_the_setting() {

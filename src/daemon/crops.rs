@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_control::ClimateTargets;
+use headgate_records::plots::{Crops, is_daytime};
+use headgate_site::{FunctionId, Site};
+use headgate_tools::Gate;
+use headgate_tools::space::build_pending_journals;
 use jiff::Timestamp;
 use tokio::time::Instant;
-
-use crate::control::ClimateTargets;
-use crate::records::plots::{Crops, is_daytime};
-use crate::site::{FunctionId, Site};
-use crate::tools::Gate;
-use crate::tools::space::build_pending_journals;
 
 /// Every zone's midnight falls on one of these; so, near enough, do sunrise and a clock that was set.
 const LOOK_EVERY_S: i64 = 300;
@@ -77,11 +76,11 @@ pub async fn build_journals(gate: Gate) {
 
 #[cfg(test)]
 mod tests {
+    use headgate_site::Name;
+    use headgate_tool_tests::samples::site_of;
     use serde_json::json;
 
     use super::*;
-    use crate::site::Name;
-    use crate::tools::tests::samples::site_of;
 
     async fn wait_for_source(gate: &Gate, source: Option<&str>) {
         let engine = &gate.context().engine;

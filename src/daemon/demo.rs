@@ -5,18 +5,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use headgate_access::{NewKey, Secret, ToolProfile};
+use headgate_control::Commanded;
+use headgate_control::forecast::Forecast;
+use headgate_engine::Engine;
 use headgate_hal::{Hal, Simulator, Switch};
+use headgate_site::{LONGEST_RUN, Name, Site, file};
+use headgate_store::{self as store, Folder, History, Store};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::json;
 
 use super::holder::lock_for_daemon;
 use super::{Daemon, initialise};
-use crate::access::{NewKey, Secret, ToolProfile};
-use crate::control::Commanded;
-use crate::control::forecast::Forecast;
-use crate::engine::Engine;
-use crate::site::{LONGEST_RUN, Name, Site, file};
-use crate::store::{self, Folder, History, Store};
 
 const SITE: &str = include_str!("demo.toml");
 const HISTORY: SignedDuration = SignedDuration::from_hours(14 * 24);

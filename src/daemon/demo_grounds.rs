@@ -1,10 +1,9 @@
 //! The demo's map and what grows on it, entered through the tools as a person would.
 
 use anyhow::{Result, ensure};
+use headgate_store::audit::CallState;
+use headgate_tools::Gate;
 use serde_json::{Value, json};
-
-use crate::store::audit::CallState;
-use crate::tools::Gate;
 
 pub(super) async fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<()> {
     let reply = gate.call(gate.context().caller.clone(), tool, serde_json::from_value(arguments)?).await;

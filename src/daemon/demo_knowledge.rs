@@ -3,10 +3,10 @@
 use anyhow::Result;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use headgate_tools::Gate;
 use serde_json::json;
 
 use super::demo_grounds::call;
-use crate::tools::Gate;
 
 const ATTRIBUTION: &str = "Demo text about an imaginary nursery, not growing advice";
 

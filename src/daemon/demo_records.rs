@@ -1,11 +1,10 @@
 //! What the demo's staff and their assistant have written down.
 
 use anyhow::{Result, ensure};
+use headgate_access::Identity;
+use headgate_store::audit::Door;
+use headgate_tools::{Caller, Gate};
 use serde_json::{Value, json};
-
-use crate::access::Identity;
-use crate::store::audit::Door;
-use crate::tools::{Caller, Gate};
 
 fn calls() -> Vec<(&'static str, Value)> {
     let note = |name: &str, target: &str, tags: &str, text: &str| {

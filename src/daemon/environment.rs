@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Context;
-
-use crate::access::Switch;
-use crate::tools::{Protocol, Settings};
+use headgate_access::Switch;
+use headgate_tools::{Protocol, Settings};
 
 const TIME_TO_DECIDE: &str = "HEADGATE_MCP_CONFIRM_TTL_SEC";
 const SMALLEST_REPLY_CAP: usize = 1000;

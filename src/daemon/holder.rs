@@ -4,9 +4,8 @@ use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-
-use crate::serve::admin::Client;
-use crate::store::{Folder, FolderLock, StoreError};
+use headgate_serve::admin::Client;
+use headgate_store::{Folder, FolderLock, StoreError};
 
 /// Longer than any call takes, even one that waits out a pump's lag on a failing disk.
 const ANSWER_WITHIN: Duration = Duration::from_secs(120);

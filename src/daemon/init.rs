@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::access;
-use crate::site::Site;
-use crate::store::{self, Folder, Store, StoreError};
+use headgate_access as access;
+use headgate_site::Site;
+use headgate_store::{self as store, Folder, Store, StoreError};
 
 /// A folder that already holds a site is left as it is.
 pub fn initialise(path: &Path, site: &Site) -> Result<(), StoreError> {

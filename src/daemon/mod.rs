@@ -23,17 +23,19 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
+use headgate_engine::{Engine, Unconfirmed};
 use headgate_hal::{Hal, ReportSender, Reported};
-use tokio::task::JoinSet;
-
-use crate::engine::{Engine, Unconfirmed};
-use crate::serve::{Doors, Port};
-use crate::store::{Folder, FolderLock, Store};
-use crate::tools::{Context, Gate, Settings};
+use headgate_records::knowledge::Manual;
+use headgate_serve::{Doors, Port};
+use headgate_store::{Folder, FolderLock, Store};
+use headgate_tools::{Context, Gate, Settings};
 pub use holder::Holder;
 pub use init::initialise;
 use signals::Signals;
 use systemd::Systemd;
+use tokio::task::JoinSet;
+
+pub static MANUAL: Manual = Manual::of(include!(concat!(env!("OUT_DIR"), "/manual.rs")));
 
 const FLUSH_WITHIN: Duration = Duration::from_secs(5);
 
@@ -59,6 +61,7 @@ impl Daemon {
         let (port, time_to_decide) = (Port::bind(listen), environment::time_to_decide());
         let protocol = environment::protocol();
         let settings = Settings {
+            manual: &MANUAL,
             protocol: protocol.as_ref().cloned().unwrap_or_default(),
             listening_url: port.as_ref().map(|port| port.address().url()).unwrap_or_default(),
             time_to_decide: *time_to_decide.as_ref().unwrap_or(&Settings::DEFAULT_TIME_TO_DECIDE),

@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use headgate_relay::hub::Relay;
+use headgate_store::Folder;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::signals::Signals;
 use super::systemd::Systemd;
-use crate::relay::hub::Relay;
-use crate::store::Folder;
 
 /// Serves until SIGTERM, SIGINT or SIGHUP.
 pub async fn run(folder: &Folder, listen: SocketAddr, away_after: Duration) -> Result<()> {

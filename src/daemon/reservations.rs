@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::tools::Gate;
+use headgate_tools::Gate;
 
 /// Well within the time for which a reservation may still run.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
@@ -32,9 +32,8 @@ pub async fn run(gate: Gate) {
 
 #[cfg(test)]
 mod tests {
+    use headgate_tool_tests::fixture::Fixture;
     use serde_json::json;
-
-    use crate::tools::tests::fixture::Fixture;
 
     #[tokio::test]
     async fn a_sleeping_scheduler_wakes_for_a_new_reservation_and_at_its_time() {

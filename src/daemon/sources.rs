@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::tools::{Gate, sources};
+use headgate_tools::{Gate, sources};
 
 const LOOK_EVERY: Duration = Duration::from_mins(10);
 

@@ -7,7 +7,7 @@ use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::engine::Engine;
+use headgate_engine::Engine;
 
 const SEND_WITHIN: Duration = Duration::from_secs(1);
 /// So that one late look does not end the daemon.
@@ -78,12 +78,12 @@ impl Systemd {
 
 #[cfg(test)]
 mod tests {
+    use headgate_engine::Storage;
     use headgate_hal::Hal;
+    use headgate_site::Site;
+    use headgate_store::testing;
 
     use super::*;
-    use crate::engine::Storage;
-    use crate::site::Site;
-    use crate::store::testing;
 
     fn is_fed_within(socket: &UnixDatagram, wait: Duration) -> bool {
         socket.set_read_timeout(Some(wait)).unwrap();

@@ -6,17 +6,17 @@ use std::fs;
 use std::net::TcpListener;
 use std::sync::Arc;
 
+use board::play_board;
+use headgate_serve::admin::Client;
+use headgate_site::{Site, file};
+use headgate_tool_tests::fixture::person;
+use headgate_tools::Object;
 use parking_lot::Mutex;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::*;
-use crate::serve::admin::Client;
-use crate::site::{Site, file};
-use crate::tools::Object;
-use crate::tools::tests::fixture::person;
-use board::play_board;
 
 const PUMP: u8 = 0b01;
 const VALVE: u8 = 0b10;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use headgate_control::{
+    CONFIRM_WITHIN, Cause, Commanded, Controller, Event, Mode, Mono, Order, OutputStatus,
+};
 use headgate_hal::Fault;
-
-use crate::control::{CONFIRM_WITHIN, Cause, Commanded, Controller, Event, Mode, Mono, Order, OutputStatus};
-use crate::site::{Name, OutputId};
+use headgate_site::{Name, OutputId};
 
 /// Valves close after their pump's lag, so an "off" can take a while. This is the longest that an order waits.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -127,13 +128,13 @@ impl Unconfirmed {
 mod tests {
     use std::sync::Arc;
 
+    use headgate_control::{Boot, Effect, Now};
     use headgate_hal::{Reported, Switch};
+    use headgate_site::Site;
+    use headgate_site::testing::{edited, load};
     use jiff::Timestamp;
 
     use super::*;
-    use crate::control::{Boot, Effect, Now};
-    use crate::site::Site;
-    use crate::site::file::tests::{edited, load};
 
     /// Every device obeys at once.
     fn tell(controller: &mut Controller, event: Event, seconds: u64) -> Mono {

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_control::{Mono, Now, Voucher};
 use jiff::Timestamp;
 use rustix::time::{ClockId, clock_gettime};
 use tokio::time::Instant;
-
-use crate::control::{Mono, Now, Voucher};
 
 pub(super) struct Clocks {
     origin: Instant,

@@ -3,14 +3,13 @@
 
 use std::time::Duration;
 
+use headgate_control::{AlarmKind, Entry, Event, Memory, Occurrence, Stop, StopScope};
+use headgate_site::Name;
+use headgate_store::{self as store, Pending, Store, StoreError};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
-
-use crate::control::{AlarmKind, Entry, Event, Memory, Occurrence, Stop, StopScope};
-use crate::site::Name;
-use crate::store::{self, Pending, Store, StoreError};
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use headgate_control::Controller;
+use headgate_site::Site;
 use parking_lot::Mutex;
 
 use super::{Engine, EngineError};
-use crate::control::Controller;
-use crate::site::Site;
 
 #[derive(Clone, Default)]
 pub(super) struct View {

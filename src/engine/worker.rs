@@ -4,16 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use headgate_control::{
+    ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Sample, Voucher,
+};
 use headgate_hal::{Hal, Report, ReportSender};
+use headgate_site::StopButton;
+use headgate_store::history::History;
+use headgate_store::outbox::{Notice, Outbox};
 use tokio::sync::{mpsc, oneshot};
 
 use super::confirmation::{Confirmation, Unconfirmed};
 use super::saver::{self, Batch, Saved};
 use super::{Shared, Storage, machine};
-use crate::control::{ClockTrust, Controller, Effect, Event, Happening, Mono, Now, Refusal, Sample, Voucher};
-use crate::site::StopButton;
-use crate::store::history::History;
-use crate::store::outbox::{Notice, Outbox};
 
 /// Nothing announces a step of the wall clock, so it is looked at this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);

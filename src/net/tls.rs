@@ -6,6 +6,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::Context;
+pub use headgate_outbound::tls_provider as provider;
+use headgate_store::Folder;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
@@ -13,10 +15,6 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, ServerConfig, SignatureScheme};
 use serde::{Deserialize, Serialize};
 use tokio_rustls::TlsAcceptor;
-
-use crate::store::Folder;
-
-pub use crate::outbound::tls_provider as provider;
 
 const OWN_CERTIFICATE: &str = "tls-cert.pem";
 const OWN_KEY: &str = "tls-key.pem";

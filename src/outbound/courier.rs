@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use headgate_hal::{Link, Publication, Publisher};
+use headgate_site::{Channel, Hidden, Recipient, Severity, Site, parse_header, parse_ntfy};
+use headgate_store::outbox::{Notice, NoticeEvent};
 use http::header::AUTHORIZATION;
 use http::{HeaderName, HeaderValue, StatusCode};
 use ring::hmac;
 use serde::Serialize;
 
 use super::{Destination, OutboundError, Request};
-use crate::site::{Channel, Hidden, Recipient, Severity, Site, parse_header, parse_ntfy};
-use crate::store::outbox::{Notice, NoticeEvent};
 
 const DELIVER_WITHIN: Duration = Duration::from_secs(15);
 const SIGNATURE: HeaderName = HeaderName::from_static("x-headgate-signature");

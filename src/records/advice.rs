@@ -1,14 +1,14 @@
 //! The advice ledger: what assistants would do, for a person to accept or reject. Neither moves anything.
 
+use headgate_site::{Name, PlaceId};
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use rusqlite::{Connection, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
 use super::{Record, record_id};
-use crate::site::{Name, PlaceId};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 record_id!(AdviceId);
 

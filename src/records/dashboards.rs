@@ -1,14 +1,14 @@
 //! Tabs, and the widgets on those that are dashboards. They only describe what to show.
 
+use headgate_site::Name;
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::subject::{Subject, SubjectKind};
 use super::{Record, Row, list_where, record_id};
-use crate::site::Name;
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 record_id!(TabId, WidgetId);
 

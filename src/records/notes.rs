@@ -2,6 +2,9 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use headgate_site::{Name, PlaceId};
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use jiff::Timestamp;
 use rusqlite::Connection;
 use schemars::JsonSchema;
@@ -9,9 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
 use super::{Record, Row, Stamp, list_where, photos, record_id};
-use crate::site::{Name, PlaceId};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 record_id!(NoteId, DocumentId, NoticeId);
 

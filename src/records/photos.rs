@@ -1,10 +1,10 @@
 //! The photos of notes. They are kept and handed on as they came, and never decoded.
 
+use headgate_site::Name;
+use headgate_store::StoreError;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::notes::NoteId;
-use crate::site::Name;
-use crate::store::StoreError;
 
 /// In base64 this still fits one MCP message, and what models take as one image.
 pub const LARGEST: usize = 3_000_000;

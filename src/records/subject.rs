@@ -1,14 +1,14 @@
 //! What on the site a record is about, and selecting records by that.
 
+use headgate_site::{InputId, Name, OutputId, PlaceId, SequenceId, Site};
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use rusqlite::{Connection, params_from_iter};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::words::Query;
 use super::{Record, Row, list_where};
-use crate::site::{InputId, Name, OutputId, PlaceId, SequenceId, Site};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 word_enum!(SubjectKind, "a kind of target" {
     Place = "place",

@@ -2,6 +2,9 @@
 
 use std::fmt::{Debug, Display};
 
+use headgate_site::{Name, PlaceId};
+use headgate_store::StoreError;
+use headgate_store::column::{Json, Micros, Parsed};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::de::DeserializeOwned;
@@ -9,9 +12,6 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::words::{self, Query};
-use crate::site::{Name, PlaceId};
-use crate::store::StoreError;
-use crate::store::column::{Json, Micros, Parsed};
 
 pub const TABLE: &str = "records";
 const COLUMNS: &str = "id, version, created_us, created_by, changed_us, changed_by, body";
@@ -22,9 +22,10 @@ pub trait RecordId:
 }
 
 /// Declares the id of a kind of record.
+#[macro_export]
 macro_rules! record_id {
     ($($name:ident),+) => {$(
-        $crate::site::id_type!($name);
+        headgate_site::id_type!($name);
 
         impl From<uuid::Uuid> for $name {
             fn from(id: uuid::Uuid) -> Self {
@@ -38,10 +39,9 @@ macro_rules! record_id {
             }
         }
 
-        impl $crate::records::RecordId for $name {}
+        impl $crate::RecordId for $name {}
     )+};
 }
-pub(crate) use record_id;
 
 pub trait Record: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     type Id: RecordId + 'static;

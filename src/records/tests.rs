@@ -1,9 +1,9 @@
+use headgate_site::Name;
+use headgate_store::testing::{count, fresh};
 use serde::{Deserialize, Serialize};
 
 use super::words::Query;
 use super::*;
-use crate::site::Name;
-use crate::store::testing::{count, fresh};
 
 record_id!(JottingId);
 

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use headgate_store::Folder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::store::Folder;
 
 pub const LOOK_EVERY: Duration = Duration::from_secs(1);
 

@@ -3,6 +3,8 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Result;
+use headgate_net::tls::Certificate;
+use headgate_store::Folder;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::task::JoinSet;
@@ -10,8 +12,6 @@ use tokio::task::JoinSet;
 use super::Ticket;
 use super::hub::{self, Relay};
 use super::site::{CertificateSource, Enrolment};
-use crate::net::tls::Certificate;
-use crate::store::Folder;
 
 /// Runs until it is dropped.
 pub struct Loopback {

@@ -6,12 +6,11 @@ use std::str::FromStr;
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use headgate_net::tls::Fingerprint;
 use ring::rand::{SecureRandom, SystemRandom};
 use rustls::pki_types::{DnsName, ServerName};
 use serde::{Deserialize, Serialize};
 use url::Host;
-
-use crate::net::tls::Fingerprint;
 
 /// Lets people and secret scanners tell what they have found.
 const PREFIX: &str = "hgr_";

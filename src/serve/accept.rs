@@ -1,10 +1,9 @@
 //! The accept loop of every door.
 
 use axum::serve::Listener;
+use headgate_net::{Seat, Seats};
 use tokio::io::AsyncWriteExt;
 use tokio::task::JoinSet;
-
-use crate::net::{Seat, Seats};
 
 /// Runs `converse` for each connection; past `most` at once, sends `busy` and hangs up. Never ends,
 /// since a [`Listener`] waits out its errors. Dropping it ends the conversations.

@@ -3,17 +3,17 @@
 use std::io::{self, BufRead, ErrorKind, Write};
 use std::time::Duration;
 
+use headgate_access::Identity;
+use headgate_site::file::LARGEST_FILE;
+use headgate_store::Folder;
+use headgate_store::audit::Door;
+use headgate_tools::{Caller, Failure, Gate, Object, ReasonCode};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::accept::accept;
 use super::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
-use crate::access::Identity;
-use crate::site::file::LARGEST_FILE;
-use crate::store::Folder;
-use crate::store::audit::Door;
-use crate::tools::{Caller, Failure, Gate, Object, ReasonCode};
 
 /// JSON spells a byte with six at most, so every site file fits.
 pub(super) const LONGEST_LINE: usize = 8 * LARGEST_FILE;

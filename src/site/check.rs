@@ -328,7 +328,7 @@ fn merged(mut stretches: Vec<Stretch>) -> Vec<Stretch> {
 mod tests {
     use super::FindingCode::*;
     use super::*;
-    use crate::site::file::tests::{load, with_sequence};
+    use crate::testing::{load, with_sequence};
 
     /// Valves A and B may be on for 2 h, their pump for 3 h with 2 s of lead and of lag, the light for 24 h.
     fn findings(schedule: &str, steps: &[(&str, &str)]) -> Vec<Finding> {

@@ -254,7 +254,7 @@ impl fmt::Display for Difference {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::site::file::tests::{EXAMPLE, edited, example, load};
+    use crate::testing::{EXAMPLE, edited, example, load};
 
     fn lines(before: &str, after: &str) -> Vec<String> {
         let old = load(before, &Site::default());
@@ -306,9 +306,6 @@ mod tests {
         };
         assert_eq!(edits(|_| {}), []);
         assert_eq!(edits(|site| site.outputs.swap(1, 2)), [Edit::Moved]);
-        assert_eq!(
-            edits(|site| site.sequences[0].steps[0].id = crate::site::StepId::random()),
-            [Edit::Unlisted]
-        );
+        assert_eq!(edits(|site| site.sequences[0].steps[0].id = crate::StepId::random()), [Edit::Unlisted]);
     }
 }

@@ -1,6 +1,7 @@
 //! Ids. Each kind of thing has its own type, so that one cannot be passed for another.
 
 /// Declares a UUID newtype.
+#[macro_export]
 macro_rules! id_type {
     ($($name:ident),+) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -27,7 +28,5 @@ macro_rules! id_type {
         }
     )+};
 }
-#[allow(unused_imports)]
-pub(crate) use id_type;
 
 id_type!(PlaceId, OutputId, InputId, SequenceId, StepId);

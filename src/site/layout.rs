@@ -140,7 +140,7 @@ impl Sequence {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::site::SequenceId;
+    use crate::SequenceId;
 
     fn offsets(steps: Vec<Step>) -> Vec<(usize, u64, u64)> {
         let sequence = Sequence {

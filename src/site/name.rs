@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use rusqlite::ToSql;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -100,6 +102,18 @@ impl TryFrom<String> for Name {
 
     fn try_from(text: String) -> Result<Self, NameError> {
         Self::new(&text)
+    }
+}
+
+impl ToSql for Name {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        slot.assign_transient_text(self.as_str())
+    }
+}
+
+impl FromSql for Name {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Self::new(value.as_str()?).map_err(FromSqlError::other)
     }
 }
 

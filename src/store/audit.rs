@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use headgate_site::Name;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
@@ -14,7 +15,6 @@ use super::StoreError;
 use super::column::{Micros, Parsed, word_enum};
 use super::throttle::ThrottledLog;
 use super::writer::{Chore, LONGEST_BATCHED, commit};
-use crate::site::Name;
 
 /// Of reads, and as many again of writes. The oldest go first.
 pub const MOST_ROWS: i64 = 200_000;

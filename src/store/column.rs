@@ -8,8 +8,6 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::site::Name;
-
 /// A value kept as JSON text.
 pub struct Json<T>(pub T);
 
@@ -50,18 +48,6 @@ impl FromSql for Micros {
     }
 }
 
-impl ToSql for Name {
-    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
-        slot.assign_transient_text(self.as_str())
-    }
-}
-
-impl FromSql for Name {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Self::new(value.as_str()?).map_err(FromSqlError::other)
-    }
-}
-
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{typed:?} is not {what}; choose from {}", choices.join(", "))]
 pub struct UnknownWord {
@@ -71,6 +57,7 @@ pub struct UnknownWord {
 }
 
 /// Declares an enum whose variants are each one word: in the database, in JSON and as people type it.
+#[macro_export]
 macro_rules! word_enum {
     ($(#[$doc:meta])* $name:ident, $what:literal { $($(#[$note:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
@@ -96,11 +83,11 @@ macro_rules! word_enum {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::store::column::UnknownWord;
+            type Err = $crate::column::UnknownWord;
 
             fn from_str(typed: &str) -> Result<Self, Self::Err> {
                 let found = Self::ALL.iter().find(|word| word.as_str().eq_ignore_ascii_case(typed.trim()));
-                found.copied().ok_or_else(|| $crate::store::column::UnknownWord {
+                found.copied().ok_or_else(|| $crate::column::UnknownWord {
                     typed: typed.to_owned(),
                     what: $what,
                     choices: &[$($word),+],
@@ -116,9 +103,9 @@ macro_rules! word_enum {
 
         impl rusqlite::types::FromSql for $name {
             fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
-                $crate::store::column::Parsed::column_result(value).map(|parsed| parsed.0)
+                $crate::column::Parsed::column_result(value).map(|parsed| parsed.0)
             }
         }
     };
 }
-pub(crate) use word_enum;
+pub use word_enum;

@@ -3,11 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use headgate_site::Site;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags, TransactionBehavior, ffi};
 
 use super::{Folder, StoreError, site};
-use crate::site::Site;
 
 /// `user_version` counts how many of these a database has had.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_start.sql")];

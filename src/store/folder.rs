@@ -6,10 +6,10 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use headgate_site::Site;
 use parking_lot::Mutex;
 
 use super::{StoreError, restore};
-use crate::site::Site;
 
 /// The group may enter, to reach the MCP socket, and can read none of the files.
 const FOLDER_MODE: u32 = 0o750;

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_control::{Entry, Happening};
+use headgate_site::OutputId;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::StoreError;
 use super::column::{Json, Micros, Parsed};
-use crate::control::{Entry, Happening};
-use crate::site::OutputId;
 
 /// The oldest go first.
 pub const MOST_ENTRIES: i64 = 500_000;
@@ -49,7 +49,7 @@ pub fn runs_begun(
     output: OutputId,
     from: Timestamp,
     to: Timestamp,
-) -> Result<Vec<crate::control::Run>, StoreError> {
+) -> Result<Vec<headgate_control::Run>, StoreError> {
     let mut select = connection.prepare_cached("SELECT what FROM journal WHERE output = ? AND at_us >= ?")?;
     let mut runs = Vec::new();
     for what in select.query_map(params![output.to_string(), Micros(from)], |row| Ok(row.get(0).ok()))? {

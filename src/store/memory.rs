@@ -1,10 +1,10 @@
 //! What the controller carries across a restart.
 
+use headgate_control::{Memory, Occurrence, STARTS_REMEMBERED};
 use rusqlite::{Connection, params};
 
 use super::column::Parsed;
 use super::{StoreError, aside, document};
-use crate::control::{Memory, Occurrence, STARTS_REMEMBERED};
 
 const TABLE: &str = "control_memory";
 

@@ -6,6 +6,7 @@
 //!    └──► rejected, expired or void
 //! ```
 
+use headgate_site::{Name, id_type};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
@@ -14,7 +15,6 @@ use serde_json::{Map, Value};
 
 use super::StoreError;
 use super::column::{Json, Micros, Parsed, word_enum};
-use crate::site::{Name, id_type};
 
 /// Of decided requests. The oldest go first.
 pub const MOST_KEPT: i64 = 20_000;

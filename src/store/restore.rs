@@ -8,14 +8,14 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use headgate_control::{Entry, Happening, Memory, Stop, StopScope};
+use headgate_site::{Name, Site};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::inspection::verify;
 use super::restore_access::revive_no_right;
 use super::{Folder, StoreError, backup, database, history, journal, memory, requests, site};
-use crate::control::{Entry, Happening, Memory, Stop, StopScope};
-use crate::site::{Name, Site};
 
 const STAGE: &str = "restoring";
 const DRAFT: &str = "draft.db";
@@ -183,8 +183,8 @@ fn sync(path: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::Store;
-    use crate::store::testing::fresh;
+    use crate::Store;
+    use crate::testing::fresh;
 
     fn rename_site(store: &Store, name: &'static str) {
         let named = Site { name: Name::literal(name), ..Site::default() };

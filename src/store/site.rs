@@ -1,9 +1,9 @@
 //! The site, as one JSON document.
 
+use headgate_site::Site;
 use rusqlite::Connection;
 
 use super::{StoreError, document};
-use crate::site::Site;
 
 pub fn load(connection: &Connection) -> Result<Site, StoreError> {
     document::load(connection, "site")?.ok_or_else(|| StoreError::Damaged("the site is missing".into()))

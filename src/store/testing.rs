@@ -1,5 +1,7 @@
 //! What tests that need a database share.
 
+#![allow(clippy::unwrap_used, reason = "only tests call this")]
+
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 

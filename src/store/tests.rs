@@ -2,12 +2,12 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::time::Duration;
 
+use headgate_site::{Name, Site};
 use jiff::Timestamp;
 
 use super::audit::{CallState, Door, Kind, Row};
 use super::testing::{count, eventually, execute, fresh, stall};
 use super::*;
-use crate::site::{Name, Site};
 
 fn with_numbers() -> (tempfile::TempDir, Folder, Store) {
     let (directory, folder, store) = fresh();

@@ -1,10 +1,10 @@
 //! Makes a call's arguments ready for their tool, or says what is wrong with them.
 
+use headgate_site::is_invisible;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Entry, Failure, Object};
-use crate::site::is_invisible;
 
 const MOST_ARGUMENTS: usize = 64;
 const LONGEST_ARGUMENT_NAME: usize = 64;

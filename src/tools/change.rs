@@ -2,14 +2,14 @@
 
 use std::pin::Pin;
 
+use headgate_control::Event;
+use headgate_site::Name;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::failure::to_object;
 use super::{Context, Failure, Object, Spec, Target};
-use crate::control::Event;
-use crate::site::Name;
 
 pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
     type Output: Serialize + Send;

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_access::{Access, Identity, Switch};
+use headgate_engine::{Engine, StartError, Storage};
 use headgate_hal::{Hal, ReportSender};
+use headgate_outbound::forecast::Forecaster;
+use headgate_records::knowledge::Manual;
+use headgate_relay::site::RelayUrl;
+use headgate_site::Site;
+use headgate_store::audit::Door;
+use headgate_store::history::History;
+use headgate_store::outbox::Outbox;
+use headgate_store::{self as store, Folder, Store, StoreError};
 
 use super::Failure;
-use crate::access::{Access, Identity, Switch};
-use crate::engine::{Engine, StartError, Storage};
-use crate::outbound::forecast::Forecaster;
-use crate::relay::site::RelayUrl;
-use crate::site::Site;
-use crate::store::audit::Door;
-use crate::store::history::History;
-use crate::store::outbox::Outbox;
-use crate::store::{self, Folder, Store, StoreError};
 
 /// The gate makes one for each call. For an assistant, `engine` shows no hidden device and moves
 /// nothing, except while a change is applied that may need approval.
@@ -44,6 +45,8 @@ pub struct Settings {
     /// How long a person has to decide.
     pub time_to_decide: Duration,
     pub protocol: Protocol,
+    /// Only the binary embeds it, so that an edit to the docs rebuilds nothing else.
+    pub manual: &'static Manual,
 }
 
 /// How assistants are served.

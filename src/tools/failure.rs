@@ -1,15 +1,15 @@
 //! Every way in which a call can end without having run.
 
+use headgate_access::AccessError;
+use headgate_control::Refusal;
+use headgate_engine::EngineError;
+use headgate_store::StoreError;
+use headgate_store::audit::CallState;
+use headgate_store::column::word_enum;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Object;
-use crate::access::AccessError;
-use crate::control::Refusal;
-use crate::engine::EngineError;
-use crate::store::StoreError;
-use crate::store::audit::CallState;
-use crate::store::column::word_enum;
 
 word_enum!(ReasonCode, "a reason code" {
     AwaitingUser = "awaiting_user",

@@ -1,11 +1,11 @@
 //! The last guards of devices that are hidden from assistants. The first is the engine's view.
 
+use headgate_site::Site;
 use serde_json::Value;
 
 use super::resolve::Named;
 use super::thing::Thing;
 use super::{Failure, Object, ReasonCode};
-use crate::site::Site;
 
 const STAND_IN: &str = "(hidden)";
 
@@ -38,7 +38,7 @@ pub(super) fn check_kept(old: &Site, new: &Site) -> Result<(), Failure> {
 }
 
 /// Blots hidden devices' ids and names out of text that was worded earlier, such as a log entry.
-pub(super) struct Mask<'a> {
+pub struct Mask<'a> {
     words: Vec<String>,
     /// A hidden name may be part of one of these.
     shown_names: Vec<&'a str>,

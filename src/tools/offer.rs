@@ -1,7 +1,8 @@
 //! What an assistant is told before its first call. It is paid for in every conversation.
 
+use headgate_access::ToolProfile;
+
 use super::{Class, Spec};
-use crate::access::ToolProfile;
 
 pub const SWITCHED_OFF: &str =
     "Assistants are switched off at this site. An administrator can run `headgate ai external-mcp on`.";
@@ -14,7 +15,7 @@ tells the outcome. You cannot approve. Say that something happened only when `ca
 `already_executed`. Any write takes `_reason` (shown to the person who decides) and `dry_run: true` (a preview).";
 
 /// All that the `lite` profile has.
-pub(super) const LITE: &[&str] = &[
+pub const LITE: &[&str] = &[
     "get_system_brief",
     "get_place_overview",
     "search_devices",
@@ -30,7 +31,7 @@ pub(super) const LITE: &[&str] = &[
 ];
 
 /// Listed beside those of `lite` when the other tools are in drawers.
-pub(super) const CORE: &[&str] = &[
+pub const CORE: &[&str] = &[
     "get_device_list",
     "get_device_measurements",
     "get_device_detail",
@@ -54,7 +55,7 @@ pub(super) const CORE: &[&str] = &[
 ];
 
 /// Listed only when drawers are on, and always there to be called.
-pub(super) const DRAWER_TOOLS: &[&str] = &["open_drawer", "get_tool_detail", "use_tool"];
+pub const DRAWER_TOOLS: &[&str] = &["open_drawer", "get_tool_detail", "use_tool"];
 
 /// MCP's hints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! Gives the engine an order, and says truthfully what came of it.
 
+use headgate_control::Order;
+use headgate_engine::Receipt;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Failure, ReasonCode};
-use crate::control::Order;
-use crate::engine::Receipt;
 
 /// An order that every device confirmed.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use headgate_control::forecast::{Forecast, Switching};
+use headgate_control::{Cause, Commanded, Controller, Event, Happening, Now, Order, Usage};
 use headgate_hal::Reported;
+use headgate_site::duration::format;
+use headgate_site::{Output, OutputId, Site};
 use jiff::Timestamp;
 
 use super::{Context, Failure, Preview};
-use crate::control::forecast::{Forecast, Switching};
-use crate::control::{Cause, Commanded, Controller, Event, Happening, Now, Order, Usage};
-use crate::site::duration::format;
-use crate::site::{Output, OutputId, Site};
 
 /// Long enough for every pump to have stopped and every valve to have closed after the last lease.
 pub(super) const WIND_DOWN: Duration = Duration::from_mins(2);
@@ -221,6 +221,6 @@ pub(super) fn capped(mut lines: Vec<String>) -> Vec<String> {
 }
 
 /// Stands in for the person, who is not known yet.
-pub(super) fn approver() -> crate::site::Name {
-    crate::site::Name::literal("the approver")
+pub(super) fn approver() -> headgate_site::Name {
+    headgate_site::Name::literal("the approver")
 }

@@ -277,7 +277,7 @@ impl Entry {
         self.schema["properties"].as_object().into_iter().flat_map(Object::keys).map(String::as_str)
     }
 
-    pub(super) fn argument_names(&self) -> impl Iterator<Item = &str> {
+    pub fn argument_names(&self) -> impl Iterator<Item = &str> {
         self.published_arguments().chain(self.spec.hidden_arguments.iter().copied())
     }
 

@@ -1,11 +1,11 @@
 //! From what a caller typed to one thing on the site. An id is tried first, then the whole name.
 //! Part of a name never picks anything: it only fills the list of candidates.
 
+use headgate_site::{Input, LONGEST_NAME, Name, NameKey, Output, OutputKind, Place, Sequence, Site, closest};
 use uuid::Uuid;
 
 use super::thing::{self, Thing};
 use super::{Failure, ReasonCode};
-use crate::site::{Input, LONGEST_NAME, Name, NameKey, Output, OutputKind, Place, Sequence, Site, closest};
 
 pub(super) const MOST_CANDIDATES: usize = 10;
 
@@ -27,7 +27,7 @@ macro_rules! named {
         }
     )+};
 }
-named!(Place, Output, Input, Sequence, crate::site::Function);
+named!(Place, Output, Input, Sequence, headgate_site::Function);
 
 impl Named for (Uuid, &Name) {
     fn uuid(&self) -> Uuid {

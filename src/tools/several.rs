@@ -1,9 +1,9 @@
 //! Reads that take one target or several.
 
+use headgate_site::LONGEST_NAME;
 use serde::Serialize;
 
 use super::{Failure, Object};
-use crate::site::LONGEST_NAME;
 
 const MOST_TARGETS: usize = 10;
 

@@ -3,14 +3,14 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use headgate_site::{FunctionId, InputId, OutputId, PlaceId, Reference, SequenceId, Site};
+use headgate_store::rows;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::thing::Thing;
 use super::{Context, Failure};
-use crate::site::{FunctionId, InputId, OutputId, PlaceId, Reference, SequenceId, Site};
-use crate::store::rows;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -34,7 +34,7 @@ pub enum Target {
 
 /// A digest of everything that some targets rest on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Version(String);
+pub struct Version(String);
 
 impl Version {
     pub fn of(targets: &[Target], context: &Context) -> Result<Self, Failure> {

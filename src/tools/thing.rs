@@ -1,13 +1,13 @@
 //! Anything on the site that has a name. A place, a device and a sequence may share one.
 
+use headgate_access::Covered;
+use headgate_site::{Input, Name, Output, OutputKind, Place, PlaceId, PlaceKind, Sequence, Site};
+use headgate_store::column::word_enum;
 use serde::Serialize;
 use uuid::Uuid;
 
 use super::resolve::{self, Named};
 use super::{Failure, ReasonCode};
-use crate::access::Covered;
-use crate::site::{Input, Name, Output, OutputKind, Place, PlaceId, PlaceKind, Sequence, Site};
-use crate::store::column::word_enum;
 
 #[derive(Clone, Copy)]
 pub(super) enum Thing<'a> {

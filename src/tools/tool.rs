@@ -1,12 +1,12 @@
 //! How a tool is declared. The type that implements [`Tool`] is its arguments, and gives its schema.
 
+use headgate_access::{Module, Permission};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Caller, Change, Context, Failure};
-use crate::access::{Module, Permission};
-use crate::store::column::word_enum;
 
 word_enum!(Drawer, "a drawer" {
     Device = "device",

@@ -1,11 +1,11 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use headgate_access::{Access, Attempt, SignedIn};
+use headgate_store::{Folder, Store};
 use jiff::Timestamp;
 
 use crate::harness::{SITE, Site};
-use headgate::access::{Access, Attempt, SignedIn};
-use headgate::store::{Folder, Store};
 
 fn set_password(site: &Site, typed: &str) -> bool {
     let mut command = site.command(&["user", "password", "admin", "--stdin"]);

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_outbound::Destination;
+use headgate_site::OutsideIssuer;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::published::{Kept, fetch};
 use super::{Expected, JwtError, KeySource, PublishedKeys, Words};
-use crate::access::{OAuthScope, OutsideAccount, Scopes};
-use crate::outbound::Destination;
-use crate::site::OutsideIssuer;
+use crate::{OAuthScope, OutsideAccount, Scopes};
 
 const REVOCATIONS_FRESH_FOR: Duration = Duration::from_mins(1);
 /// After this long without the list, no token is accepted.

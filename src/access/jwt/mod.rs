@@ -3,20 +3,19 @@
 mod issuer;
 mod keys;
 mod published;
-#[cfg(test)]
-pub(crate) mod testing;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-
 pub use issuer::{IssuerError, TrustedIssuer};
+use jiff::Timestamp;
 pub use keys::{Key, KeySet};
 pub use published::{KeySource, PublishedKeys};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 const LONGEST_TOKEN: usize = 16 << 10;
 /// Two clocks may differ by this much.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_outbound::{Destination, Request};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -10,7 +11,6 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::{Expected, JwtError, KeySet, Unverified, Verified};
-use crate::outbound::{Destination, Request};
 
 const KEYS_FRESH_FOR: Duration = Duration::from_mins(15);
 /// While the issuer cannot be reached.

@@ -1,5 +1,7 @@
 //! An issuer's signing key, for tests.
 
+#![allow(clippy::unwrap_used, reason = "only tests call this")]
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use ring::rand::SystemRandom;

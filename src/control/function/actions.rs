@@ -1,10 +1,11 @@
 //! What a trigger does.
 
+use headgate_site::{Action, OutputId, Rule, Sequence, Weekday};
+
 use super::{NoStart, Role, Skip, Turn};
-use crate::control::lease::Lease;
-use crate::control::precedence::Source;
-use crate::control::{AlarmKind, Controller, Ending, Happening, OFF_HOLD};
-use crate::site::{Action, OutputId, Rule, Sequence, Weekday};
+use crate::lease::Lease;
+use crate::precedence::Source;
+use crate::{AlarmKind, Controller, Ending, Happening, OFF_HOLD};
 
 impl Controller {
     /// Neither the next step of a pass nor a loop that was idle may bring it straight back.

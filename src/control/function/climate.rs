@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_agronomy::vpd::Air;
+use headgate_site::{
+    Coordinator, FunctionId, InputId, LONGEST_RUN, MeasurementRef, Name, OutputId, Percent, Rule,
+};
 use serde::{Deserialize, Serialize};
 
 use super::hold::Pace;
 use super::loops::Integral;
 use super::sense::Sensed;
 use super::{Role, Turn};
-use crate::agronomy::vpd::Air;
-use crate::control::{AlarmKind, Controller, Mono, Refusal};
-use crate::site::{
-    Coordinator, FunctionId, InputId, LONGEST_RUN, MeasurementRef, Name, OutputId, Percent, Rule,
-};
+use crate::{AlarmKind, Controller, Mono, Refusal};
 
 /// Percent of fog, or of vent, for each point of humidity that is wrong.
 const FOG_GAIN: f64 = 6.0;
@@ -149,7 +149,7 @@ fn targets(
 
 impl Controller {
     /// `None` takes them back.
-    pub(in crate::control) fn hand_targets(
+    pub(crate) fn hand_targets(
         &mut self,
         to: FunctionId,
         targets: Option<ClimateTargets>,

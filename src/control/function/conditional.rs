@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use headgate_site::{Condition, Conditional, Needs, OnOff, Percent};
+
 use super::hold::Pace;
 use super::sense::PATIENCE;
 use super::triggers::is_between;
 use super::{Skip, Turn};
-use crate::control::Mono;
-use crate::site::{Condition, Conditional, Needs, OnOff, Percent};
+use crate::Mono;
 
 #[derive(Clone, Default)]
 pub(super) struct Progress {

@@ -4,11 +4,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{OutputId, Percent};
+
 use super::{Role, Skip, Turn};
-use crate::control::lease::Lease;
-use crate::control::orders::Booking;
-use crate::control::{AlarmKind, Cause, Controller, Ending, Mono, OFF_HOLD};
-use crate::site::{OutputId, Percent};
+use crate::lease::Lease;
+use crate::orders::Booking;
+use crate::{AlarmKind, Cause, Controller, Ending, Mono, OFF_HOLD};
 
 /// A loop's lease. It is renewed when half is left, which costs a device with a timer one command.
 pub(super) const LEASE: Duration = Duration::from_mins(2);
@@ -112,7 +113,7 @@ impl Controller {
     }
 
     /// A lease has been ended before its time.
-    pub(in crate::control) fn note_lost_lease(&mut self, index: usize, cause: &Cause, why: &Ending) {
+    pub(crate) fn note_lost_lease(&mut self, index: usize, cause: &Cause, why: &Ending) {
         let Cause::Function { id, role, .. } = cause else { return };
         let rest = match why {
             // A vent that could not be reached must not stay open in a storm for long.

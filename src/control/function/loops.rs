@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use headgate_site::{BangBang, MeasurementRef, OutputId, Pid, value_on};
+
 use super::Turn;
 use super::hold::{Drive, Pace};
 use super::sense::Sensed;
-use crate::site::{BangBang, MeasurementRef, OutputId, Pid, value_on};
 
 /// The time over which the derivative is smoothed, since a sensor moves in steps.
 const SMOOTHING_MINUTES: f64 = 1.0;

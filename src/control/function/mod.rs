@@ -14,16 +14,15 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use climate::{ClimateStatus, ClimateTargets};
+use headgate_site::{DAY, Function, FunctionId, Name, OutputId, Rule, Site};
+pub use hold::Demand;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-pub use climate::{ClimateStatus, ClimateTargets};
-pub use hold::Demand;
-
 use super::lease::Lease;
 use super::{AlarmKind, Boot, Cause, Controller, Ending, Happening, Mono, Now};
-use crate::site::{DAY, Function, FunctionId, Name, OutputId, Rule, Site};
 
 /// What a function has an output for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_site::MeasurementRef;
+
 use super::{Skip, Turn};
-use crate::control::{AlarmKind, Mono};
-use crate::site::MeasurementRef;
+use crate::{AlarmKind, Mono};
 
 /// The longest that a function waits for a first reading, or for the next after a failed one.
 pub(super) const PATIENCE: Duration = Duration::from_mins(2);
@@ -80,7 +81,7 @@ impl Turn<'_> {
 
 impl super::Functions {
     /// Whether a function's own alarm already tells of this input.
-    pub fn have_lost(&self, input: crate::site::InputId) -> bool {
+    pub fn have_lost(&self, input: headgate_site::InputId) -> bool {
         self.states.iter().flat_map(|state| &state.senses.stale).any(|of| of.input == input)
     }
 }

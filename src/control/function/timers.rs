@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_agronomy::sun::SunDay;
+use headgate_site::{Action, Curve, DailySpan, Days, Percent, Rule, Site, SunEvent, TimeOfDay, value_on};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::hold::LEASE;
 use super::{Skip, Turn};
-use crate::agronomy::sun::SunDay;
-use crate::control::calendar::{GRACE, instant, remember_start};
-use crate::control::clock::WAIT_FOR_VOUCHER;
-use crate::control::{AlarmKind, Effect, Mono, Occurrence};
-use crate::site::{Action, Curve, DailySpan, Days, Percent, Rule, Site, SunEvent, TimeOfDay, value_on};
+use crate::calendar::{GRACE, instant, remember_start};
+use crate::clock::WAIT_FOR_VOUCHER;
+use crate::{AlarmKind, Effect, Mono, Occurrence};
 
 const CURVE_STEP: Duration = Duration::from_secs(10);
 /// A curve's lease is renewed at least this often.
@@ -141,7 +141,7 @@ impl Turn<'_> {
         }
         if self.state.starts.span.is_none() && self.controller.clock.allows_starts() {
             let recent =
-                starts_after(site, &self.function.rule, now.wall_at(now.mono - 2 * crate::site::DAY));
+                starts_after(site, &self.function.rule, now.wall_at(now.mono - 2 * headgate_site::DAY));
             let end = recent.take_while(|(at, _)| *at <= now.wall).last().and_then(|(_, start)| {
                 let end = start.checked_add(span.start.until(span.end)).ok()?;
                 Some((now.mono_at(instant(&site.timezone, end)?), end))

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{Action, Edge, InputId, OnOff, OutputId, Percent, Rule, Slope};
+
 use super::Turn;
 use super::sense::Sensed;
-use crate::control::Controller;
-use crate::site::{Action, Edge, InputId, OnOff, OutputId, Percent, Rule, Slope};
+use crate::Controller;
 
 pub(super) fn is_between(value: f64, above: Option<f64>, below: Option<f64>) -> bool {
     above.is_none_or(|above| value > above) && below.is_none_or(|below| value < below)
@@ -30,7 +31,7 @@ impl Controller {
     }
 
     /// After each sample, so that neither a short pulse nor a gust falls between two turns.
-    pub(in crate::control) fn show_functions(&mut self, input: InputId) {
+    pub(crate) fn show_functions(&mut self, input: InputId) {
         for position in 0..self.site.functions.len() {
             let (function, state) = (&self.site.functions[position], &self.functions.states[position]);
             match &function.rule {

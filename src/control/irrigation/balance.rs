@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use headgate_agronomy::et0::{DayWeather, Station};
+use headgate_site::{
+    Balance, Layout, MeasurementRef, OutputId, Quantity, Sequence, SequenceId, StepId, Weekday, grouped,
+};
 use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Adjustment, WaterEvent, Wetness};
-use crate::agronomy::et0::{DayWeather, Station};
-use crate::control::calendar::instant;
-use crate::control::{Cause, Controller, Ending, Run};
-use crate::site::{
-    Balance, Layout, MeasurementRef, OutputId, Quantity, Sequence, SequenceId, StepId, Weekday, grouped,
-};
+use crate::calendar::instant;
+use crate::{Cause, Controller, Ending, Run};
 
 /// Of days that passed unseen, or that a wrong clock made up.
 const MOST_DAYS_CAUGHT_UP: usize = 7;
@@ -80,7 +80,7 @@ impl Controller {
     }
 
     /// Whoever ran it, and for as long as it was known to be on.
-    pub(in crate::control) fn credit_run(&mut self, run: &Run) {
+    pub(crate) fn credit_run(&mut self, run: &Run) {
         self.for_each_soil(|balance, soil| {
             if let Some(deficit) = soil.deficits.get_mut(&run.output) {
                 *deficit = (*deficit - balance.mm_per_hour * run.delivered.as_secs_f64() / 3600.0).max(0.0);
@@ -88,7 +88,7 @@ impl Controller {
         });
     }
 
-    pub(in crate::control) fn close_days(&mut self) {
+    pub(crate) fn close_days(&mut self) {
         if self.plumbing.pipework.balanced.is_empty() || !self.clock.allows_starts() {
             return;
         }
@@ -134,11 +134,7 @@ impl Controller {
     }
 
     /// How long each step needs to make up its deficit. A group goes by its driest zone.
-    pub(in crate::control) fn balance_caps(
-        &mut self,
-        sequence: &Sequence,
-        day: Weekday,
-    ) -> BTreeMap<StepId, Duration> {
+    pub(crate) fn balance_caps(&mut self, sequence: &Sequence, day: Weekday) -> BTreeMap<StepId, Duration> {
         let mut caps = BTreeMap::new();
         let Some(balance) = &sequence.watering.balance else { return caps };
         let (steps, site) = (sequence.steps_on(day), self.site.clone());
@@ -166,12 +162,7 @@ impl Controller {
     }
 
     /// Says why a step gets less than its own time.
-    pub(in crate::control) fn log_cuts(
-        &mut self,
-        sequence: &Sequence,
-        day: Weekday,
-        caps: &BTreeMap<StepId, Duration>,
-    ) {
+    pub(crate) fn log_cuts(&mut self, sequence: &Sequence, day: Weekday, caps: &BTreeMap<StepId, Duration>) {
         let watering = &sequence.watering;
         if watering.budget.is_none() && watering.shortest_run.is_zero() && caps.is_empty() {
             return;

@@ -6,15 +6,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use headgate_site::{Injection, Name, OutputId, SequenceId, StepId, StepMode};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::dosing::Dose;
 use super::{Hold, WaterEvent};
-use crate::control::lease::Lease;
-use crate::control::pass::{Origin, Pass};
-use crate::control::{Controller, Ending, Mono, Now, Refusal};
-use crate::site::{Injection, Name, OutputId, SequenceId, StepId, StepMode};
+use crate::lease::Lease;
+use crate::pass::{Origin, Pass};
+use crate::{Controller, Ending, Mono, Now, Refusal};
 
 const PARKED: Duration = Duration::from_hours(10 * 365 * 24);
 /// How long after its planned end a pass that has waited is given up, if it has no window to end it.
@@ -31,7 +31,7 @@ pub enum PassAction {
 
 /// How a pass has come to differ from its sequence's layout.
 #[derive(Clone, Debug, Default)]
-pub(in crate::control) struct Course {
+pub(crate) struct Course {
     /// What the water balance asked for when it began.
     pub caps: BTreeMap<StepId, Duration>,
     /// Its window closes then.
@@ -48,7 +48,7 @@ pub(in crate::control) struct Course {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(in crate::control) struct RecordedCourse {
+pub(crate) struct RecordedCourse {
     caps: BTreeMap<StepId, Duration>,
     closes: Option<Timestamp>,
     gives_up: Option<Timestamp>,
@@ -71,15 +71,15 @@ impl RecordedCourse {
 
 impl Pass {
     /// The moment of its leases at which it stands.
-    pub(in crate::control) fn cursor(&self, now: Mono) -> Mono {
+    pub(crate) fn cursor(&self, now: Mono) -> Mono {
         self.course.held.as_ref().map_or(now, |(_, since)| *since + PARKED)
     }
 
-    pub(in crate::control) fn waiting_for(&self) -> Option<&Hold> {
+    pub(crate) fn waiting_for(&self) -> Option<&Hold> {
         self.course.held.as_ref().map(|(why, _)| why)
     }
 
-    pub(in crate::control) fn recorded_course(&self, now: Now) -> RecordedCourse {
+    pub(crate) fn recorded_course(&self, now: Now) -> RecordedCourse {
         RecordedCourse {
             caps: self.course.caps.clone(),
             closes: self.course.closes.map(|at| now.wall_at(at)),
@@ -129,12 +129,7 @@ impl Controller {
         })
     }
 
-    pub(in crate::control) fn steer(
-        &mut self,
-        id: SequenceId,
-        action: PassAction,
-        by: Name,
-    ) -> Result<(), Refusal> {
+    pub(crate) fn steer(&mut self, id: SequenceId, action: PassAction, by: Name) -> Result<(), Refusal> {
         let name = self.site.sequence(id).ok_or(Refusal::Gone)?.name.clone();
         let running = self.pass_position(id).filter(|_| self.pass_end(id).is_some());
         let position = running.ok_or_else(|| Refusal::NotRunning(name.clone()))?;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use headgate_site::{Layout, OutputId, Percent, Sequence};
+
 use super::WaterEvent;
-use crate::control::lease::Lease;
-use crate::control::pass::{Origin, Pass};
-use crate::control::{AlarmKind, Cause, Controller, Ending, Mono};
-use crate::site::{Layout, OutputId, Percent, Sequence};
+use crate::lease::Lease;
+use crate::pass::{Origin, Pass};
+use crate::{AlarmKind, Cause, Controller, Ending, Mono};
 
 /// Less than this is carried over, to spare the doser's relay.
 const SHORTEST_PULSE: Duration = Duration::from_secs(1);
@@ -21,7 +22,7 @@ pub(super) struct Dose {
 
 impl Pass {
     /// Takes its litres and its injection from the sequence. What has been poured still counts.
-    pub(in crate::control) fn follow_dosing(&mut self, sequence: &Sequence, layout: &Layout) {
+    pub(crate) fn follow_dosing(&mut self, sequence: &Sequence, layout: &Layout) {
         let dose = |(output, _): &(OutputId, f64)| {
             let runs = layout.members().filter(|(_, member)| member.output == *output).count().max(1);
             let poured = self.course.doses.get(output).map_or(0.0, |dose| dose.poured);
@@ -31,7 +32,7 @@ impl Pass {
         (self.course.doses, self.course.injection) = (doses, sequence.watering.injection);
     }
 
-    pub(in crate::control) fn doses(&self, output: OutputId) -> bool {
+    pub(crate) fn doses(&self, output: OutputId) -> bool {
         self.course.doses.contains_key(&output)
     }
 }
@@ -80,7 +81,7 @@ impl Controller {
     }
 
     /// Comes just before the leases that have run out are dropped.
-    pub(in crate::control) fn report_short_doses(&mut self) {
+    pub(crate) fn report_short_doses(&mut self) {
         for position in 0..self.passes.len() {
             if self.passes[position].course.doses.is_empty() {
                 continue;

@@ -2,11 +2,12 @@
 
 use std::mem::discriminant;
 
+use headgate_site::{InputId, OutputId, Quantity};
+
 use super::pipework::Line;
 use super::{FlowFault, WaterEvent};
-use crate::control::mode::Taken;
-use crate::control::{AlarmKind, Controller, Ending, Mono};
-use crate::site::{InputId, OutputId, Quantity};
+use crate::mode::Taken;
+use crate::{AlarmKind, Controller, Ending, Mono};
 
 /// So many valves locked for one kind of fault point to their supply.
 const FAULTS_OF_A_SUPPLY: usize = 3;
@@ -55,7 +56,7 @@ impl Controller {
     }
 
     /// Follows what `drive` has done. Gives whether any lease has changed for it.
-    pub(in crate::control) fn review_lines(&mut self) -> bool {
+    pub(crate) fn review_lines(&mut self) -> bool {
         let (plumbing, now) = (self.plumbing.clone(), self.now.mono);
         let mut changed = false;
         for line in &plumbing.pipework.lines {

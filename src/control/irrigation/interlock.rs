@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
+use headgate_site::Clash;
+
 use super::Hold;
-use crate::control::{AlarmKind, Controller, Ending, Mono};
-use crate::site::Clash;
+use crate::{AlarmKind, Controller, Ending, Mono};
 
 /// A level sensor may take this long after a start to give its first reading, before anyone is told.
 const FIRST_READING: Duration = Duration::from_mins(1);
@@ -18,7 +19,7 @@ pub(super) struct Dryness {
 }
 
 impl Controller {
-    pub(in crate::control) fn review_levels(&mut self) {
+    pub(crate) fn review_levels(&mut self) {
         // A forecast gets no samples, and takes each level to stay as it is.
         if self.is_forecast {
             return;
@@ -50,7 +51,7 @@ impl Controller {
         }
     }
 
-    pub(in crate::control) fn is_dry(&self, index: usize) -> bool {
+    pub(crate) fn is_dry(&self, index: usize) -> bool {
         self.irrigation.dry.contains_key(&self.site.outputs[index].id)
     }
 
@@ -65,7 +66,7 @@ impl Controller {
     }
 
     /// What keeps this output from being on now.
-    pub(in crate::control) fn interlocked(&self, index: usize) -> Option<Hold> {
+    pub(crate) fn interlocked(&self, index: usize) -> Option<Hold> {
         self.plumbing.pipework.guarded.binary_search(&index).ok()?;
         let mut running = self.guarded_and_leased();
         // Whichever was on first stays on, so one that is only now due is not in its way.

@@ -15,16 +15,15 @@ mod weather;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 pub use course::PassAction;
 pub(super) use course::{Course, RecordedCourse};
+use headgate_site::{InputId, MeasurementRef, OutputId, Quantity, SequenceId, Site};
 pub(super) use pipework::Pipework;
 pub use reasons::{Adjustment, FlowFault, Hold, WaterEvent, Wetness};
+use serde::{Deserialize, Serialize};
 pub(super) use starts::anchored_start;
 
 use super::{AlarmKind, Controller, Happening, Mono};
-use crate::site::{InputId, MeasurementRef, OutputId, Quantity, SequenceId, Site};
 
 #[derive(Clone, Default)]
 pub(super) struct Irrigation {

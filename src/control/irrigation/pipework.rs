@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::site::{MeasurementRef, Meter, Output, Site};
+use headgate_site::{MeasurementRef, Meter, Output, Site};
 
 #[derive(Debug, Default)]
-pub(in crate::control) struct Pipework {
+pub(crate) struct Pipework {
     /// The outputs that a limit or an interlock may hold back.
     pub(super) guarded: Vec<usize>,
     pub(super) rivals: BTreeMap<usize, Vec<usize>>,
@@ -67,7 +67,7 @@ impl Pipework {
             bound.contains(&output.id) || output.supply.is_some_and(|supply| bound.contains(&supply))
         });
         own.with_level = positions(outputs, |output| output.water.dry_run.is_some());
-        own.dosers = positions(outputs, |output| output.kind == crate::site::OutputKind::Doser);
+        own.dosers = positions(outputs, |output| output.kind == headgate_site::OutputKind::Doser);
         own.by_radiation =
             positions(&site.sequences, |each| each.active && each.watering.radiation.is_some());
         own.balanced = positions(&site.sequences, |each| each.watering.balance.is_some());

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
+use headgate_agronomy::et0::Method;
+use headgate_site::{Clash, Name, OutputId};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::agronomy::et0::Method;
-use crate::control::journal::rounded;
-use crate::site::{Clash, Name, OutputId};
+use crate::journal::rounded;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

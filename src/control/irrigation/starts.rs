@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use headgate_agronomy::sun::SunDay;
+use headgate_site::{DayMark, MeasurementRef, Quantity, Sequence, Site, TimeOfDay, Weekday};
 use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 
 use super::WaterEvent;
-use crate::agronomy::sun::SunDay;
-use crate::control::calendar::instant;
-use crate::control::pass::SETTLE;
-use crate::control::{Controller, Mono, Start};
-use crate::site::{DayMark, MeasurementRef, Quantity, Sequence, Site, TimeOfDay, Weekday};
+use crate::calendar::instant;
+use crate::pass::SETTLE;
+use crate::{Controller, Mono, Start};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sunlight {
@@ -22,12 +22,7 @@ pub(super) struct Sunlight {
 
 /// The start is `lead` before the mark, and is known by the mark, so that a change of length cannot make it twice.
 /// On a day when the sun does not rise or set, the window's own `start` is the mark.
-pub(in crate::control) fn anchored_start(
-    site: &Site,
-    sequence: &Sequence,
-    date: Date,
-    lead: Duration,
-) -> Option<Start> {
+pub(crate) fn anchored_start(site: &Site, sequence: &Sequence, date: Date, lead: Duration) -> Option<Start> {
     let (zone, day) = (&site.timezone, Weekday::of(date));
     let by_clock =
         |time: TimeOfDay| instant(zone, DateTime::from(date).checked_add(time.since_midnight()).ok()?);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{InputId, MeasurementRef, Quantity, RainSkip, Sequence};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{WaterEvent, Wetness};
-use crate::control::orders::Booking;
-use crate::control::{Controller, Ending};
-use crate::site::{InputId, MeasurementRef, Quantity, RainSkip, Sequence};
+use crate::orders::Booking;
+use crate::{Controller, Ending};
 
 /// Sums are saved this often, to spare the card.
 const SAVE_EVERY: Duration = Duration::from_mins(10);
@@ -91,11 +91,7 @@ impl Controller {
     }
 
     /// What is left of a scheduled pass's bookings after its rain and soil skips.
-    pub(in crate::control) fn unless_wet(
-        &mut self,
-        sequence: &Sequence,
-        mut bookings: Vec<Booking>,
-    ) -> Vec<Booking> {
+    pub(crate) fn unless_wet(&mut self, sequence: &Sequence, mut bookings: Vec<Booking>) -> Vec<Booking> {
         let rain = self.rain_for(sequence);
         let soil = sequence.watering.soil_skip.as_ref().and_then(|skip| {
             let reading = self.reading_for_skip(sequence, &skip.sensor)?;

@@ -1,10 +1,10 @@
 //! How long a reading stays good.
 
 use headgate_hal::Fault;
+use headgate_site::file;
 
 use super::rig::Rig;
-use crate::control::{Event, Quality, Sample};
-use crate::site::file;
+use crate::{Event, Quality, Sample};
 
 const SITE: &str = r#"
 name = "Test"

@@ -1,14 +1,14 @@
 use headgate_hal::Fault;
+use headgate_site::testing::load;
+use headgate_site::{MeasurementRef, Severity, Site};
 
 use super::rig::Rig;
 use super::sites::person;
 use super::time;
-use crate::control::{
+use crate::{
     AlarmKind, AlarmNumber, Event, Happening, Memory, Order, Quality, Refusal, Sample, Stop, StopScope,
     Voucher,
 };
-use crate::site::file::tests::load;
-use crate::site::{MeasurementRef, Severity, Site};
 
 const HOT: &str = "above = 35, hysteresis = 2";
 

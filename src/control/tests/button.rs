@@ -2,11 +2,11 @@
 
 use headgate_hal::Fault;
 use headgate_hal::pi::Pull;
+use headgate_site::{Site, StopButton};
 
 use super::rig::Rig;
 use super::sites::{daily, nursery, person};
-use crate::control::*;
-use crate::site::{Site, StopButton};
+use crate::*;
 
 fn with_button(site: Site) -> Site {
     let button = StopButton { chip: None, line: 27, is_normally_closed: true, pull: Pull::Up };

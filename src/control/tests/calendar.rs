@@ -5,10 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::rig::Rig;
-use super::sites::{daily, id, sequence_id};
+use super::sites::{Varied, daily, id, sequence_id};
 use super::time;
-use crate::control::forecast::Forecast;
-use crate::control::*;
+use crate::forecast::Forecast;
+use crate::*;
 
 fn first_on(rig: &Rig) -> Timestamp {
     rig.switchings[0].1.at

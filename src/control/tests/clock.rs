@@ -3,9 +3,9 @@
 use jiff::SignedDuration;
 
 use super::rig::Rig;
-use super::sites::{daily, id, sequence_id};
+use super::sites::{Varied, daily, id, sequence_id};
 use super::time;
-use crate::control::*;
+use crate::*;
 
 const MISSED: fn() -> AlarmKind = || AlarmKind::MissedStart(sequence_id("Daily"));
 

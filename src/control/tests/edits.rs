@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use headgate_site::{Sequence, Site};
+
 use super::rig::Rig;
-use super::sites::{daily, id, name, nursery};
+use super::sites::{Varied, daily, id, name, nursery};
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::{Sequence, Site};
+use crate::*;
 
 fn rewired(output: &str) -> Site {
     nursery().with_output(output, |output| output.channel = 40)

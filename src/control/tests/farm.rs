@@ -1,12 +1,12 @@
 //! The nursery as a site file, with a meter, a well, a weather station and a doser.
 
 use headgate_hal::Fault;
+use headgate_site::{OutputKind, Site, file};
 
 use super::rig::Rig;
 use super::sites::{add_output, daily, id, person, sequence_id};
 use super::{ms, time};
-use crate::control::{Event, Order, PassAction, Refusal, Sample};
-use crate::site::{OutputKind, Site, file};
+use crate::{Event, Order, PassAction, Refusal, Sample};
 
 pub const METER: usize = 0;
 pub const WELL: usize = 1;

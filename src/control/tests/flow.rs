@@ -4,7 +4,7 @@ use super::farm::{METER, farm, soon};
 use super::rig::Rig;
 use super::sites::id;
 use super::time;
-use crate::control::{AlarmKind, Ending, FlowFault, Happening, Mode, Refusal};
+use crate::{AlarmKind, Ending, FlowFault, Happening, Mode, Refusal};
 
 fn metered(valve: &str, steps: &[(&str, &str)], more: &str) -> Rig {
     let outputs =

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use headgate_site::{Function, MeasurementRef, OutputId, Percent, Rule, Site};
+
 use super::judge::Scene;
 use super::permits::{Permit, Permits, Source, first_coming};
 use super::{Ms, SECOND, ms};
-use crate::control::{Cause, Ending, Event, Happening, Occurrence, Role, Skip};
-use crate::site::{Function, MeasurementRef, OutputId, Percent, Rule, Site};
+use crate::{Cause, Ending, Event, Happening, Occurrence, Role, Skip};
 
 const LOOP_LEASE: Ms = 120 * SECOND;
 const CURVE_LEASE: Ms = 12 * 60 * SECOND;
@@ -75,7 +76,7 @@ impl FunctionJudge {
             Rule::Pid(own) => (&own.sensor, own.max_age),
             Rule::Coordinator(own) => (&own.temperature, own.max_age),
             Rule::Conditional(own) => match &own.when[..] {
-                [crate::site::Condition { sensor: Some(sensor), .. }] => (sensor, own.max_age),
+                [headgate_site::Condition { sensor: Some(sensor), .. }] => (sensor, own.max_age),
                 _ => return false,
             },
             _ => return false,

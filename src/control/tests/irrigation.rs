@@ -1,11 +1,12 @@
 //! Dates, amounts, skips and the queue.
 
+use headgate_site::{Site, file};
+
 use super::farm::{GAUGE, SKY, WELL, farm, farm_text, soon};
 use super::rig::Rig;
-use super::sites::{id, sequence_id};
-use crate::control::PassAction::{Pause, Resume, Skip};
-use crate::control::{AlarmKind, Hold, Refusal, StopScope};
-use crate::site::{Site, file};
+use super::sites::{Varied, id, sequence_id};
+use crate::PassAction::{Pause, Resume, Skip};
+use crate::{AlarmKind, Hold, Refusal, StopScope};
 
 const TAP: &str = "steps = [{ outputs = 'Tap', run = '30m' }]";
 

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use headgate_hal::Switch;
+use headgate_site::{Output, OutputId, OutputKind, SequenceId, Site};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
@@ -13,8 +14,7 @@ use super::permits::{Permit, Permits, Source};
 use super::water_judge::{self, Sensed};
 use super::world::{Device, POLL, SLOWEST};
 use super::{Ms, SECOND, ms};
-use crate::control::{Effect, Ending, Event, Happening, Hold, Mode, Order, StopScope, WaterEvent};
-use crate::site::{Output, OutputId, OutputKind, SequenceId, Site};
+use crate::{Effect, Ending, Event, Happening, Hold, Mode, Order, StopScope, WaterEvent};
 
 const TIMER_MARGIN: Ms = 2 * SECOND;
 const HANDOVER: Ms = 3 * SECOND;
@@ -268,7 +268,7 @@ impl Judge {
 
     /// The log may move a pass, but never gives it more time.
     fn follow_water(&mut self, event: &WaterEvent, scene: &Scene) {
-        let id = |name: &crate::site::Name| {
+        let id = |name: &headgate_site::Name| {
             scene.site.sequences.iter().find(|sequence| sequence.name == *name).unwrap().id
         };
         let situation = match event {

@@ -1,11 +1,11 @@
 use headgate_hal::Reported;
+use headgate_site::Site;
 
 use super::rig::Rig;
 use super::sites::*;
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::Site;
+use crate::*;
 
 fn dimmable(site: Site) -> Rig {
     Rig::new(site.with_output("Light", |light| light.board = name(DIMMERS)))

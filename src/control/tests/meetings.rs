@@ -6,7 +6,8 @@ use super::farm::{SKY, WELL, farm, soon};
 use super::rig::Rig;
 use super::sites::id;
 use super::world::Health;
-use crate::control::{AlarmKind, Event, Mode, Sample};
+use crate::tests::sites::Varied;
+use crate::{AlarmKind, Event, Mode, Sample};
 
 /// `keys` are those of an active function, `F`, and may go on to further functions.
 fn with_function(outputs: &[(&str, &str)], steps: &[(&str, &str)], keys: &str) -> Rig {

@@ -51,5 +51,5 @@ fn from_ms(ms: Ms) -> Duration {
 }
 
 fn time(text: &str) -> Duration {
-    crate::site::duration::parse(text).unwrap()
+    headgate_site::duration::parse(text).unwrap()
 }

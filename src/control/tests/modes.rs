@@ -3,7 +3,7 @@ use jiff::ToSpan;
 use super::rig::Rig;
 use super::sites::*;
 use super::time;
-use crate::control::*;
+use crate::*;
 
 fn watering() -> Rig {
     Rig::new(daily("12:01", &[("A", "5m"), ("Tap", "5m"), ("Light", "5m")]))

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use headgate_hal::Switch;
+use headgate_site::{Motor, Output, OutputId, Site};
 
 use super::judge::Scene;
 use super::world::{Device, POLL, SLOWEST};
 use super::{Ms, SECOND, ms};
-use crate::site::{Motor, Output, OutputId, Site};
 
 const TIMER_MARGIN: Ms = 5 * SECOND;
 

@@ -1,11 +1,11 @@
 use headgate_hal::Switch;
+use headgate_site::{OutputKind, Site};
 
 use super::rig::Rig;
 use super::sites::*;
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::{OutputKind, Site};
+use crate::*;
 
 /// `Vent` travels in 100 s, and pauses for 2 s.
 fn with_vent(mut site: Site, safe_position: Option<u8>) -> Site {

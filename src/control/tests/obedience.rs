@@ -1,9 +1,10 @@
+use headgate_site::{OutputKind, Site};
+
 use super::rig::Rig;
 use super::sites::*;
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::{OutputKind, Site};
+use crate::*;
 
 fn on_mains() -> Site {
     nursery().with_output("Pump", |supply| supply.kind = OutputKind::Master)

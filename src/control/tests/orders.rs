@@ -3,10 +3,10 @@
 use headgate_hal::{Reported, Switch};
 
 use super::rig::Rig;
-use super::sites::{daily, id, nursery, person};
+use super::sites::{Varied, daily, id, nursery, person};
 use super::time;
 use super::world::Health;
-use crate::control::*;
+use crate::*;
 
 #[test]
 fn a_run_ends_on_time_and_the_device_holds_the_deadline_too() {

@@ -1,13 +1,13 @@
 //! When each output may be on, worked out from what was ordered and scheduled alone.
 
+use headgate_site::{Anchor, Layout, OutputId, Sequence, SequenceId, Site, StepId, Weekday};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::judge::Scene;
 use super::{Ms, SECOND, ms};
-use crate::control::Occurrence;
-use crate::site::{Anchor, Layout, OutputId, Sequence, SequenceId, Site, StepId, Weekday};
+use crate::Occurrence;
 
 /// A start may have waited this long for the clock.
 const LATEST_START: Ms = 11 * 60 * SECOND;
@@ -16,7 +16,7 @@ const LATEST_START: Ms = 11 * 60 * SECOND;
 pub enum Source {
     Run,
     Jog,
-    Function(crate::site::FunctionId),
+    Function(headgate_site::FunctionId),
     Injection,
     /// The pass is an index of [`Permits::passes`].
     Step(usize, StepId),
@@ -173,7 +173,7 @@ impl Permits {
         let late = scene.wall.duration_since(first_coming(local, &scene.site.timezone)).as_millis() as Ms;
         assert!(late >= -50, "{local} started early");
         for day in dates.into_iter().map(Weekday::of) {
-            let period = sequence.day(day).window.every.unwrap_or(crate::site::DAY);
+            let period = sequence.day(day).window.every.unwrap_or(headgate_site::DAY);
             assert!(late <= LATEST_START.max(ms(period)), "{local} started {late} ms late");
             self.begin(id, day, scene.now, State::Scheduled, scene);
             // One that has waited for the pass before it may take up its place on the grid.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use headgate_site::{MaxOn, Site, Weekday};
 use jiff::civil::DateTime;
 use jiff::{Timestamp, ToSpan};
 
@@ -11,9 +12,9 @@ use super::random::Dice;
 use super::rig::Rig;
 use super::world::{Health, POLL};
 use super::{SECOND, from_ms, ms, time};
-use crate::control::forecast::Switching;
-use crate::control::{AlarmKind, Commanded, Voucher};
-use crate::site::{MaxOn, Site, Weekday};
+use crate::forecast::Switching;
+use crate::tests::sites::Varied;
+use crate::{AlarmKind, Commanded, Voucher};
 
 /// Gives how often each situation came up.
 fn for_seeds(usual: u64, test: impl Fn(u64, &mut Dice, &mut Rig)) -> BTreeMap<&'static str, usize> {

@@ -1,10 +1,10 @@
 //! A pump and the valves that it follows.
 
 use super::rig::Rig;
-use super::sites::{daily, id, nursery};
+use super::sites::{Varied, daily, id, nursery};
 use super::time;
 use super::world::Health;
-use crate::control::*;
+use crate::*;
 
 fn three_zones(overlap: &str) -> Rig {
     let site = daily("06:00", &[("A", "1m"), ("B", "1m"), ("C", "1m")]);

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use headgate_site::*;
 use jiff::SignedDuration;
 
 use super::farm::{METER, WELL, farm};
 use super::rig::Rig;
 use super::sites::{
-    BRIEF, DIMMERS, PLAIN, TIMED, add_output, empty_site, name, percent, person, sequence_id, step,
+    BRIEF, DIMMERS, PLAIN, TIMED, Varied, add_output, empty_site, name, percent, person, sequence_id, step,
 };
 use super::world::{Health, SLOWEST};
 use super::{Ms, SECOND, from_ms};
-use crate::control::{Event, Mode, Order, PassAction, StopScope, Voucher};
-use crate::site::*;
+use crate::{Event, Mode, Order, PassAction, StopScope, Voucher};
 
 /// Shortly before an ordinary midnight, the end of a week, and both changes of daylight saving.
 const BEGINNINGS: [(&str, &str, &str); 6] = [

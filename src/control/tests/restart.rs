@@ -1,13 +1,13 @@
 //! Crashes, clean restarts and rejoining.
 
+use headgate_site::Site;
 use jiff::SignedDuration;
 
 use super::rig::Rig;
-use super::sites::{daily, id, nursery};
+use super::sites::{Varied, daily, id, nursery};
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::Site;
+use crate::*;
 
 fn two_zones() -> Site {
     daily("06:00", &[("A", "10m"), ("B", "10m")])

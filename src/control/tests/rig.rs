@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::Command;
+use headgate_site::{OutputId, Site, Weekday};
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Timestamp};
 
@@ -13,9 +14,8 @@ use super::sites::{id, percent, person, sequence_id};
 use super::witness::Witness;
 use super::world::{Device, Health};
 use super::{Ms, from_ms, ms, time};
-use crate::control::forecast::{Forecast, Switching};
-use crate::control::*;
-use crate::site::{OutputId, Site, Weekday};
+use crate::forecast::{Forecast, Switching};
+use crate::*;
 
 /// A Monday.
 pub const MONDAY: &str = "2027-01-04";
@@ -444,7 +444,7 @@ impl Rig {
 
     /// Such as `0s +A, 2s +Pump, 58s -Pump, 1m -A`, from the start of the test.
     pub fn timeline(&self) -> String {
-        self.describe(|at, _| crate::site::duration::format(from_ms(at)))
+        self.describe(|at, _| headgate_site::duration::format(from_ms(at)))
     }
 
     /// Such as `Mon 06:00:00 +Tap`.
@@ -488,7 +488,7 @@ fn relays(site: &Site) -> impl Iterator<Item = OutputId> {
         .flat_map(|output| [output.id].into_iter().chain(output.motor.map(|_| output.id.twin())))
 }
 
-fn owner(site: &Site, relay: OutputId) -> &crate::site::Output {
+fn owner(site: &Site, relay: OutputId) -> &headgate_site::Output {
     vent_of(site, relay).map_or_else(|| site.output(relay).unwrap(), |(vent, _)| vent)
 }
 

@@ -1,13 +1,13 @@
 //! One pass, and passes that follow each other.
 
+use headgate_site::{Site, StepMode, StepOverride};
 use jiff::SignedDuration;
 
 use super::rig::Rig;
-use super::sites::{daily, id, name, sequence_id};
+use super::sites::{Varied, daily, id, name, sequence_id};
 use super::time;
 use super::world::Health;
-use crate::control::*;
-use crate::site::{Site, StepMode, StepOverride};
+use crate::*;
 
 fn whole_pass(margin: &str) -> StepMode {
     StepMode::WholePass { lead: time(margin), lag: time(margin) }

@@ -1,10 +1,10 @@
 //! Small sites, put together in a line or two.
 
+use headgate_site::*;
 use jiff::tz::TimeZone;
 use uuid::Uuid;
 
 use super::time;
-use crate::site::*;
 
 /// Its relays have timers of their own.
 pub const TIMED: &str = "timed";
@@ -124,40 +124,46 @@ pub fn daily(start: &str, steps: &[(&str, &str)]) -> Site {
     site.with_window(|window| window.start = start.parse().unwrap())
 }
 
-impl Site {
-    pub(super) fn with_output(mut self, output: &str, change: impl FnOnce(&mut Output)) -> Self {
-        change(self.outputs.iter_mut().find(|candidate| candidate.id == id(output)).unwrap());
-        self
+/// A site with one thing changed.
+pub(super) trait Varied: Into<Site> {
+    fn with_output(self, output: &str, change: impl FnOnce(&mut Output)) -> Site {
+        let mut site = self.into();
+        change(site.outputs.iter_mut().find(|candidate| candidate.id == id(output)).unwrap());
+        site
     }
 
-    pub(super) fn with_pump(self, lead: &str, lag: &str, rest: &str) -> Self {
+    fn with_pump(self, lead: &str, lag: &str, rest: &str) -> Site {
         let timing = PumpTiming { lead: time(lead), lag: time(lag), rest: time(rest) };
         self.with_output("Pump", |pump| pump.pump = Some(timing))
     }
 
-    pub(super) fn with_max_on(self, output: &str, limit: &str) -> Self {
+    fn with_max_on(self, output: &str, limit: &str) -> Site {
         self.with_output(output, |output| output.max_on = MaxOn::Limit(time(limit)))
     }
 
-    pub(super) fn without_timers(mut self) -> Self {
-        self.outputs.iter_mut().for_each(|output| output.board = name(PLAIN));
-        self
+    fn without_timers(self) -> Site {
+        let mut site = self.into();
+        site.outputs.iter_mut().for_each(|output| output.board = name(PLAIN));
+        site
     }
 
-    pub(super) fn with_sequence(mut self, change: impl FnOnce(&mut Sequence)) -> Self {
-        change(&mut self.sequences[0]);
-        self
+    fn with_sequence(self, change: impl FnOnce(&mut Sequence)) -> Site {
+        let mut site = self.into();
+        change(&mut site.sequences[0]);
+        site
     }
 
-    pub(super) fn with_window(self, change: impl Fn(&mut Window)) -> Self {
+    fn with_window(self, change: impl Fn(&mut Window)) -> Site {
         self.with_sequence(|sequence| sequence.days.iter_mut().for_each(|day| change(&mut day.window)))
     }
 
-    pub(super) fn repeating(self, every: &str, end: &str) -> Self {
+    fn repeating(self, every: &str, end: &str) -> Site {
         self.with_window(|window| (window.every, window.end) = (Some(time(every)), end.parse().ok()))
     }
 
-    pub(super) fn in_zone(self, zone: &str) -> Self {
-        Self { timezone: TimeZone::get(zone).unwrap(), ..self }
+    fn in_zone(self, zone: &str) -> Site {
+        Site { timezone: TimeZone::get(zone).unwrap(), ..self.into() }
     }
 }
+
+impl Varied for Site {}

@@ -3,9 +3,9 @@
 use super::rig::Rig;
 use super::sites::{id, nursery, person};
 use super::time;
-use crate::control::*;
+use crate::*;
 
-fn settled(site: crate::site::Site) -> Rig {
+fn settled(site: headgate_site::Site) -> Rig {
     let mut rig = Rig::new(site);
     rig.wait("1m");
     rig

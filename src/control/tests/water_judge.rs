@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use headgate_site::{InputId, Output, OutputId};
+
 use super::judge::Scene;
 use super::{Ms, SECOND, ms};
-use crate::control::Sample;
-use crate::site::{InputId, Output, OutputId};
+use crate::Sample;
 
 /// A handover, a slow device and a pump's lag together.
 const CLOSING: Ms = 25 * SECOND;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use headgate_hal::{CommandId, Reported, Switch};
+use headgate_site::{MeasurementRef, OutputId, Site};
 
 use super::judge::Judge;
-use crate::control::{Controller, Effect, Event, Mono};
-use crate::site::{MeasurementRef, OutputId, Site};
+use crate::{Controller, Effect, Event, Mono};
 
 /// What one daemon has heard and said.
 pub struct Witness {

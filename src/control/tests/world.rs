@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use headgate_hal::{Command, CommandId, Delivery, Fault, Reported, Switch};
+use headgate_site::OutputId;
 
 use super::{Ms, SECOND, ms};
-use crate::control::Event;
-use crate::site::OutputId;
+use crate::Event;
 
 pub const POLL: Ms = SECOND;
 /// The longest that a command takes to reach its device. An answer takes a quarter as long.

@@ -7,16 +7,15 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use headgate_hal::Link;
+use headgate_outbound::Courier;
+use headgate_site::{Recipient, RecipientId};
+use headgate_store::Store;
+use headgate_store::outbox::{Fate, Notice};
+use headgate_store::requests::{self, State};
+use headgate_tools::Gate;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use tokio::task::{AbortHandle, JoinSet};
-
-use crate::outbound::Courier;
-use crate::site::{Recipient, RecipientId};
-use crate::store::Store;
-use crate::store::outbox::{Fate, Notice};
-use crate::store::requests::{self, State};
-use crate::tools::Gate;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_mins(2);

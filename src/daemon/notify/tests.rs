@@ -1,15 +1,15 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use headgate_store::testing;
+use headgate_tool_tests::fixture::{Fixture, SITE};
+use headgate_tools::Settings;
 use http::{HeaderMap, StatusCode, Uri};
 use parking_lot::Mutex;
 use ring::hmac;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::store::testing;
-use crate::tools::Settings;
-use crate::tools::tests::fixture::{Fixture, SITE};
 
 const ALWAYS: &str =
     "[[alarm]]\nname = '온실 \"1\"'\nreading = 'House 1 air.humidity'\nabove = -1\nseverity = 'critical'\n";

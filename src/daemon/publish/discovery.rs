@@ -1,9 +1,9 @@
 //! Home Assistant's MQTT discovery. Everything is a sensor, so nothing there can switch anything.
 
+use headgate_site::{OutputKind, Publishing, Site};
 use serde::Serialize;
 
 use super::entity::{Entity, Source};
-use crate::site::{OutputKind, Publishing, Site};
 
 #[derive(Default, Serialize)]
 struct Config<'a> {

@@ -1,11 +1,12 @@
 //! What is published: one retained JSON topic for each output, measurement and alarm.
 
+use headgate_control::{Alarm, Commanded, Controller, Mono, Quality, StopScope};
 use headgate_hal::Reported;
+use headgate_site::{
+    AlarmId, MeasurementRef, Name, OutputId, OutputKind, Percent, Publishing, Severity, Site,
+};
+use headgate_store::outbox::AlarmFacts;
 use serde::Serialize;
-
-use crate::control::{Alarm, Commanded, Controller, Mono, Quality, StopScope};
-use crate::site::{AlarmId, MeasurementRef, Name, OutputId, OutputKind, Percent, Publishing, Severity, Site};
-use crate::store::outbox::AlarmFacts;
 
 const MOST_ALARMS_LISTED: usize = 50;
 

@@ -7,14 +7,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use entity::{Entity, State};
 use headgate_hal::{Fault, Link, Publication, Publisher};
+use headgate_site::{Publishing, Site};
+use headgate_store::published;
+use headgate_tools::{Context, Gate};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
-
-use crate::site::{Publishing, Site};
-use crate::store::published;
-use crate::tools::{Context, Gate};
-use entity::{Entity, State};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// The will of a connection that died unnoticed can come after its successor has said `online`.

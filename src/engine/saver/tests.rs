@@ -1,5 +1,6 @@
+use headgate_store::testing::{execute, fresh};
+
 use super::*;
-use crate::store::testing::{execute, fresh};
 
 fn stopped(scope: StopScope) -> Memory {
     Memory::halted(Stop { scope, by: Name::literal("Ana"), since: Timestamp::UNIX_EPOCH }, None, &[])

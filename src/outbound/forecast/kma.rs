@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use headgate_site::{ForecastSource, Position};
 use jiff::civil::DateTime;
 use jiff::tz::{self, Offset};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde::Deserialize;
 
 use super::{Conditions, ForecastError, get};
-use crate::site::{ForecastSource, Position};
 
 pub const ATTRIBUTION: &str =
     "Source: Korea Meteorological Administration (기상청), short-term forecast, through data.go.kr";

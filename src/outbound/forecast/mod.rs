@@ -6,6 +6,7 @@ mod open_meteo;
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_site::{ForecastSource, Position, WeatherService};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Mutex;
@@ -13,7 +14,6 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::{Destination, OutboundError, Request, Response};
-use crate::site::{ForecastSource, Position, WeatherService};
 
 const FRESH_FOR: Duration = Duration::from_mins(30);
 /// While the service fails, an older forecast serves for this long.

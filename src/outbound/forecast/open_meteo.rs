@@ -1,10 +1,10 @@
 //! Open-Meteo's forecast API.
 
+use headgate_site::{ForecastSource, Position};
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Conditions, ForecastError, get};
-use crate::site::{ForecastSource, Position};
 
 pub const ATTRIBUTION: &str = "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0";
 

@@ -1,6 +1,6 @@
 //! Cuts a long text into passages that can be cited alone.
 
-use crate::site::InputId;
+use headgate_site::InputId;
 
 /// In characters.
 const LONGEST_CHUNK: usize = 1200;

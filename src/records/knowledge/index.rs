@@ -1,11 +1,11 @@
 //! The FTS5 table `knowledge_words`. The library has one, and so has the manual.
 
+use headgate_site::Name;
+use headgate_store::StoreError;
 use rusqlite::{Connection, params};
 
 use super::Content;
-use crate::records::words;
-use crate::site::Name;
-use crate::store::StoreError;
+use crate::words;
 
 /// No typed word holds these, so a marked term never meets a plain one.
 pub const HEADING_MARK: char = '¶';

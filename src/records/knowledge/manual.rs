@@ -1,29 +1,42 @@
 //! Headgate's own manual. It is indexed in memory when it is first searched.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
+use headgate_site::Name;
+use headgate_store::StoreError;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::{Content, chunks, index};
-use crate::site::Name;
-use crate::store::StoreError;
 
-const PAGES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+/// A file's name in `docs/`, and its Markdown.
+pub type Page = (&'static str, &'static str);
 
+#[derive(Debug)]
 pub struct Manual {
+    pub pages: &'static [Page],
+    indexed: OnceLock<Result<Indexed, StoreError>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Indexed {
     /// Its row numbers are positions in `passages`.
     pub index: Mutex<Connection>,
     pub passages: Vec<Content>,
 }
 
-pub fn get() -> Result<&'static Manual, StoreError> {
-    static MANUAL: LazyLock<Result<Manual, StoreError>> = LazyLock::new(build);
-    MANUAL.as_ref().map_err(Clone::clone)
+impl Manual {
+    pub const fn of(pages: &'static [Page]) -> Self {
+        Self { pages, indexed: OnceLock::new() }
+    }
+
+    pub(super) fn indexed(&self) -> Result<&Indexed, StoreError> {
+        self.indexed.get_or_init(|| build(self.pages)).as_ref().map_err(Clone::clone)
+    }
 }
 
-fn build() -> Result<Manual, StoreError> {
-    let passages = PAGES.iter().flat_map(|(name, text)| {
+fn build(pages: &[Page]) -> Result<Indexed, StoreError> {
+    let passages = pages.iter().flat_map(|(name, text)| {
         chunks::of_markdown(text).into_iter().map(move |chunk| Content {
             heading: chunk.heading,
             text: chunk.text,
@@ -41,5 +54,5 @@ fn build() -> Result<Manual, StoreError> {
         index::put(&db, number, &index::terms_of(passage))?;
     }
     db.execute_batch("COMMIT")?;
-    Ok(Manual { index: Mutex::new(db), passages })
+    Ok(Indexed { index: Mutex::new(db), passages })
 }

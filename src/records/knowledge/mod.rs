@@ -6,15 +6,15 @@ mod manual;
 mod search;
 mod table;
 
+use headgate_site::{InputId, Name};
+use headgate_store::column::word_enum;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+pub use manual::Manual;
 pub use search::{Found, Question, search};
+use serde::{Deserialize, Serialize};
 pub use table::{Filter, TABLE, delete, get, insert, list, replace_chunks, same_note, shelved_since, update};
 
 use super::{Stamp, record_id};
-use crate::site::{InputId, Name};
-use crate::store::column::word_enum;
 
 record_id!(ItemId, SourceId);
 

@@ -4,13 +4,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use headgate_site::{Name, Site};
+use headgate_store::StoreError;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::{Content, Item, index, manual, table};
-use crate::records::words::Query;
-use crate::site::{Name, Site};
-use crate::store::StoreError;
+use super::{Content, Item, Manual, index, table};
+use crate::words::Query;
 
 /// So many of the rows with the rarest terms are read, and ranked in full.
 const CANDIDATES: usize = 50;
@@ -29,6 +29,7 @@ pub struct Question {
     pub reader: Name,
     /// As the reader sees it.
     pub site: Arc<Site>,
+    pub manual: &'static Manual,
     pub confirmed_only: bool,
     pub now: Timestamp,
     pub most: usize,
@@ -63,7 +64,7 @@ impl Shelf<'_> {
 
 /// The best first; and whether the tags were dropped, because nothing that may be cited has any of them.
 pub fn search(db: &Connection, question: &Question) -> Result<(Vec<Found>, bool), StoreError> {
-    let manual = manual::get()?;
+    let manual = question.manual.indexed()?;
     let manual_index = manual.index.lock();
     let (rows, hidden) = table::rows_and_hidden(db, question)?;
     let shelf = |db, rows, weight, hidden| Shelf { db, rows, weight, hidden, scope: HashSet::new() };

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use headgate_site::{InputId, Name};
+use headgate_store::StoreError;
+use headgate_store::column::{Json, Micros};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, params};
 
 use super::{Item, ItemId, Provenance, Question, SourceId, State, Visibility, index};
-use crate::site::{InputId, Name};
-use crate::store::StoreError;
-use crate::store::column::{Json, Micros};
 
 pub const TABLE: &str = "knowledge";
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use headgate_site::{Name, NameKey, Site, closest, is_invisible};
 use serde_json::{Value, json};
 
 use super::geometry::check_crs;
 use super::{DeviceId, Equipment, Facility, Fitting, Geometry, Map, MapError, Role, Shape};
-use crate::site::{Name, NameKey, Site, closest, is_invisible};
 
 const MOST_FEATURES: usize = 5000;
 const MOST_MISTAKES: usize = 20;

@@ -4,10 +4,9 @@ use geo::{
     Area, BooleanOps, Centroid, Coord, CoordsIter, Distance, Geodesic, InteriorPoint, Intersects, Length,
     MapCoords, MultiLineString, MultiPolygon, Orient, Point, RemoveRepeatedPoints, Validation,
 };
+use headgate_site::Position;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::site::Position;
 
 /// Checking an outline compares each edge with every other.
 const MOST_POINTS: usize = 2000;

@@ -1,13 +1,13 @@
 //! Map layers: where tiles come from, and the geocoder.
 
+use headgate_site::{Name, Position};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::MapError;
-use crate::records::{Record, record_id};
-use crate::site::{Name, Position};
-use crate::store::column::word_enum;
+use crate::{Record, record_id};
 
 const LONGEST_URL: usize = 1000;
 

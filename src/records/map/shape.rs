@@ -1,12 +1,12 @@
 //! What a shape stands for.
 
+use headgate_site::{InputId, Name, OutputId, PlaceId, Site};
+use headgate_store::StoreError;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::{Facility, Geometry};
-use crate::records::{self, Record, Row, record_id};
-use crate::site::{InputId, Name, OutputId, PlaceId, Site};
-use crate::store::StoreError;
+use crate::{self as records, Record, Row, record_id};
 
 record_id!(ShapeId);
 

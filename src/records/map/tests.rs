@@ -1,7 +1,7 @@
+use headgate_site::{Position, Site};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::site::{Position, Site};
 
 const BERLIN: Position = Position { latitude: 52.52, longitude: 13.40 };
 

@@ -1,11 +1,11 @@
 //! A plot's stages with their dates, and the edits that keep them in order. Errors are sentences.
 
+use headgate_site::Name;
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::{Plot, Transition};
-use crate::records::programs::{LONGEST_STAGE, MOST_STAGES, Recipe, Stage, StageKey};
-use crate::site::Name;
+use crate::programs::{LONGEST_STAGE, MOST_STAGES, Recipe, Stage, StageKey};
 
 const MOST_TRANSITIONS: usize = 500;
 

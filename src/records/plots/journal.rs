@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
+use headgate_site::{InputId, Name, OutputId, PlaceId};
+use headgate_store::column::word_enum;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::records::{Record, record_id};
-use crate::site::{Input, InputId, Name, Output, OutputId, PlaceId, Site};
-use crate::store::column::word_enum;
+use crate::{Record, record_id};
 
 pub const MOST_DAYS: i32 = 731;
 
@@ -125,38 +125,5 @@ impl Granularity {
             Self::Month => Some(date.first_of_month()),
             Self::All => None,
         }
-    }
-}
-
-impl Site {
-    /// For each measurement, the sensors of the narrowest level that has it: those in the place, or else
-    /// those that belong directly to a place around it.
-    pub fn sensors_for(&self, place: PlaceId) -> Vec<(&Input, &headgate_hal::Measurement)> {
-        let mut found: Vec<(&Input, &headgate_hal::Measurement)> = Vec::new();
-        for level in self.ancestry(Some(place)) {
-            let narrower = found.len();
-            let is_here =
-                |input: &&Input| input.place == Some(level.id) || self.is_within(input.place, place);
-            for input in self.inputs.iter().filter(is_here) {
-                for measurement in self.measurements(input) {
-                    let is_covered = found[..narrower].iter().any(|(other, known)| {
-                        known.name == measurement.name
-                            && self.is_soil_probe(other) == self.is_soil_probe(input)
-                    });
-                    if !is_covered {
-                        found.push((input, measurement));
-                    }
-                }
-            }
-        }
-        found
-    }
-
-    /// Those in the place, and those that belong directly to a place around it.
-    pub fn outputs_for(&self, place: PlaceId) -> impl Iterator<Item = &Output> {
-        self.outputs.iter().filter(move |output| {
-            self.is_within(output.place, place)
-                || output.place.is_some_and(|own| self.is_within(Some(place), own))
-        })
     }
 }

@@ -8,20 +8,19 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+pub use course::{Course, Dated, Move};
+use headgate_site::{Name, PlaceId};
+use headgate_store::StoreError;
+use headgate_store::column::word_enum;
 use jiff::civil::Date;
 use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-pub use course::{Course, Dated, Move};
 pub use steering::{Aim, Shift, is_daytime};
 
 use super::map::Geometry;
 use super::programs::{CropKind, Program, ProgramId, Stage, StageKey};
 use super::{Record, Row, record_id};
-use crate::site::{Name, PlaceId};
-use crate::store::StoreError;
-use crate::store::column::word_enum;
 
 record_id!(PlotId);
 

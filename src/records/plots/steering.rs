@@ -3,15 +3,15 @@
 use std::fmt;
 use std::time::Duration;
 
+use headgate_agronomy::sun::{Polar, SunDay};
+use headgate_control::ClimateTargets;
+use headgate_site::{FunctionId, LONGEST_NAME, Name, PlaceId, Site};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Course, Crops, Plot};
-use crate::agronomy::sun::{Polar, SunDay};
-use crate::control::ClimateTargets;
-use crate::records::programs::Recipe;
-use crate::site::{Function, FunctionId, LONGEST_NAME, Name, PlaceId, Rule, Site};
+use crate::programs::Recipe;
 
 /// A stage's figures are the middles of the coordinator's guide ranges, which reach this far either way.
 const TEMPERATURE_REACH: f64 = 5.0;
@@ -95,16 +95,6 @@ impl Candidate<'_> {
         let source =
             Name::new(&format!("{source:.LONGEST_NAME$}")).unwrap_or_else(|_| self.plot.name.clone());
         targets.iter().any(Option::is_some).then_some(Aim { source, temp_day, temp_night, rh, vpd })
-    }
-}
-
-impl Site {
-    /// Each with its place. One that has none follows no plot.
-    pub fn coordinators(&self) -> impl Iterator<Item = (&Function, Option<PlaceId>)> {
-        self.functions.iter().filter_map(|function| match &function.rule {
-            Rule::Coordinator(own) => Some((function, own.place)),
-            _ => None,
-        })
     }
 }
 

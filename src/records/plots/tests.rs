@@ -1,8 +1,8 @@
+use headgate_site::{Position, Site};
 use jiff::civil::date;
 
 use super::*;
-use crate::records::programs::Recipe;
-use crate::site::{Position, Site};
+use crate::programs::Recipe;
 
 fn recipe() -> Recipe {
     let stage = |name, days| {

@@ -2,14 +2,13 @@
 
 mod recipe;
 
+use headgate_site::Name;
+use headgate_store::column::word_enum;
+pub use recipe::{LONGEST_STAGE, MOST_STAGES, Recipe, ResourceRole, Stage, StageKey, TargetDef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use recipe::{LONGEST_STAGE, MOST_STAGES, Recipe, ResourceRole, Stage, StageKey, TargetDef};
-
 use super::{Record, Stamp, record_id};
-use crate::site::Name;
-use crate::store::column::word_enum;
 
 record_id!(ProgramId);
 

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use headgate_site::{Name, NameKey};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::site::{Name, NameKey};
-use crate::store::column::word_enum;
 
 pub const MOST_STAGES: usize = 50;
 /// In days.

@@ -6,14 +6,12 @@ pub mod table;
 mod tests;
 mod timing;
 
+use headgate_site::{InputId, Name, OutputId, PlaceId, Site, id_type};
+use headgate_store::column::word_enum;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 pub use reservation::{Firing, FiringOutcome, GRACE, Reservation, Run, Step};
+use serde::{Deserialize, Serialize};
 pub use timing::{At, Every, Repeat, SolarEvent, Timing, TimingError};
-
-use crate::site::{InputId, Name, OutputId, PlaceId, Site, id_type};
-use crate::store::column::word_enum;
 
 id_type!(JobId);
 

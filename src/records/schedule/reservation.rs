@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use headgate_control::ClockTrust;
+use headgate_site::{Name, OutputId, Percent, Site};
+use headgate_store::column::word_enum;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, JobState, Task};
-use crate::control::ClockTrust;
-use crate::site::{Name, OutputId, Percent, Site};
-use crate::store::column::word_enum;
 
 /// A time that is noticed later than this is missed.
 pub const GRACE: SignedDuration = SignedDuration::from_secs(60);

@@ -1,12 +1,12 @@
 //! The `jobs` table.
 
+use headgate_store::StoreError;
+use headgate_store::column::{Json, Micros};
 use jiff::ToSpan;
 use jiff::civil::Date;
 use rusqlite::{Connection, Params, params};
 
 use super::{Job, JobId, JobKind, JobState};
-use crate::store::StoreError;
-use crate::store::column::{Json, Micros};
 
 /// Beyond this many, the oldest of those that are over go.
 const MOST_KEPT: u32 = 5000;

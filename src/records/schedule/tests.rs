@@ -1,8 +1,8 @@
+use headgate_control::{ClockTrust, Voucher};
+use headgate_site::Position;
 use jiff::tz::TimeZone;
 
 use super::*;
-use crate::control::{ClockTrust, Voucher};
-use crate::site::Position;
 
 const TRUSTED: ClockTrust = ClockTrust::Vouched(Voucher::Ntp);
 

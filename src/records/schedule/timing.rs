@@ -4,13 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use headgate_agronomy::sun::SunDay;
+use headgate_site::{DAY, Site, TimeOfDay, Weekday, duration};
+use headgate_store::column::word_enum;
 use jiff::civil::{Date, Time};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
-
-use crate::agronomy::sun::SunDay;
-use crate::site::{DAY, Site, TimeOfDay, Weekday, duration};
-use crate::store::column::word_enum;
 
 const LONGEST_SERIES_DAYS: i32 = 366;
 const FURTHEST_START_DAYS: i32 = 5 * 366;

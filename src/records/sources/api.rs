@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use headgate_site::Position;
 use serde::{Deserialize, Serialize};
 
 use super::address::KEY_SLOT;
 use super::fetch::off_thread;
 use super::presets::Preset;
 use super::{Address, Answer, Credentials, SourceError, answer, document};
-use crate::records::knowledge::chunks::{self, Chunk};
-use crate::site::Position;
+use crate::knowledge::chunks::{self, Chunk};
 
 const LARGEST_ANSWER: usize = 4 << 20;
 /// Of each operation. The rest can still be asked for.

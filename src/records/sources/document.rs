@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fetch::off_thread;
 use super::{Address, Credentials, SourceError, html, pdf};
-use crate::records::knowledge::chunks::{self, Chunk};
+use crate::knowledge::chunks::{self, Chunk};
 
 pub const LARGEST_FILE: usize = 10 << 20;
 /// Indexing it keeps other writes waiting.

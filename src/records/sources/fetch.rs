@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use headgate_outbound::{Destination, Request};
 use http::header::CONTENT_TYPE;
 use http::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,6 @@ use tokio::sync::Semaphore;
 
 use super::address::KEY_SLOT;
 use super::{Address, SourceError};
-use crate::outbound::{Destination, Request};
 
 const WITHIN: Duration = Duration::from_secs(20);
 /// A shorter one could not be blotted out of answers without spoiling them.

@@ -17,18 +17,17 @@ mod tests;
 
 use std::time::Duration;
 
-use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-
 pub use address::Address;
 pub use answer::{Answer, Fields};
 pub use fetch::Credentials;
+use headgate_site::Name;
+use headgate_store::StoreError;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 
 use super::knowledge::chunks::Chunk;
 use super::knowledge::{self, Content, ContentKind, Item, Provenance, SourceId};
 use super::{Record, Stamp};
-use crate::site::Name;
-use crate::store::StoreError;
 
 /// Why a source cannot be read, in words for its owner. It never holds a key.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -1,10 +1,10 @@
 //! A table's numbers, with a decimal point or a decimal comma.
 
+use headgate_store::column::word_enum;
 use serde_json::Value;
 
 use super::SourceError;
 use super::table::Line;
-use crate::store::column::word_enum;
 
 word_enum!(Decimal, "a decimal mark" {
     Point = "point",

@@ -1,9 +1,10 @@
 //! Public services and tables that Headgate knows. docs/sources.md says where these facts come from.
 
+use headgate_store::column::word_enum;
+
 use super::answer::plain;
 use super::api::Operation;
 use super::{Address, Answer, Fields, SourceError};
-use crate::store::column::word_enum;
 
 word_enum!(Preset, "a preset" {
     OpenMeteo = "open_meteo",

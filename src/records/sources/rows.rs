@@ -1,14 +1,14 @@
 //! The rows of reference tables, kept for searching.
 
+use headgate_site::NameKey;
+use headgate_store::StoreError;
+use headgate_store::column::Json;
 use rusqlite::{Connection, params};
 use serde_json::Value;
 
 use super::answer::plain;
-use crate::records::knowledge::SourceId;
-use crate::records::words::{self, Query};
-use crate::site::NameKey;
-use crate::store::StoreError;
-use crate::store::column::Json;
+use crate::knowledge::SourceId;
+use crate::words::{self, Query};
 
 pub fn insert(db: &Connection, source: SourceId, rows: &[Vec<Value>]) -> Result<(), StoreError> {
     let mut insert =

@@ -1,12 +1,12 @@
 //! How each source's last sync went.
 
+use headgate_store::StoreError;
+use headgate_store::column::Micros;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::SourceError;
-use crate::records::knowledge::SourceId;
-use crate::store::StoreError;
-use crate::store::column::Micros;
+use crate::knowledge::SourceId;
 
 pub struct LastSync {
     pub tried: Timestamp,

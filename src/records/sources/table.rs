@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use headgate_site::NameKey;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use super::numbers::Decimal;
 use super::{SourceError, numbers};
-use crate::site::NameKey;
 
 const MOST_ROWS: usize = 20_000;
 const MOST_COLUMNS: usize = 200;

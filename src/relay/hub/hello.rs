@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use rustls::server::{Acceptor, ClientHello};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::relay::SiteName;
-use crate::relay::handshake::PROTOCOL;
+use crate::SiteName;
+use crate::handshake::PROTOCOL;
 
 /// A browser's, with a post-quantum key, is about 2 KiB.
 pub const LARGEST: usize = 16 << 10;

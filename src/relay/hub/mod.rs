@@ -13,6 +13,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::serve::Listener;
+use headgate_net::{Seat, Seats};
+use headgate_store::{Folder, FolderLock};
+use hello::Wanted;
+pub use register::{Listed, add, list, revoke};
+use roster::Roster;
 use rustls::ServerConfig;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -21,14 +26,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
-pub use register::{Listed, add, list, revoke};
-
 use super::handshake::{Greeting, PROTOCOL, Purpose, Verdict};
 use super::link;
-use crate::net::{Seat, Seats};
-use crate::store::{Folder, FolderLock};
-use hello::Wanted;
-use roster::Roster;
 
 /// Connections that have yet to say what they want, or to show a token.
 const MOST_STRANGERS: usize = 4096;

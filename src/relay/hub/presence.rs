@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use headgate_outbound::{Destination, Request};
+use headgate_store::Folder;
 use jiff::{Timestamp, Unit};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
@@ -11,9 +13,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::roster::{Roster, Standing};
-use crate::outbound::{Destination, Request};
-use crate::relay::{SiteName, files};
-use crate::store::Folder;
+use crate::{SiteName, files};
 
 const FILE: &str = "relay-presence.json";
 const RETRY_AFTER: Duration = Duration::from_secs(60);

@@ -5,15 +5,15 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use headgate_net::tls::Certificate;
+use headgate_store::{Folder, StoreError};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::presence;
-use crate::net::tls::Certificate;
-use crate::relay::ticket::Token;
-use crate::relay::{Endpoint, SiteName, Ticket, files};
-use crate::store::{Folder, StoreError};
+use crate::ticket::Token;
+use crate::{Endpoint, SiteName, Ticket, files};
 
 const SITES: &str = "relay-sites.json";
 const CERTIFICATE: &str = "relay-identity.pem";

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use anyhow::Result;
+use headgate_net::{Seat, Seats};
+use headgate_store::Folder;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use url::Url;
 
 use super::register::{self, Entry, Sites};
-use crate::net::{Seat, Seats};
-use crate::relay::SiteName;
-use crate::relay::files::{Stamp, off_thread};
-use crate::relay::handshake::{Greeting, Verdict};
-use crate::relay::link::Order;
-use crate::store::Folder;
+use crate::SiteName;
+use crate::files::{Stamp, off_thread};
+use crate::handshake::{Greeting, Verdict};
+use crate::link::Order;
 
 /// Of one site. Below the 256 streams that yamux lets go unanswered.
 const MOST_VISITORS: usize = 192;

@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
 use super::roster::Admitted;
-use crate::relay::link;
+use crate::link;
 
 const OPEN_WITHIN: Duration = Duration::from_secs(10);
 /// Closing while the visitor still sends would reset the connection, and lose the site's last words.

@@ -7,6 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result};
 use async_trait::async_trait;
 use futures_util::StreamExt;
+use headgate_net::tls::provider;
+use headgate_store::Folder;
 use parking_lot::Mutex;
 use rustls::{ClientConfig, ServerConfig};
 use rustls_acme::acme::{ACME_TLS_ALPN_NAME, Account, Directory};
@@ -18,9 +20,7 @@ use tokio_rustls::TlsAcceptor;
 use url::Url;
 
 use super::dial::ANSWER_WITHIN;
-use crate::net::tls::provider;
-use crate::relay::{SiteName, files};
-use crate::store::Folder;
+use crate::{SiteName, files};
 
 const FILE: &str = "relay-acme.json";
 /// The library turns the date of renewal into a timer once, and a Pi's clock may be wrong when it does.

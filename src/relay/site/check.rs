@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result, ensure};
+use headgate_store::Folder;
 use jiff::Timestamp;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -13,8 +14,7 @@ use tokio_rustls::TlsConnector;
 use super::acme::Saved;
 use super::dial::{self, ANSWER_WITHIN, Refused};
 use super::{CertificateSource, Enrolment};
-use crate::relay::Ticket;
-use crate::store::Folder;
+use crate::Ticket;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

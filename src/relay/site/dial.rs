@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use headgate_net::Seats;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpStream, lookup_host};
 use tokio::sync::watch;
@@ -13,10 +14,9 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-use crate::net::Seats;
-use crate::relay::Ticket;
-use crate::relay::handshake::{Greeting, PROTOCOL, Purpose, Verdict};
-use crate::relay::link::{self, Stream};
+use crate::Ticket;
+use crate::handshake::{Greeting, PROTOCOL, Purpose, Verdict};
+use crate::link::{self, Stream};
 
 /// Past the kernel's second retry, after which it would wait too long for a relay that has come back.
 const CONNECT_WITHIN: Duration = Duration::from_millis(3500);

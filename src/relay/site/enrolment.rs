@@ -5,15 +5,15 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use headgate_net::tls::Certificate;
+use headgate_store::Folder;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::server::ParsedCertificate;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::net::tls::Certificate;
-use crate::relay::{Ticket, files};
-use crate::store::Folder;
+use crate::{Ticket, files};
 
 const FILE: &str = "relay.json";
 

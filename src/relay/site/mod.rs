@@ -11,6 +11,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+pub use check::{Finding, Link, check};
+pub use dial::{Refused, hold, verify};
+pub use enrolment::{CertificateSource, Enrolment};
+use headgate_net::tls::{Certificate, provider};
+use headgate_store::Folder;
 use parking_lot::RwLock;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_acme::acme::ACME_TLS_ALPN_NAME;
@@ -20,15 +25,9 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
-pub use check::{Finding, Link, check};
-pub use dial::{Refused, hold, verify};
-pub use enrolment::{CertificateSource, Enrolment};
-
 use super::Ticket;
 use super::files::{Stamp, off_thread};
 use super::link::Stream;
-use crate::net::tls::{Certificate, provider};
-use crate::store::Folder;
 
 const HANDSHAKE_WITHIN: Duration = Duration::from_secs(10);
 

@@ -8,6 +8,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_net::tls::provider;
+use headgate_store::Folder;
 use rustls::{ClientConfig, ClientConnection, RootCertStore};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
@@ -18,8 +20,6 @@ use tokio::time::timeout;
 use super::Ticket;
 use super::hub::{self, Relay, hello};
 use super::site;
-use crate::net::tls::provider;
-use crate::store::Folder;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

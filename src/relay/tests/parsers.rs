@@ -1,9 +1,9 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::relay::handshake::{Greeting, Purpose};
-use crate::relay::ticket::Token;
-use crate::relay::{Endpoint, SiteName};
+use crate::handshake::{Greeting, Purpose};
+use crate::ticket::Token;
+use crate::{Endpoint, SiteName};
 
 /// Noise, or `good` with bytes changed, cut off or added.
 fn spoil(random: &mut Rng, good: &[u8]) -> Vec<u8> {

@@ -2,7 +2,7 @@ use tokio::io::{copy_bidirectional, duplex};
 use tokio::time::{Instant, sleep};
 
 use super::*;
-use crate::relay::link::{self, Lost};
+use crate::link::{self, Lost};
 
 #[tokio::test(start_paused = true)]
 async fn an_idle_link_lasts_and_both_ends_miss_a_dead_one_within_30_s() {

@@ -2,7 +2,7 @@ use axum::Json;
 use serde_json::Value;
 
 use super::*;
-use crate::relay::site::Refused;
+use crate::site::Refused;
 
 #[tokio::test]
 async fn each_visitor_reaches_the_site_it_names_with_its_own_address_and_its_bytes_unchanged() {

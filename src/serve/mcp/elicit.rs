@@ -3,6 +3,10 @@
 
 use std::time::Duration;
 
+use headgate_access::KeyInfo;
+use headgate_store::audit::Door;
+use headgate_tools::system::{Decision, RespondToConfirmation, WaitForConfirmation};
+use headgate_tools::{Caller, Object, ReasonCode, Reply, Tool};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ClientResult, ElicitRequest, ElicitResult, InputRequest,
     InputRequiredResult, ProtocolVersion, ServerRequest,
@@ -14,10 +18,6 @@ use serde_json::{Value, json};
 
 use super::question::{Answer, Call, Mode, Question};
 use super::{Connection, Handler, result_of};
-use crate::access::KeyInfo;
-use crate::store::audit::Door;
-use crate::tools::system::{Decision, RespondToConfirmation, WaitForConfirmation};
-use crate::tools::{Caller, Object, ReasonCode, Reply, Tool};
 
 /// Far fewer than the requests that a connection may have open, or nobody would read the answers.
 pub const MOST_PROMPTS: usize = 8;

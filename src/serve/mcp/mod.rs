@@ -6,6 +6,9 @@ mod question;
 pub mod socket;
 mod unanswered;
 
+use headgate_access::{Identity, Switch};
+use headgate_store::audit::Door;
+use headgate_tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, Reply, SWITCHED_OFF};
 use http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode, Implementation,
@@ -14,13 +17,9 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, watch};
-
 pub use unanswered::farewell;
 
 use super::VERSION;
-use crate::access::{Identity, Switch};
-use crate::store::audit::Door;
-use crate::tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, Reply, SWITCHED_OFF};
 
 pub const LARGEST_MESSAGE: usize = 4 << 20;
 /// On one stdio connection. Further requests wait their turn.

@@ -3,6 +3,11 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use headgate_access::KeyId;
+use headgate_store::column::word_enum;
+use headgate_store::requests::RequestId;
+use headgate_tools::system::Decision;
+use headgate_tools::{Object, Preview, Reply};
 use ring::hmac;
 use rmcp::model::{
     ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationCapability,
@@ -10,12 +15,6 @@ use rmcp::model::{
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use crate::access::KeyId;
-use crate::store::column::word_enum;
-use crate::store::requests::RequestId;
-use crate::tools::system::Decision;
-use crate::tools::{Object, Preview, Reply};
 
 const FIELD: &str = "approve";
 

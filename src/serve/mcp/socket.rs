@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use headgate_store::Folder;
+use headgate_tools::Gate;
 use rmcp::ServiceExt;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
@@ -11,10 +13,8 @@ use tokio::time::timeout;
 use super::lines::Lines;
 use super::unanswered::Unanswered;
 use super::{Handler, UNKNOWN_KEY};
-use crate::serve::accept::accept;
-use crate::serve::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
-use crate::store::Folder;
-use crate::tools::Gate;
+use crate::accept::accept;
+use crate::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
 
 pub const WELCOME: &str = "ok";
 pub const GREET_WITHIN: Duration = Duration::from_secs(10);

@@ -5,10 +5,10 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 
 use anyhow::{Context, anyhow, ensure};
+use headgate_store::Folder;
 
-use crate::serve::mcp::socket::{GREET_WITHIN, WELCOME};
-use crate::serve::{mcp, unix};
-use crate::store::Folder;
+use crate::mcp::socket::{GREET_WITHIN, WELCOME};
+use crate::{mcp, unix};
 
 const GONE: &str = "Headgate has closed the connection";
 

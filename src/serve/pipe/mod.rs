@@ -7,7 +7,7 @@ pub(super) mod remote;
 
 use std::io::{stdin, stdout};
 
-use crate::store::Folder;
+use headgate_store::Folder;
 
 /// To the daemon of `folder`, through its MCP socket. Blocks, and needs no runtime.
 pub fn local(folder: &Folder, key: &str) -> anyhow::Result<()> {

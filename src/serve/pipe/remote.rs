@@ -18,10 +18,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::serve::mcp::lines::Head;
-use crate::serve::mcp::{MOST_AT_ONCE, UNKNOWN_KEY};
-use crate::serve::tls::{self, Fingerprint};
-use crate::serve::web::{HEADERS_WITHIN, Refusal, is_loopback};
+use crate::mcp::lines::Head;
+use crate::mcp::{MOST_AT_ONCE, UNKNOWN_KEY};
+use crate::tls::{self, Fingerprint};
+use crate::web::{HEADERS_WITHIN, Refusal, is_loopback};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const ANSWER_WITHIN: Duration = Duration::from_mins(2);

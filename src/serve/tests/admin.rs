@@ -1,14 +1,14 @@
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 
+use headgate_site::file::LARGEST_FILE;
+use headgate_tool_tests::fixture::SITE;
+use headgate_tools::Object;
 use tokio::task::block_in_place;
 
 use super::*;
-use crate::serve::admin::{Client, LONGEST_LINE};
-use crate::serve::unix::{self, MOST_CONNECTIONS};
-use crate::site::file::LARGEST_FILE;
-use crate::tools::Object;
-use crate::tools::tests::fixture::SITE;
+use crate::admin::{Client, LONGEST_LINE};
+use crate::unix::{self, MOST_CONNECTIONS};
 
 fn call(client: &mut Client, tool: &str, arguments: Value) -> std::io::Result<Value> {
     block_in_place(|| client.call(tool, serde_json::from_value(arguments).unwrap())).map(Value::from)

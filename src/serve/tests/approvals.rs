@@ -1,5 +1,6 @@
+use headgate_tool_tests::fixture::SITE;
+
 use super::*;
-use crate::tools::tests::fixture::SITE;
 
 async fn ask(served: &Served, arguments: Value) -> String {
     let reply = served

@@ -3,7 +3,7 @@ use tokio::net::UnixStream;
 
 use super::stdio::Connection;
 use super::*;
-use crate::serve::mcp::socket::converse_with;
+use crate::mcp::socket::converse_with;
 
 const NOTHING: [&str; 0] = [];
 
@@ -232,7 +232,7 @@ async fn over_http_the_client_is_sent_to_the_page_and_learns_what_was_decided_th
     let opened = answering(&message, &asked, &yes());
     let reject = async {
         time::sleep(Duration::from_millis(200)).await;
-        served.site.decide(&crate::tools::tests::fixture::person(), "reject", &request).await
+        served.site.decide(&headgate_tool_tests::fixture::person(), "reject", &request).await
     };
     let (reply, _) = tokio::join!(served.over_http(&served.key, &opened), reject);
     assert_eq!((state_of(&reply), served.site.on().len()), ("approval_rejected", 0));

@@ -1,9 +1,10 @@
 //! The limits of the sockets, and what a client in a tight loop meets.
 
+use headgate_store::testing::count;
+
 use super::stdio::Connection;
 use super::*;
-use crate::serve::unix::MOST_CONNECTIONS;
-use crate::store::testing::count;
+use crate::unix::MOST_CONNECTIONS;
 
 #[tokio::test]
 async fn a_reader_in_a_tight_loop_is_served_and_a_refused_writer_cannot_flood_the_write_audit() {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::serve::mcp::LARGEST_MESSAGE;
+use crate::mcp::LARGEST_MESSAGE;
 
 impl Served {
     async fn ask(&self, version: &str, method: &str, params: Value) -> Value {

@@ -20,6 +20,9 @@ mod web;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use headgate_relay::Loopback;
+use headgate_store::Folder;
+use headgate_tool_tests::fixture::Fixture;
 use http::uri::Scheme;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -27,9 +30,6 @@ use tokio::net::TcpStream;
 use tokio::time;
 
 use super::{Doors, Port};
-use crate::relay::Loopback;
-use crate::store::Folder;
-use crate::tools::tests::fixture::Fixture;
 
 const MODERN: &str = "2026-07-28";
 const LEGACY: &str = "2025-06-18";

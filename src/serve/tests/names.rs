@@ -1,7 +1,7 @@
 use http::HeaderMap;
 use http::header::{HOST, ORIGIN};
 
-use crate::serve::Address;
+use crate::Address;
 
 const LOOPBACK: &str = "127.0.0.1:5700";
 const ONE_INTERFACE: &str = "192.0.2.7:5700";

@@ -1,10 +1,10 @@
 use std::collections::HashMap;
 
+use headgate_access::{Permission, Proof};
 use jiff::{Timestamp, ToSpan};
 
 use super::browser::{Browser, encode};
 use super::*;
-use crate::access::{Permission, Proof};
 
 const REDIRECT: &str = "https://assistant.example/callback";
 /// The example of RFC 7636.

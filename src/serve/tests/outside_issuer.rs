@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use axum::response::IntoResponse;
+use headgate_access::jwt::testing::Signer;
+use headgate_tool_tests::fixture::SITE;
 use parking_lot::Mutex;
 
 use super::*;
-use crate::access::jwt::testing::Signer;
-use crate::tools::tests::fixture::SITE;
 
 struct Issuer {
     url: String,

@@ -2,10 +2,10 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use super::*;
-use crate::serve::Fingerprint;
-use crate::serve::mcp::UNKNOWN_KEY;
-use crate::serve::pipe::remote;
-use crate::serve::tls::Certificate;
+use crate::Fingerprint;
+use crate::mcp::UNKNOWN_KEY;
+use crate::pipe::remote;
+use crate::tls::Certificate;
 
 async fn pipe(url: &str, key: &str, pin: Option<Fingerprint>, input: String) -> Result<Vec<u8>, String> {
     let mut output = Vec::new();

@@ -1,9 +1,9 @@
+use headgate_access::Access;
 use jiff::{Timestamp, ToSpan};
 use unicode_normalization::UnicodeNormalization;
 
 use super::browser::{PASSWORD, encode};
 use super::*;
-use crate::access::Access;
 
 const OTHER: &str = "a second long password";
 
@@ -57,7 +57,7 @@ async fn behind_https_the_cookie_is_secure_and_links_keep_the_prefix() {
     served.signed_in("admin", "").await;
     served
         .site
-        .apply(&format!("public_url = \"https://farm.example/gate\"\n{}", crate::tools::tests::fixture::SITE))
+        .apply(&format!("public_url = \"https://farm.example/gate\"\n{}", headgate_tool_tests::fixture::SITE))
         .await;
     let form = encode(&[("user", "admin"), ("password", PASSWORD)]);
     let answer = served

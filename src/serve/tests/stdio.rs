@@ -5,8 +5,8 @@ use tokio::net::UnixStream;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::*;
-use crate::serve::mcp::{LARGEST_MESSAGE, UNKNOWN_KEY};
-use crate::serve::pipe::local;
+use crate::mcp::{LARGEST_MESSAGE, UNKNOWN_KEY};
+use crate::pipe::local;
 
 type Piped = (Result<(), String>, Vec<u8>);
 

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
+use headgate_relay::site::Enrolment;
 use tokio::net::TcpSocket;
 use tokio_rustls::TlsConnector;
 
 use super::browser::PASSWORD;
 use super::*;
-use crate::relay::site::Enrolment;
-use crate::serve::Fingerprint;
-use crate::serve::web::MOST_CONNECTIONS_EACH;
+use crate::Fingerprint;
+use crate::web::MOST_CONNECTIONS_EACH;
 
 pub async fn exchange(relay: &Loopback, request: &str) -> Option<String> {
     let stream = TcpStream::connect(relay.ticket.relay.to_string()).await.unwrap();

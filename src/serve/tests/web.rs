@@ -1,6 +1,7 @@
+use headgate_tool_tests::fixture::SITE;
+
 use super::*;
-use crate::serve::web::MOST_CONNECTIONS;
-use crate::tools::tests::fixture::SITE;
+use crate::web::MOST_CONNECTIONS;
 
 #[tokio::test]
 async fn health_needs_no_key_and_says_nothing_of_the_site() {

@@ -3,20 +3,20 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use headgate_site::file::host_and_port;
 use http::header::{HOST, ORIGIN};
 use http::uri::{Authority, Scheme};
 use http::{HeaderMap, Uri};
 
 use super::Base;
-use crate::site::file::host_and_port;
 
 /// Where the daemon listens.
 #[derive(Clone, Debug)]
 pub struct Address {
-    pub(in crate::serve) socket: SocketAddr,
-    pub(in crate::serve) scheme: Scheme,
+    pub(crate) socket: SocketAddr,
+    pub(crate) scheme: Scheme,
     /// The machine's name, in lower case.
-    pub(in crate::serve) machine: String,
+    pub(crate) machine: String,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -43,12 +43,12 @@ impl Address {
         }
     }
 
-    pub(in crate::serve) fn is_secure(&self) -> bool {
+    pub(crate) fn is_secure(&self) -> bool {
         self.scheme == Scheme::HTTPS
     }
 
     /// For a generated certificate.
-    pub(in crate::serve) fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         let mut names = vec!["localhost".to_owned(), "127.0.0.1".to_owned(), "::1".to_owned()];
         names.extend([self.machine.clone(), format!("{}.local", self.machine)]);
         names.extend((!self.is_everywhere()).then(|| self.socket.ip().to_string()));
@@ -57,11 +57,7 @@ impl Address {
     }
 
     /// The port in `Host` is free, since a tunnel or a router may forward another one.
-    pub(in crate::serve) fn check(
-        &self,
-        headers: &HeaderMap,
-        public_url: Option<&str>,
-    ) -> Result<Base, Foreign> {
+    pub(crate) fn check(&self, headers: &HeaderMap, public_url: Option<&str>) -> Result<Base, Foreign> {
         let public = || Origin::of_url(public_url?);
         let mut hosts = headers.get_all(HOST).iter();
         let (Some(host), None) = (hosts.next(), hosts.next()) else { return Err(Foreign::Host) };

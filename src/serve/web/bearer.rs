@@ -1,16 +1,16 @@
 //! Finds the assistant behind a key or a token. It never looks at a cookie, and never finds a person.
 
 use axum::response::{IntoResponse, Response};
+use headgate_access::jwt::{IssuerError, TrustedIssuer};
+use headgate_access::{AccessError, Identity, Scopes};
+use headgate_tools::Gate;
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 
 use super::{Base, refuse};
-use crate::access::jwt::{IssuerError, TrustedIssuer};
-use crate::access::{AccessError, Identity, Scopes};
-use crate::serve::mcp::UNKNOWN_KEY;
-use crate::tools::Gate;
+use crate::mcp::UNKNOWN_KEY;
 
 /// Keeps the outside issuer's keys, so the doors share one.
 pub struct Authenticator {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
+use headgate_tools::Gate;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::bearer::Authenticator;
 use super::body;
-use crate::serve::mcp::{Handler, LARGEST_MESSAGE};
-use crate::tools::Gate;
+use crate::mcp::{Handler, LARGEST_MESSAGE};
 
 pub struct Endpoint {
     authenticator: Arc<Authenticator>,

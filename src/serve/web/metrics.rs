@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
+use headgate_access::{Permission, Switch};
+use headgate_control::{Commanded, Controller, Mono, StopScope};
 use headgate_hal::Reported;
+use headgate_site::Severity;
+use headgate_tools::{Context, Gate, SWITCHED_OFF};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
 
 use super::bearer::Authenticator;
 use super::{VERSION, refuse};
-use crate::access::{Permission, Switch};
-use crate::control::{Commanded, Controller, Mono, StopScope};
-use crate::site::Severity;
-use crate::tools::{Context, Gate, SWITCHED_OFF};
 
 const FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
 

@@ -14,25 +14,24 @@ pub(super) mod tunnel;
 
 use std::sync::Arc;
 
+pub use address::{Address, is_loopback};
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
-use http::StatusCode;
-use serde::{Deserialize, Serialize};
-
-pub use address::{Address, is_loopback};
 pub use base::{Base, Peer};
+use headgate_access::Switch;
+use headgate_engine::Engine;
+use headgate_tools::{Gate, SWITCHED_OFF};
+use http::StatusCode;
 pub use port::Port;
 pub(super) use port::{HEADERS_WITHIN, serve};
 #[cfg(test)]
 pub use port::{MOST_CONNECTIONS, MOST_CONNECTIONS_EACH};
+use serde::{Deserialize, Serialize};
 
 use super::VERSION;
-use crate::access::Switch;
-use crate::engine::Engine;
-use crate::tools::{Gate, SWITCHED_OFF};
 
 pub fn router(gate: &Gate, address: Address) -> Router {
     let engine = gate.context().engine.clone();

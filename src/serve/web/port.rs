@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
+use headgate_net::Seats;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -18,8 +19,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
 use super::{Address, Peer, Refusal};
-use crate::net::Seats;
-use crate::serve::accept::accept_seated;
+use crate::accept::accept_seated;
 
 /// With both sockets' connections, this leaves room for the devices and the database in the usual 1,024 files.
 pub const MOST_CONNECTIONS: usize = 512;
@@ -34,7 +34,7 @@ const LARGEST_HEADERS: usize = 64 << 10;
 /// Bound, so that its number is known, and refusing connections until the doors open.
 pub struct Port {
     socket: TcpSocket,
-    pub(in crate::serve) address: Address,
+    pub(crate) address: Address,
 }
 
 impl Port {
@@ -55,7 +55,7 @@ impl Port {
         &self.address
     }
 
-    pub(in crate::serve) fn listen(self) -> anyhow::Result<TcpListener> {
+    pub(crate) fn listen(self) -> anyhow::Result<TcpListener> {
         self.socket.listen(1024).with_context(|| cannot_listen(self.address.socket))
     }
 }

@@ -7,6 +7,9 @@ use axum::extract::{Query, Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use headgate_access::Module;
+use headgate_store::audit::Door;
+use headgate_tools::{Caller, Gate, Object, ReasonCode, all};
 use http::StatusCode;
 use http::request::Parts;
 use rmcp::model::ProtocolVersion;
@@ -17,11 +20,8 @@ use serde_json::{Value, json};
 use super::bearer::{Authenticator, Challenge};
 use super::console::{Person, Visit};
 use super::{Base, body, refuse};
-use crate::access::Module;
-use crate::serve::VERSION;
-use crate::serve::mcp::{LARGEST_MESSAGE, describe, result_of};
-use crate::store::audit::Door;
-use crate::tools::{Caller, Gate, Object, ReasonCode, all};
+use crate::VERSION;
+use crate::mcp::{LARGEST_MESSAGE, describe, result_of};
 
 const OPENAPI: &str = "/mcp/openapi.json";
 

@@ -6,6 +6,9 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::Response;
+use headgate_relay::Ticket;
+use headgate_relay::site::{Visit, attend};
+use headgate_tools::Context;
 use http::StatusCode;
 use http::header::HOST;
 use http::uri::Authority;
@@ -13,9 +16,6 @@ use http::uri::Authority;
 use super::address::Foreign;
 use super::port::answer_requests;
 use super::{Peer, refuse};
-use crate::relay::Ticket;
-use crate::relay::site::{Visit, attend};
-use crate::tools::Context;
 
 /// On a request that came through the relay: the site's address there, which stands for `public_url`.
 #[derive(Clone)]

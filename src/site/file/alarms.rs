@@ -6,7 +6,7 @@ use super::MOST_OF_A_KIND;
 use super::names::{Names, SpareIds};
 use super::settings::{Describer, Settings, Value};
 use super::table::{Field, Table};
-use crate::site::{AlarmId, AlarmRule, DAY, Input, Name, Severity, Site};
+use crate::{AlarmId, AlarmRule, DAY, Input, Name, Severity, Site};
 
 const KEYS: &[&str] = &["name", "reading", "above", "below", "delay", "hysteresis", "latch", "severity"];
 const LARGEST: f64 = 1e12;

@@ -14,7 +14,7 @@ use super::pins::{Pins, chip_of};
 use super::profiles::Profiles;
 use super::table::{Field, Table};
 use super::values::name_at;
-use crate::site::{Board, Bus, Name, Site};
+use crate::{Board, Bus, Name, Site};
 
 pub const KEYS: &[&str] = &["profile", "bus", "unit", "topic", "chip"];
 

@@ -13,7 +13,7 @@ use super::MOST_OF_A_KIND;
 use super::names::Names;
 use super::table::{Field, Table};
 use super::values::name_at;
-use crate::site::Bus;
+use crate::Bus;
 
 pub const MODBUS_TCP: &str = "modbus-tcp";
 pub const MODBUS_RTU: &str = "modbus-rtu";

@@ -7,7 +7,7 @@ use toml::{Table, Value};
 use uuid::Uuid;
 
 use super::{Imported, Mistake, export, import, options};
-use crate::site::{Bus, InputId, Name, OutputId, Site};
+use crate::{Bus, InputId, Name, OutputId, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -4,7 +4,7 @@ use toml_writer::{ToTomlKey, TomlKeyBuilder};
 
 use super::notify::describe_recipient;
 use super::settings::{self, Describer, Settings, Value, day_key, string};
-use crate::site::{Name, Site};
+use crate::{Name, Site};
 
 /// The text that [`import`](super::import) reads back as the same site. It holds broker passwords.
 pub fn export(site: &Site) -> String {

@@ -3,7 +3,7 @@
 use super::issuer::secure_url;
 use super::settings::{Settings, Value, string, word};
 use super::table::Table;
-use crate::site::{ForecastSource, Hidden, Site, WeatherService};
+use crate::{ForecastSource, Hidden, Site, WeatherService};
 
 const SERVICES: &[(&str, WeatherService)] =
     &[("open-meteo", WeatherService::OpenMeteo), ("kma", WeatherService::Kma)];

@@ -11,7 +11,7 @@ use super::schedule;
 use super::settings::day_key;
 use super::source::did_you_mean;
 pub use super::table::{Field, Table};
-use crate::site::{
+use crate::{
     Days, FunctionId, Input, MeasurementRef, Name, Output, OutputId, Percent, Place, PlaceId, Reference,
     Site, Started, TimeOfDay, duration,
 };
@@ -94,7 +94,7 @@ impl<T: Setting> Key<T> {
 /// Declares structs whose fields read `key: Type = default => range,`. With no default it is required.
 macro_rules! options {
     (@key $meaning:literal $key:ident $type:ty [$($default:expr)?] [$($range:expr)?]) => {
-        $crate::site::file::function_options::Key::<$type> {
+        $crate::file::function_options::Key::<$type> {
             name: stringify!($key),
             meaning: $meaning,
             default: None $(.or(Some($default)))?,
@@ -110,25 +110,25 @@ macro_rules! options {
             $(#[doc = $meaning] pub $key: $type,)+
         }
 
-        impl $crate::site::file::function_options::Options for $name {
+        impl $crate::file::function_options::Options for $name {
             const KEYS: &'static [&'static str] = &[$(stringify!($key)),+];
 
             fn from_table(
-                table: &$crate::site::file::function_options::Table,
-                scope: &$crate::site::file::function_options::Scope,
+                table: &$crate::file::function_options::Table,
+                scope: &$crate::file::function_options::Scope,
             ) -> Option<Self> {
                 $(let $key = options!(@key $meaning $key $type [$($default)?] [$($range)?]).read(table, scope);)+
                 Some(Self { $($key: $key?),+ })
             }
 
-            fn rows(own: Option<&Self>, site: &$crate::site::Site) -> Vec<$crate::site::file::OptionRow> {
+            fn rows(own: Option<&Self>, site: &$crate::Site) -> Vec<$crate::file::OptionRow> {
                 vec![$(
                     options!(@key $meaning $key $type [$($default)?] [$($range)?]).row(own.map(|own| &own.$key), site)
                 ),+]
             }
 
-            fn references(&self, found: &mut Vec<$crate::site::Reference>) {
-                $($crate::site::file::function_options::Setting::refer(&self.$key, found);)+
+            fn references(&self, found: &mut Vec<$crate::Reference>) {
+                $($crate::file::function_options::Setting::refer(&self.$key, found);)+
             }
         }
     )+};
@@ -143,20 +143,20 @@ macro_rules! choices {
             $(#[serde(rename = $word)] $variant),+
         }
 
-        impl $crate::site::file::function_options::Setting for $name {
+        impl $crate::file::function_options::Setting for $name {
             fn read(
-                field: $crate::site::file::function_options::Field,
-                _: &$crate::site::file::function_options::Scope,
-                _: Option<&$crate::site::file::function_options::Range>,
+                field: $crate::file::function_options::Field,
+                _: &$crate::file::function_options::Scope,
+                _: Option<&$crate::file::function_options::Range>,
             ) -> Option<Self> {
                 field.one_of(&[$(($word, Self::$variant)),+])
             }
 
-            fn write(&self, _: &$crate::site::Site) -> Option<toml::Value> {
+            fn write(&self, _: &$crate::Site) -> Option<toml::Value> {
                 Some(match self { $(Self::$variant => $word.into()),+ })
             }
 
-            fn shape(_: Option<&$crate::site::file::function_options::Range>) -> String {
+            fn shape(_: Option<&$crate::file::function_options::Range>) -> String {
                 [$($word),+].join(" or ")
             }
         }
@@ -242,7 +242,7 @@ impl Setting for f64 {
 }
 
 fn durations(range: Option<&Range>) -> RangeInclusive<Duration> {
-    range.map_or(Duration::ZERO..=crate::site::LONGEST_RUN, |range| {
+    range.map_or(Duration::ZERO..=crate::LONGEST_RUN, |range| {
         Duration::from_secs_f64(*range.start())..=Duration::from_secs_f64(*range.end())
     })
 }

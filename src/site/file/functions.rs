@@ -6,7 +6,7 @@ use super::settings::{Setting, Settings, Value};
 use super::source::Source;
 use super::table::{Field, Table};
 use super::{MOST_FUNCTIONS, Mistakes, syntax};
-use crate::site::{Function, FunctionId, Input, Name, Output, Place, RuleType, Site};
+use crate::{Function, FunctionId, Input, Name, Output, Place, RuleType, Site};
 
 const COMMON_KEYS: [&str; 3] = ["name", "type", "active"];
 

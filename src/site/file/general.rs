@@ -7,7 +7,7 @@ use super::buses::host_and_port;
 use super::source::did_you_mean;
 use super::table::{Field, Table};
 use super::values::same_word;
-use crate::site::{Megabytes, Position, Site};
+use crate::{Megabytes, Position, Site};
 
 pub fn read(file: &Table, current: &Site) -> Site {
     let blank = Site::default();

@@ -3,7 +3,7 @@
 use url::{Host, Url};
 
 use super::table::{Field, Table};
-use crate::site::OutsideIssuer;
+use crate::OutsideIssuer;
 
 pub fn read(file: &Table) -> Option<OutsideIssuer> {
     let list = file.get("oauth_revocation_list");

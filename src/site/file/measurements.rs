@@ -4,7 +4,7 @@ use super::names::Names;
 use super::source::did_you_mean;
 use super::table::Field;
 use super::values::same_word;
-use crate::site::{Input, MeasurementRef, Name, Site};
+use crate::{Input, MeasurementRef, Name, Site};
 
 impl Field<'_> {
     /// An input that measures one thing may be named alone. `site` has the file's boards.

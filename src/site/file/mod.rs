@@ -30,7 +30,7 @@ mod steps;
 mod syntax;
 mod table;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod values;
 mod water;
 mod water_options;
@@ -43,13 +43,13 @@ pub use function_options::OptionRow;
 pub use functions::{function_from, options_of};
 pub use mistake::{Mistake, Mistakes};
 pub use points::AI_ENABLED;
+use source::Source;
+use table::Table;
 pub use water::WATER_KEYS;
 pub use water_options::WaterOptions;
 pub use watering::WATERING_KEYS;
 
 use super::Site;
-use source::Source;
-use table::Table;
 
 pub const LARGEST_FILE: usize = 2 << 20;
 /// Of places, buses, boards, outputs and inputs, each.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::boards::WiredBoard;
 use super::points::channel;
 use super::table::Table;
-use crate::site::{Motor, Output, OutputKind, Percent, duration};
+use crate::{Motor, Output, OutputKind, Percent, duration};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 

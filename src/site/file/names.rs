@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::source::{At, did_you_mean};
 use super::table::{Field, Table};
-use crate::site::{Name, NameKey};
+use crate::{Name, NameKey};
 
 /// A thing with a mistake keeps its name here, so that what refers to it is not blamed as well.
 pub struct Names<T> {

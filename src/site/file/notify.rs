@@ -7,7 +7,7 @@ use super::names::Names;
 use super::settings::{Settings, Value, array, string};
 use super::table::{Field, Table};
 use super::{alarms, boards};
-use crate::site::{
+use crate::{
     Bus, Channel, Hidden, Interest, Name, Publishing, Recipient, RecipientId, Severity, Site, parse_header,
     parse_ntfy,
 };

@@ -8,7 +8,7 @@ use headgate_hal::pi::{Device, InputLine, LatchingBoard, PiAddress, Pull, Pulses
 use super::points::POLARITIES;
 use super::settings::{Settings, word};
 use super::table::{Field, Table};
-use crate::site::{StopButton, duration};
+use crate::{StopButton, duration};
 
 pub const BOARD_KEYS: &[&str] = &[
     "line",

@@ -8,7 +8,7 @@ use headgate_hal::{Address, Relay};
 use super::boards::WiredBoard;
 use super::pi::HEADER_I2C_BUS;
 use super::source::At;
-use crate::site::{Name, StopButton};
+use crate::{Name, StopButton};
 
 /// `None` for the Pi's header, by whichever label it goes.
 pub fn chip_of(label: &Option<String>) -> Option<String> {

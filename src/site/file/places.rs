@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::MOST_OF_A_KIND;
 use super::names::{Names, SpareIds};
 use super::table::Table;
-use crate::site::{Place, PlaceId, PlaceKind, Site};
+use crate::{Place, PlaceId, PlaceKind, Site};
 
 pub const KINDS: &[(&str, PlaceKind)] = &[
     ("site", PlaceKind::Site),

@@ -11,7 +11,7 @@ use super::names::{Names, SpareIds};
 use super::pins::Pins;
 use super::table::{Field, Table};
 use super::{MOST_OF_A_KIND, motors};
-use crate::site::{
+use crate::{
     Board, DAY, Input, InputId, LONGEST_RUN, MaxOn, Name, Output, OutputId, OutputKind, Place, PlaceId,
     PumpTiming, Site, duration,
 };

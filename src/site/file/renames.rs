@@ -8,7 +8,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::names::SpareIds;
-use crate::site::{OutputId, Place, PlaceId, Sequence, Site, Weekday};
+use crate::{OutputId, Place, PlaceId, Sequence, Site, Weekday};
 
 /// `old` with the names that `new` has given to its places and sequences, if it has renamed any.
 pub fn follow(old: &Site, new: &Site) -> Option<Site> {

@@ -3,7 +3,7 @@
 use super::source::{At, did_you_mean, quoted};
 use super::table::{Field, Table};
 use super::values::same_word;
-use crate::site::{Weekday, Window, duration};
+use crate::{Weekday, Window, duration};
 
 /// As a weekday's `end` or `every`, it takes away the sequence's.
 pub const NONE: &str = "none";

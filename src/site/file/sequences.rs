@@ -9,9 +9,7 @@ use super::steps::{self, Listed, Steps};
 use super::table::{Field, Table};
 use super::water::Known;
 use super::{MOST_SEQUENCES, WATERING_KEYS, schedule};
-use crate::site::{
-    Day, Finding, FindingCode, Input, Name, Output, Sequence, SequenceId, Site, Weekday, Window,
-};
+use crate::{Day, Finding, FindingCode, Input, Name, Output, Sequence, SequenceId, Site, Weekday, Window};
 
 const KEYS: &[&str] = &["name", "active", "days", "start", "end", "every", "overlap", "steps", "on"];
 

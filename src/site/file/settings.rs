@@ -10,7 +10,7 @@ use headgate_hal::{Link, Parity, Profile};
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use super::{buses, places, points, schedule, steps};
-use crate::site::{
+use crate::{
     Board, Bus, Input, InputId, MeasurementRef, Name, Output, OutputId, Place, PlaceId, PumpTiming, Sequence,
     Site, Step, StepMode, Weekday, Window, duration,
 };
@@ -217,7 +217,7 @@ impl<'a> Describer<'a> {
             return settings
                 .bare("close_channel", Some(motor.close_channel))
                 .text("travel", Some(duration::format(motor.travel)))
-                .duration("reverse_pause", motor.reverse_pause, crate::site::Motor::DEFAULT_PAUSE)
+                .duration("reverse_pause", motor.reverse_pause, crate::Motor::DEFAULT_PAUSE)
                 .bare("safe_position", motor.safe_position.map(u8::from));
         }
         let Some(pump) = output.pump else { return settings };

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt::Display;
 
 use super::{Mistake, Mistakes};
-use crate::site::{closest, is_invisible};
+use crate::{closest, is_invisible};
 
 pub struct Source<'a> {
     pub text: &'a str,

@@ -7,7 +7,7 @@ use super::MOST_STEPS;
 use super::names::{Names, SpareIds};
 use super::source::At;
 use super::table::{Field, Table};
-use crate::site::{
+use crate::{
     Grouping, Name, NameKey, Output, OutputId, Sequence, Step, StepId, StepMode, StepOverride, duration,
 };
 

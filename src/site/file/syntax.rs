@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, Error};
 
 use super::source::Source;
-use crate::site::is_invisible;
+use crate::is_invisible;
 
 /// The parser keeps every error, which for megabytes of nonsense would fill a small computer's memory.
 const LARGEST_READ_PAST_ERRORS: usize = 128 << 10;

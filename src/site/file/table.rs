@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::source::{At, did_you_mean, quoted};
-use crate::site::{Name, closest};
+use crate::{Name, closest};
 
 /// A value, and the key that it stands under.
 #[derive(Clone, Copy)]

@@ -8,8 +8,8 @@ use toml::de::DeValue;
 
 use super::source::{At, did_you_mean, quoted};
 use super::table::Field;
-use crate::site::duration::{self, DurationError};
-use crate::site::{Name, NameError, NameKey, TimeOfDay, is_invisible};
+use crate::duration::{self, DurationError};
+use crate::{Name, NameError, NameKey, TimeOfDay, is_invisible};
 
 const LONGEST_TEXT: usize = 1000;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::names::Names;
 use super::settings::{Describer, Settings, Value, array};
 use super::table::{Field, Table};
-use crate::site::{
+use crate::{
     DAY, DryRun, Input, MeasurementRef, Meter, Name, Output, OutputKind, Quantity, Site, Threshold, Water,
 };
 

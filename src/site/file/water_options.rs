@@ -7,7 +7,7 @@ use super::table::Table;
 use super::water::{Known, WATER_KEYS};
 use super::watering::WATERING_KEYS;
 use super::{LARGEST_FILE, Mistakes, syntax};
-use crate::site::{Name, Output, Site, Water, Watering};
+use crate::{Name, Output, Site, Water, Watering};
 
 /// Keys, with their values as TOML.
 #[derive(Clone, Debug, PartialEq)]

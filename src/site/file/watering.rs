@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::settings::{Describer, Settings, array, string, word};
 use super::table::{Field, Table};
 use super::water::{Known, number, threshold, time};
-use crate::site::{
+use crate::{
     Anchor, Balance, Cycle, DAY, Dates, DayMark, Injection, OutputId, OutputKind, Quantity, RadiationStart,
     RainSkip, SoilSkip, TimeOfDay, Watering, duration,
 };

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Action, Condition, Coordinator, Function, OnOff, Point, Rule};
-use crate::site::duration::format;
-use crate::site::{MeasurementRef, Output, OutputId, OutputKind, Percent, Site};
+use crate::duration::format;
+use crate::{MeasurementRef, Output, OutputId, OutputKind, Percent, Site};
 
 /// With no reading, nothing else would end a heater's run.
 const MOST_BLIND_HEAT: u8 = 75;

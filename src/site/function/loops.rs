@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{A_CYCLE, AN_AGE, Fallback, Point};
-use crate::site::file::function_options::{Range, options};
-use crate::site::{MeasurementRef, OutputId, Percent, PlaceId};
+use crate::file::function_options::{Range, options};
+use crate::{MeasurementRef, OutputId, Percent, PlaceId};
 
 const A_PAUSE: Range = 0.0..=3600.0;
 const A_PERIOD: Range = 1.0..=600.0;

@@ -4,10 +4,9 @@ mod check;
 mod loops;
 mod triggers;
 
-use serde::{Deserialize, Serialize};
-
 pub use check::Flaw;
 pub use loops::*;
+use serde::{Deserialize, Serialize};
 pub use triggers::*;
 
 use super::file::OptionRow;

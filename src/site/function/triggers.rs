@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{A_CYCLE, AN_AGE, Days, FunctionId, Started};
-use crate::site::file::function_options::{choices, options};
-use crate::site::{MeasurementRef, Name, OutputId, Percent, TimeOfDay};
+use crate::file::function_options::{choices, options};
+use crate::{MeasurementRef, Name, OutputId, Percent, TimeOfDay};
 
 choices! {
     pub enum SunEvent { Dawn = "dawn", Sunrise = "sunrise", Sunset = "sunset", Dusk = "dusk" }
@@ -199,7 +199,7 @@ options! {
 
 /// The value at this time since midnight. After the day's last point it heads for the first.
 pub fn value_on(points: &[Point], time: Duration) -> Option<f64> {
-    let day = crate::site::DAY.as_secs_f64();
+    let day = crate::DAY.as_secs_f64();
     let since =
         |point: &Point| (time.as_secs_f64() - point.at.since_midnight().as_secs_f64()).rem_euclid(day);
     let by_age = |a: &&Point, b: &&Point| since(a).total_cmp(&since(b));

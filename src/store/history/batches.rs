@@ -8,7 +8,7 @@ use super::codec::{self, Run};
 use super::damaged;
 use super::series::SeriesId;
 use super::summary::Summary;
-use crate::store::StoreError;
+use crate::StoreError;
 
 pub struct Batch<'a> {
     pub id: i64,

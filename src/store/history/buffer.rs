@@ -8,16 +8,16 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use headgate_hal::Measurement;
+use headgate_site::InputId;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use super::codec::{Run, Sample};
 use super::series::{self, SeriesKey};
 use super::{Compaction, batches};
-use crate::site::InputId;
-use crate::store::StoreError;
-use crate::store::throttle::ThrottledLog;
-use crate::store::writer::{Chore, LONGEST_BATCHED, commit};
+use crate::StoreError;
+use crate::throttle::ThrottledLog;
+use crate::writer::{Chore, LONGEST_BATCHED, commit};
 
 pub const BATCH_SAMPLES: usize = 8192;
 /// Past this the oldest are lost.

@@ -6,7 +6,7 @@ use super::codec::{self, Run};
 use super::series::{self, SeriesId};
 use super::shelf::{FULL_BYTES, Shelf};
 use super::summary::Summary;
-use crate::store::StoreError;
+use crate::StoreError;
 
 /// Carries on in the series' last chunk while that is under half full, so that a slow sensor does not
 /// pay for a row every few samples.

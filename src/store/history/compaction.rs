@@ -10,9 +10,9 @@ use rusqlite::Connection;
 
 use super::codec::Run;
 use super::{Retention, batches, chunks, series};
-use crate::store::throttle::ThrottledLog;
-use crate::store::writer::{Chore, commit};
-use crate::store::{StoreError, aside};
+use crate::throttle::ThrottledLog;
+use crate::writer::{Chore, commit};
+use crate::{StoreError, aside};
 
 /// Compacting seldom spares the card, but every query looks through the batches that wait.
 const ENOUGH_BYTES: i64 = 512 * 1024;

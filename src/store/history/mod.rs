@@ -17,19 +17,19 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use headgate_hal::Measurement;
-use jiff::Timestamp;
-
-use super::{Pending, Store, StoreError};
-use crate::site::InputId;
 pub(super) use buffer::Buffer;
 use codec::{Run, Sample};
 pub(super) use compaction::Compaction;
+use headgate_hal::Measurement;
+use headgate_site::InputId;
+use jiff::Timestamp;
 pub use query::{MOST_POINTS, Point, Series};
 pub(super) use retention::Retention;
 pub use scan::{Detail, Spread, Trace};
 use series::SeriesKey;
 pub(super) use shelf::recount;
+
+use super::{Pending, Store, StoreError};
 
 #[derive(Clone)]
 pub struct History(Store);

@@ -13,7 +13,7 @@ use super::series::{self, SeriesKey};
 use super::shelf::Shelf;
 use super::summary::Summary;
 use super::{batches, chunks};
-use crate::store::StoreError;
+use crate::StoreError;
 
 /// A query gives no more points than this, and still sums up all.
 pub const MOST_POINTS: usize = 100_000;

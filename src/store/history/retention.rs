@@ -12,9 +12,9 @@ use super::chunks;
 use super::rollups::{self, Hours};
 use super::series::{self, SeriesId};
 use super::shelf::{self, Shelf};
-use crate::store::throttle::ThrottledLog;
-use crate::store::writer::{Chore, commit};
-use crate::store::{Folder, Space, StoreError, site};
+use crate::throttle::ThrottledLog;
+use crate::writer::{Chore, commit};
+use crate::{Folder, Space, StoreError, site};
 
 /// Room for the batches, and for the chunks that they become, before the next round.
 const BETWEEN_ROUNDS: i64 = 2_000_000;

@@ -9,7 +9,7 @@ use super::codec::{self, Run, Sample};
 use super::series::SeriesId;
 use super::shelf::{FULL_BYTES, Shelf};
 use super::summary::Summary;
-use crate::store::StoreError;
+use crate::StoreError;
 
 const HOUR: i64 = 3600;
 /// About a full row.

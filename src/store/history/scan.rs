@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use headgate_agronomy::accumulation::{Sample, is_reset};
+use headgate_site::MeasurementRef;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
@@ -13,9 +15,7 @@ use super::series::{self, SeriesKey};
 use super::shelf::Shelf;
 use super::summary::Summary;
 use super::{History, batches, chunks, codec, rollups};
-use crate::agronomy::accumulation::{Sample, is_reset};
-use crate::site::MeasurementRef;
-use crate::store::StoreError;
+use crate::StoreError;
 
 /// Between the samples that stand for a summary. No reader takes so short a time for a gap.
 const SPACING: usize = 600;
@@ -197,8 +197,9 @@ fn shelved(
 
 #[cfg(test)]
 mod tests {
+    use headgate_agronomy::accumulation::{Curve, counted};
+
     use super::*;
-    use crate::agronomy::accumulation::{Curve, counted};
 
     fn rolled_up(samples: impl Iterator<Item = (i64, f64)>) -> Trace {
         let (samples, mut hours) =

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use headgate_site::InputId;
 use rusqlite::{Connection, OptionalExtension};
 
-use crate::site::InputId;
-use crate::store::StoreError;
+use crate::StoreError;
 
 pub type SeriesId = i64;
 

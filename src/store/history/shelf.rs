@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::series::SeriesId;
 use super::summary::Summary;
 use super::{codec, damaged};
-use crate::store::{StoreError, aside};
+use crate::{StoreError, aside};
 
 /// Four such rows fill a page.
 pub const FULL_BYTES: usize = 930;

@@ -7,8 +7,8 @@ use headgate_hal::Profile;
 
 use super::buffer::{BATCH_SAMPLES, MOST_WAITING};
 use super::*;
-use crate::store::testing::{count, eventually, execute, fresh, stall};
-use crate::store::writer::Chore;
+use crate::testing::{count, eventually, execute, fresh, stall};
+use crate::writer::Chore;
 
 const START: i64 = 1_800_000_000;
 

@@ -9,16 +9,15 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use headgate_site::{RecipientId, Site};
 use jiff::Timestamp;
+pub use notice::{AlarmFacts, Notice, NoticeEvent, RequestFacts};
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use tokio::sync::watch;
 
-pub use notice::{AlarmFacts, Notice, NoticeEvent, RequestFacts};
-
 use super::column::{Json, Parsed};
 use super::{Store, StoreError};
-use crate::site::{RecipientId, Site};
 
 /// For each target. Past this, the oldest of the least severe goes.
 pub const MOST_WAITING: usize = 500;

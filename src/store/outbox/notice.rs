@@ -1,12 +1,12 @@
 //! What a target is told. Its JSON is the documented body of a webhook.
 
+use headgate_control::{Alarm, AlarmNumber, Entry, Happening};
+use headgate_site::{Interest, Name, Recipient, Severity, Site};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::control::{Alarm, AlarmNumber, Entry, Happening};
-use crate::site::{Interest, Name, Recipient, Severity, Site};
-use crate::store::requests::RequestId;
+use crate::requests::RequestId;
 
 /// In characters. Even in four-byte ones, it fits ntfy's 4,096 bytes.
 const LONGEST_MESSAGE: usize = 900;

@@ -1,7 +1,8 @@
+use headgate_site::Severity;
+use headgate_site::testing::load;
+
 use super::*;
-use crate::site::Severity;
-use crate::site::file::tests::load;
-use crate::store::testing;
+use crate::testing;
 
 fn site() -> Site {
     let text =

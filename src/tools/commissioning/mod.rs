@@ -3,11 +3,11 @@
 mod scan;
 mod timer;
 
+use headgate_access::Permission;
 pub use scan::*;
 pub use timer::*;
 
 use super::{Class, Drawer, Spec};
-use crate::access::Permission;
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
     Spec::new(name, title, Drawer::Definition, class, description)

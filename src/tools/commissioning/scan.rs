@@ -5,15 +5,13 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use headgate_hal::{Address, Fault, Inspector, Likeness, Link, ModbusUnits, Profile, Readdressed};
+use headgate_site::file::{Endpoint, edit};
+use headgate_site::{Board, Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::site::file::{Endpoint, edit};
-use crate::site::{Board, Name, Site};
-use crate::tools::{
-    Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool,
-};
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NamedBus {

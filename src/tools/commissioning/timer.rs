@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
+use headgate_control::{Cause, Event, Mono, Order, TRIAL_LEASE, TRIAL_TIMER};
 use headgate_hal::Address;
+use headgate_site::duration::format;
+use headgate_site::{Name, OutputId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::control::{Cause, Event, Mono, Order, TRIAL_LEASE, TRIAL_TIMER};
-use crate::site::duration::format;
-use crate::site::{Name, OutputId};
-use crate::tools::diagnosis::{About, Finding};
-use crate::tools::preview::{Trial, approver, placed};
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, order, resolve};
+use crate::diagnosis::{About, Finding};
+use crate::preview::{Trial, approver, placed};
+use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, order, resolve};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A pump's timer is set only 3 s ahead of its valves', so more than this would undo their order.

@@ -1,18 +1,18 @@
 //! Tabs. Those of the page `dashboard` hold widgets, and the others gather devices or functions.
 
+use headgate_records::dashboards::{PageType, Tab, TabId, Widget};
+use headgate_records::subject::{Subject, SubjectKind};
+use headgate_records::{self as records, Row};
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ShownWidget, spec};
-use crate::records::dashboards::{PageType, Tab, TabId, Widget};
-use crate::records::subject::{Subject, SubjectKind};
-use crate::records::{self, Row};
-use crate::site::Name;
-use crate::tools::record::concern::{About, Concerning};
-use crate::tools::record::{Edit, Edited, SiteWide, limits};
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, WriteTool, hidden};
+use crate::record::concern::{About, Concerning};
+use crate::record::{Edit, Edited, SiteWide, limits};
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, WriteTool, hidden};
 
 const MOST_TABS: usize = 100;
 const MOST_MEMBERS: usize = 200;

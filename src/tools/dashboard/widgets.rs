@@ -1,23 +1,23 @@
 //! Widgets, with options that are checked against their type and the site.
 
+use headgate_records::Row;
+use headgate_records::dashboards::{
+    ApprovalsOptions, Area, COLUMNS, Content, GaugeOptions, GraphOptions, ListOptions, NotesOptions,
+    OutputOptions, ROWS, Reference, SequenceOptions, Source, TALLEST, TabId, Widget, WidgetId, WidgetType,
+};
+use headgate_records::subject::Subject;
+use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::spec;
 use super::tabs::dashboard;
-use crate::records::Row;
-use crate::records::dashboards::{
-    ApprovalsOptions, Area, COLUMNS, Content, GaugeOptions, GraphOptions, ListOptions, NotesOptions,
-    OutputOptions, ROWS, Reference, SequenceOptions, Source, TALLEST, TabId, Widget, WidgetId, WidgetType,
-};
-use crate::records::subject::Subject;
-use crate::site::{Name, Site};
-use crate::tools::record::concern::{About, Concerning};
-use crate::tools::record::{Edit, Edited, SiteWide, limits};
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, schema};
+use crate::record::concern::{About, Concerning};
+use crate::record::{Edit, Edited, SiteWide, limits};
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, schema};
 
 const MOST_ON_A_TAB: usize = 100;
 

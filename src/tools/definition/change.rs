@@ -1,13 +1,13 @@
 //! The one change that creates, edits, deletes or replaces a device.
 
+use headgate_site::file::edit::{self, Action, DeviceEdit};
+use headgate_site::file::{self, Imported, Mistake};
+use headgate_site::{Difference, Input, InputId, Name, Output, OutputId, SequenceId, Site, diff};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::site::file::edit::{self, Action, DeviceEdit};
-use crate::site::file::{self, Imported, Mistake};
-use crate::site::{Difference, Input, InputId, Name, Output, OutputId, SequenceId, Site, diff};
-use crate::tools::preview::capped;
-use crate::tools::{Change, Context, Failure, Preview, ReasonCode, Spec, Target, find, hidden};
+use crate::preview::capped;
+use crate::{Change, Context, Failure, Preview, ReasonCode, Spec, Target, find, hidden};
 
 /// It holds the edit and not the site that results, so a stored request has no passwords in it, and
 /// undoes nothing that was changed meanwhile.

@@ -1,15 +1,15 @@
 //! The tools that change devices. Each names a [`DeviceEdit`]; the site file's checks do the rest.
 
+use headgate_site::file::edit::{self, Action, DeviceEdit, Side};
+use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use uuid::Uuid;
 
 use super::{DeviceChange, DeviceChanged, profile_for, spec};
-use crate::site::file::edit::{self, Action, DeviceEdit, Side};
-use crate::site::{Name, Site};
-use crate::tools::resolve::{self, Named};
-use crate::tools::thing::Thing;
-use crate::tools::{Class, Context, Drawer, Failure, Object, Spec, Tool, WriteTool};
+use crate::resolve::{self, Named};
+use crate::thing::Thing;
+use crate::{Class, Context, Drawer, Failure, Object, Spec, Tool, WriteTool};
 
 const CREATE_HINT: &str = "params holds the site file's keys of the device and of its board; \
 get_device_type_options lists them. Durations are text. Example: {\"output_type\": \"modbus-coils\", \"name\": \

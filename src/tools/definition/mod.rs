@@ -6,10 +6,10 @@ mod types;
 
 pub use change::*;
 pub use edits::*;
+use headgate_access::Module;
 pub use types::*;
 
 use super::{Class, Drawer, Spec};
-use crate::access::Module;
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
     Spec::new(name, title, Drawer::Definition, class, description)

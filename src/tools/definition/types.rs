@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use headgate_hal::{Link, Profile, Transport};
+use headgate_site::file::edit::Side;
+use headgate_site::file::options;
+use headgate_site::{OutputKind, Site, closest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::site::file::edit::Side;
-use crate::site::file::options;
-use crate::site::{OutputKind, Site, closest};
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, find};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, find};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

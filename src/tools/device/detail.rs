@@ -2,19 +2,19 @@
 
 use std::collections::HashSet;
 
+use headgate_control::{Controller, Refusal};
 use headgate_hal::{Link, Polarity};
+use headgate_site::duration::format;
+use headgate_site::{Input, Name, Output, Reference, SequenceId, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{OutputState, RecentRun, recent_runs};
-use crate::control::{Controller, Refusal};
-use crate::site::duration::format;
-use crate::site::{Input, Name, Output, Reference, SequenceId, Site};
-use crate::tools::function::FunctionState;
-use crate::tools::measurement::SensorState;
-use crate::tools::page::Excerpt;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::function::FunctionState;
+use crate::measurement::SensorState;
+use crate::page::Excerpt;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_RELATED: usize = 50;
 

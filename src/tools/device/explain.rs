@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
+use headgate_control::{
+    Cause, ClockTrust, Commanded, Controller, Ending, Entry, Happening, Now, Refusal, WaterEvent,
+};
 use headgate_hal::Reported;
+use headgate_records::schedule::table;
+use headgate_site::duration::format;
+use headgate_site::{Name, Output, OutputId, Site};
+use headgate_store::journal;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::OutputState;
 use super::schedules::{NextRun, Schedules};
-use crate::control::{
-    Cause, ClockTrust, Commanded, Controller, Ending, Entry, Happening, Now, Refusal, WaterEvent,
-};
-use crate::records::schedule::table;
-use crate::site::duration::format;
-use crate::site::{Name, Output, OutputId, Site};
-use crate::store::journal;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 const MOST_HOURS: u32 = 7 * 24;
 const MOST_SHOWN: usize = 20;

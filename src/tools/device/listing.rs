@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use headgate_site::{LONGEST_NAME, Name, NameKey, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::site::{LONGEST_NAME, Name, NameKey, Site};
-use crate::tools::measurement::MeasurementFilter;
-use crate::tools::page::Page;
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::thing::{Label, Thing};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::measurement::MeasurementFilter;
+use crate::page::Page;
+use crate::resolve::Named;
+use crate::several::given;
+use crate::thing::{Label, Thing};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDeviceList {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::site::Name;
-use crate::tools::resolve::Named;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::resolve::Named;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDeviceMeasurements {

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use headgate_control::{Controller, Event, Mode, ModeStatus, Now, Order, Refusal};
+use headgate_site::duration::{self, format};
+use headgate_site::{Name, Output, OutputId, Site};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Controller, Event, Mode, ModeStatus, Now, Order, Refusal};
-use crate::site::duration::{self, format};
-use crate::site::{Name, Output, OutputId, Site};
-use crate::tools::order::carry_out;
-use crate::tools::people::Done;
-use crate::tools::{
+use crate::order::carry_out;
+use crate::people::Done;
+use crate::{
     Change, Class, Context, Drawer, Failure, Preview, ReasonCode, Spec, Target, Tool, WriteTool, preview,
     resolve,
 };
@@ -66,7 +66,7 @@ pub struct RainDelayState {
 }
 
 impl RainDelayState {
-    pub(in crate::tools) fn of(controller: &Controller, now: Now) -> Option<Self> {
+    pub(crate) fn of(controller: &Controller, now: Now) -> Option<Self> {
         let (delay, site) = (controller.rain_delay(now.wall)?, controller.site());
         Some(Self {
             until: site.local_time(delay.until),

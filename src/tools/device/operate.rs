@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use headgate_access::Module;
+use headgate_control::{Commanded, Event, OFF_HOLD, Order, Refusal};
+use headgate_site::duration::{self, format};
+use headgate_site::{Name, OutputId, OutputKind, Percent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::Module;
-use crate::control::{Commanded, Event, OFF_HOLD, Order, Refusal};
-use crate::site::duration::{self, format};
-use crate::site::{Name, OutputId, OutputKind, Percent};
-use crate::tools::order::{Ordered, carry_out};
-use crate::tools::{
+use crate::order::{Ordered, carry_out};
+use crate::{
     Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool, preview, resolve,
 };
 

@@ -1,14 +1,14 @@
 //! Reading outputs.
 
+use headgate_control::Refusal;
 use headgate_hal::Reported;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{OutputState, RecentRun, recent_runs};
-use crate::control::Refusal;
-use crate::tools::several::{Answers, Targets};
-use crate::tools::system::StopState;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
+use crate::several::{Answers, Targets};
+use crate::system::StopState;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetOutputState {

@@ -1,11 +1,11 @@
 //! The run log, in local time and in words.
 
+use headgate_control::Happening;
+use headgate_site::OutputId;
+use headgate_store::{StoreError, journal};
 use serde::{Deserialize, Serialize};
 
-use crate::control::Happening;
-use crate::site::OutputId;
-use crate::store::{StoreError, journal};
-use crate::tools::Context;
+use crate::Context;
 
 const RECENT_RUNS: u32 = 5;
 
@@ -18,7 +18,7 @@ pub struct LogEntry {
 }
 
 /// Newest first.
-pub(in crate::tools) async fn read_log(
+pub(crate) async fn read_log(
     context: &Context,
     output: Option<OutputId>,
     limit: u32,

@@ -1,12 +1,12 @@
 //! What may run an output, and when it is next to.
 
+use headgate_control::{Controller, Now};
+use headgate_records::schedule::Job;
+use headgate_site::{Function, Name, OutputId, Sequence};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Controller, Now};
-use crate::records::schedule::Job;
-use crate::site::{Function, Name, OutputId, Sequence};
-use crate::tools::preview::capped;
+use crate::preview::capped;
 
 /// So many starts are searched for one whose day includes the output.
 const STARTS_SOUGHT: usize = 50;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use headgate_control::{Cause, Commanded, Controller, Ending, Mode, MotorStatus, Now};
 use headgate_hal::Reported;
+use headgate_site::{Name, Output, OutputId, OutputKind, Percent};
 use serde::{Deserialize, Serialize};
 
 use super::ModeName;
-use crate::control::{Cause, Commanded, Controller, Ending, Mode, MotorStatus, Now};
-use crate::site::{Name, Output, OutputId, OutputKind, Percent};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutputState {
@@ -63,12 +63,12 @@ pub struct OutputState {
 }
 
 /// Rounded up, so that what has not ended never shows zero.
-pub(in crate::tools) fn seconds_left(left: Duration) -> u64 {
+pub(crate) fn seconds_left(left: Duration) -> u64 {
     left.as_secs_f64().ceil() as u64
 }
 
 impl OutputState {
-    pub(in crate::tools) fn of(controller: &Controller, output: &Output, now: Now) -> Option<Self> {
+    pub(crate) fn of(controller: &Controller, output: &Output, now: Now) -> Option<Self> {
         let (site, status) = (controller.site(), controller.output_status(output.id, now.mono)?);
         let closing = status.waits_for_pump.then(|| "closing after its pump".to_owned());
         let causes: Vec<_> = status.causes.iter().map(Cause::to_string).chain(closing).collect();
@@ -107,7 +107,7 @@ impl OutputState {
         })
     }
 
-    pub(in crate::tools) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = Self> {
         controller.site().outputs.iter().filter_map(move |output| Self::of(controller, output, now))
     }
 }

@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use headgate_control::{Ending, Entry, Happening};
+use headgate_site::{Output, Site};
+use headgate_store::audit::{self, CallState};
+use headgate_store::{Space, journal};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::boards::{self, Survey};
 use super::{About, Finding, Verdict, machine, standing};
-use crate::control::{Ending, Entry, Happening};
-use crate::site::{Output, Site};
-use crate::store::audit::{self, CallState};
-use crate::store::{Space, journal};
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, find};
+use crate::resolve::Named;
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, find};
 
 const LONGEST_LOOKBACK_MINUTES: u32 = 7 * 24 * 60;
 const MOST_ENTRIES: u32 = 2000;

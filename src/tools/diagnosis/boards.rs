@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_engine::{Engine, Quality};
 use headgate_hal::{Address, Fault, Hal, Health, Inspector, Link, PointId, Report, Reported, Transport};
+use headgate_site::{Board, Name, Site};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{About, Finding, settings, some_of};
-use crate::engine::{Engine, Quality};
-use crate::site::{Board, Name, Site};
-use crate::tools::Context;
+use crate::Context;
 
 /// How long a device that has said nothing yet is given.
 const FIRST_WORD_WITHIN: Duration = Duration::from_secs(8);

@@ -3,12 +3,12 @@
 use std::pin::Pin;
 use std::time::Duration;
 
+use headgate_access::Permission;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{About, Finding, boards, machine, nodes, relay, standing};
-use crate::access::Permission;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 type Check = fn(Context) -> Pin<Box<dyn Future<Output = Vec<Finding>> + Send>>;
 

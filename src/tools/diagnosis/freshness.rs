@@ -1,15 +1,15 @@
 //! Which devices have gone quiet.
 
 use headgate_hal::PointId;
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::boards::{self, Contact};
-use crate::store::column::word_enum;
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, Label, Page, ReadTool, Spec, Tool};
+use crate::resolve::Named;
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, Label, Page, ReadTool, Spec, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDeviceFreshness {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use headgate_control::{ClockTrust, Voucher};
 use headgate_hal::Transport;
+use headgate_store::{self as store, Folder, Space, StoreError};
 
 use super::{About, Finding, some_of};
-use crate::control::{ClockTrust, Voucher};
-use crate::store::{self, Folder, Space, StoreError};
-use crate::tools::Context;
+use crate::Context;
 
 pub(super) const MEND_CLOCK: &str =
     "Connect the network or fit a real-time clock. Meanwhile use `headgate clock --set` or `--trust`.";
@@ -19,7 +19,7 @@ pub(super) fn clock(context: &Context) -> Vec<Finding> {
     let voucher = match engine.controller().clock_trust() {
         ClockTrust::Vouched(voucher) => Some(voucher),
         _ if engine.is_running() => None,
-        _ => crate::engine::clock_voucher(),
+        _ => headgate_engine::clock_voucher(),
     };
     let about = About("clock", engine.site().local_time(engine.now().wall));
     vec![match voucher {

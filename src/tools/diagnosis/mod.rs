@@ -14,11 +14,9 @@ mod standing;
 pub use analysis::*;
 pub use checkup::*;
 pub use freshness::*;
+use headgate_store::column::word_enum;
 pub use machine::check_folder;
-
 use serde::{Deserialize, Serialize};
-
-use crate::store::column::word_enum;
 
 word_enum!(Verdict, "a verdict" {
     Ok = "ok",

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use headgate_hal::pi::PiAddress;
 use headgate_hal::{Address, Link};
+use headgate_site::Site;
 use nix::unistd::{Gid, Group, Uid, User, getgrouplist};
 use rustix::fs::Access;
 
 use super::{About, Finding};
-use crate::site::Site;
-use crate::tools::Context;
+use crate::Context;
 
 const READ: u32 = 0o4;
 const READ_WRITE: u32 = 0o6;

@@ -1,8 +1,9 @@
 //! The chain from a visitor to the site, if it has joined a relay.
 
+use headgate_relay::site::check;
+
 use super::{About, Finding};
-use crate::relay::site::check;
-use crate::tools::Context;
+use crate::Context;
 
 pub(super) async fn examine(context: Context) -> Vec<Finding> {
     let links = match check(&context.folder).await {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use headgate_hal::{Inspector, Verdict};
+use headgate_site::{Board, Site};
 
 use super::{About, Finding};
-use crate::site::{Board, Site};
 
 /// Each MQTT board is asked on a connection of its own.
 const AT_ONCE: usize = 16;

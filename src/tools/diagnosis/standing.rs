@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use headgate_control::{Alarm, AlarmKind};
+use headgate_site::file::edit;
+
 use super::{About, Finding, some_of};
-use crate::control::{Alarm, AlarmKind};
-use crate::site::file::edit;
-use crate::tools::Context;
-use crate::tools::people::TargetHealth;
+use crate::Context;
+use crate::people::TargetHealth;
 
 /// What would stay on if the controller died. A pump that would outlast its valves is among the site
 /// file's own warnings.

@@ -1,14 +1,14 @@
 //! Activating, deactivating and deleting.
 
+use headgate_access::Module;
+use headgate_site::Sequence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::edit::Versions;
 use super::wording::quoted;
 use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values};
-use crate::access::Module;
-use crate::site::Sequence;
-use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool};
+use crate::{Class, Context, Failure, Spec, Tool, WriteTool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ActivateFunction {

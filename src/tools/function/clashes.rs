@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use headgate_site::{DAY, OutputId, Sequence, Site, TimeOfDay, Weekday};
+
 use super::wording;
-use crate::site::{DAY, OutputId, Sequence, Site, TimeOfDay, Weekday};
 
 /// Milliseconds.
 type Span = Range<i64>;

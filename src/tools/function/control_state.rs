@@ -1,13 +1,13 @@
 //! What each environment coordinator aims for, reads and asks of its equipment.
 
+use headgate_agronomy::vpd::Air;
+use headgate_control::{ClimateStatus, Controller, Mono, Quality};
+use headgate_site::{Coordinator, Function, FunctionId, MeasurementRef, Name, PlaceId, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::DemandRow;
-use crate::agronomy::vpd::Air;
-use crate::control::{ClimateStatus, Controller, Mono, Quality};
-use crate::site::{Coordinator, Function, FunctionId, MeasurementRef, Name, PlaceId, Rule};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetControlState {

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use headgate_access::Module;
+use headgate_site::file::MOST_STEPS;
+use headgate_site::{Name, Output, OutputKind, Sequence, SequenceId, Site, Step, StepId, StepMode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::edit::Versions;
 use super::{EditStatus, Edited, FunctionEdit, SEQUENCE_TYPE, SequenceEdit, rules, spec, values, wording};
-use crate::access::Module;
-use crate::site::file::MOST_STEPS;
-use crate::site::{Name, Output, OutputKind, Sequence, SequenceId, Site, Step, StepId, StepMode};
-use crate::tools::device::WantedState;
-use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool, resolve};
+use crate::device::WantedState;
+use crate::{Class, Context, Failure, Object, Spec, Tool, WriteTool, resolve};
 
 const RULE_HINT: &str = r#"Durations are texts like "10m", outputs are names, and sensors are "Input.measurement". An action is {output, run, level, after}, {off}, {list} or {alarm}. A condition is {sensor, above, below, hysteresis}, {output, is} or {from, until}. A heater or vent needs a fallback. For pid_pid: {"sensor": "Air.temperature", "setpoint": 18, "p": 20, "i": 1, "raise": "Heater", "fallback": [{"output": "Heater", "level": 25}]}. For trigger_sequence: device_ids, step_duration, overlap_seconds."#;
 

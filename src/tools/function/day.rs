@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
+use headgate_access::Module;
+use headgate_site::file::MOST_STEPS;
+use headgate_site::{
+    Day, Grouping, LONGEST_NAME, Name, NameKey, Output, Sequence, Site, Step, StepId, StepMode, StepOverride,
+    Weekday, Window,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::plan::label;
 use super::values::{self, WindowEdit};
 use super::{DayPlan, EditStatus, Edited, SequenceEdit, spec, wording};
-use crate::access::Module;
-use crate::site::file::MOST_STEPS;
-use crate::site::{
-    Day, Grouping, LONGEST_NAME, Name, NameKey, Output, Sequence, Site, Step, StepId, StepMode, StepOverride,
-    Weekday, Window,
-};
-use crate::tools::{Class, Context, Failure, ReasonCode, Spec, Tool, WriteTool, resolve};
+use crate::{Class, Context, Failure, ReasonCode, Spec, Tool, WriteTool, resolve};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ConfigureSequenceDay {

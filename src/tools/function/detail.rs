@@ -2,6 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use headgate_control::Refusal;
+use headgate_site::file::WaterOptions;
+use headgate_site::{
+    Day, Grouping, Layout, Name, OutputId, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,12 +15,7 @@ use super::plan::{first_window, label};
 use super::{
     DayPlan, LiveFunction, Mode, RuleDetail, ScheduleMode, Times, Warnings, rules, spec, values, wording,
 };
-use crate::control::Refusal;
-use crate::site::file::WaterOptions;
-use crate::site::{
-    Day, Grouping, Layout, Name, OutputId, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday,
-};
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetFunctionDetail {

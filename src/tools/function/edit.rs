@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use headgate_control::Event;
+use headgate_site::file::{self, LARGEST_FILE, MOST_SEQUENCES};
+use headgate_site::{FindingCode, Name, Sequence, SequenceId, Site};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::wording::{self, quoted};
 use super::{Warnings, clashes};
-use crate::control::Event;
-use crate::site::file::{self, LARGEST_FILE, MOST_SEQUENCES};
-use crate::site::{FindingCode, Name, Sequence, SequenceId, Site};
-use crate::tools::preview::{Trial, capped};
-use crate::tools::{Change, Context, Failure, Preview, ReasonCode, Target};
+use crate::preview::{Trial, capped};
+use crate::{Change, Context, Failure, Preview, ReasonCode, Target};
 
 /// `R` is the part of the result that is particular to one tool.
 #[derive(Serialize, Deserialize)]

@@ -1,14 +1,14 @@
 //! Which functions there are, and what they are doing.
 
+use headgate_control::{ClockTrust, Controller, Now};
+use headgate_site::{Name, Sequence, SequenceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::plan::first_window;
 use super::{SEQUENCE_TYPE, Times, rules, spec};
-use crate::control::{ClockTrust, Controller, Now};
-use crate::site::{Name, Sequence, SequenceId};
-use crate::tools::system::{PassState, SequenceState};
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::system::{PassState, SequenceState};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

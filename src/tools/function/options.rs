@@ -1,12 +1,12 @@
 //! The settings of a function as a whole.
 
+use headgate_site::file::{WATERING_KEYS, WaterOptions};
+use headgate_site::{Name, Sequence};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values, with_params};
-use crate::site::file::{WATERING_KEYS, WaterOptions};
-use crate::site::{Name, Sequence};
-use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool};
+use crate::{Class, Context, Failure, Object, Spec, Tool, WriteTool};
 
 const SEQUENCE_KEYS: [&str; 2] = ["name", "overlap_seconds"];
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_site::{Finding, FindingCode, Name, Sequence, Site, Slot, Step, TimeOfDay, Weekday, Window};
 use serde::{Deserialize, Serialize};
 
 use super::wording::{following_pumps, names};
-use crate::site::{Finding, FindingCode, Name, Sequence, Site, Slot, Step, TimeOfDay, Weekday, Window};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct NamedDay {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use headgate_control::Event;
+use headgate_site::file::{self, LARGEST_FILE, MOST_FUNCTIONS};
+use headgate_site::{Function, Name, Reference, Site};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::wording::{self, quoted};
 use super::{Edited, SequenceEdit, Warnings};
-use crate::control::Event;
-use crate::site::file::{self, LARGEST_FILE, MOST_FUNCTIONS};
-use crate::site::{Function, Name, Reference, Site};
-use crate::tools::preview::{Trial, capped};
-use crate::tools::{Change, Context, Failure, Preview, Target};
+use crate::preview::{Trial, capped};
+use crate::{Change, Context, Failure, Preview, Target};
 
 #[derive(Serialize, Deserialize)]
 pub struct RuleEdit<R> {
@@ -40,7 +40,7 @@ impl<R> FunctionEdit<R> {
         report: R,
     ) -> Result<Self, Failure> {
         let (whole, deletes) = (context.engine.whole().site(), after.is_none());
-        let after = after.or(before.cloned()).ok_or(crate::control::Refusal::Gone)?;
+        let after = after.or(before.cloned()).ok_or(headgate_control::Refusal::Gone)?;
         let is_in_use = after.active || whole.is_in_use(after.id);
         let edit = RuleEdit { before: before.cloned(), after, deletes, is_in_use, report };
         edit.applied_to(&context.engine.site())?;
@@ -88,7 +88,7 @@ impl<R> RuleEdit<R> {
         }
         let is_gone = |reference: &Reference| !next.has(reference);
         if after.rule.references().iter().any(is_gone) {
-            return Err(crate::control::Refusal::Gone.into());
+            return Err(headgate_control::Refusal::Gone.into());
         }
         // A list that is edited can close a loop in a trigger that calls it.
         let concerned = next.functions.iter().filter(|each| each.id == after.id || each.rule.calls(after.id));
@@ -176,11 +176,11 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for RuleEdi
         }
         if after.active && !self.deletes {
             let span = match &after.rule {
-                crate::site::Rule::DailySpan(span) => Some(span.start.until(span.end)),
+                headgate_site::Rule::DailySpan(span) => Some(span.start.until(span.end)),
                 _ => None,
             };
             let held = after.rule.held().into_iter().filter_map(|output| Some((output, span?)));
-            effects.extend(crate::tools::preview::water_lines(&controller, next.runs_of(after).chain(held)));
+            effects.extend(crate::preview::water_lines(&controller, next.runs_of(after).chain(held)));
             let moved = next.moved_by(after);
             let set_off = next.set_off_by(moved.clone()).into_iter().filter(|other| other.active);
             effects.extend(set_off.map(|other| format!("May set off {}", quoted(&other.name))));

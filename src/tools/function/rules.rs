@@ -1,5 +1,8 @@
 //! What the drawer's tools do with a function that is not a sequence.
 
+use headgate_control::{Controller, Demand, Refusal};
+use headgate_site::file::{self, OptionRow};
+use headgate_site::{Function, FunctionId, Name, Percent, Rule, RuleType, Site};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,11 +11,8 @@ use super::{
     ActivitySet, EditStatus, FunctionCreated, FunctionEdit, FunctionRow, FunctionType, LiveFunction,
     OptionsModified, SEQUENCE_TYPE, values,
 };
-use crate::control::{Controller, Demand, Refusal};
-use crate::site::file::{self, OptionRow};
-use crate::site::{Function, FunctionId, Name, Percent, Rule, RuleType, Site};
-use crate::tools::preview::capped;
-use crate::tools::{Context, Failure, Object, resolve};
+use crate::preview::capped;
+use crate::{Context, Failure, Object, resolve};
 
 const OPTIONS_NOTE: &str = "Change them with modify_function_options. null puts one back to its default.";
 

@@ -1,15 +1,15 @@
 //! One pass, now.
 
+use headgate_control::{Event, Order, Refusal};
+use headgate_site::duration::format;
+use headgate_site::{DAY, Name, SequenceId, Weekday};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::wording::{self, quoted};
 use super::{NamedDay, spec, values};
-use crate::control::{Event, Order, Refusal};
-use crate::site::duration::format;
-use crate::site::{DAY, Name, SequenceId, Weekday};
-use crate::tools::order::{Ordered, carry_out};
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview};
+use crate::order::{Ordered, carry_out};
+use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RunSequence {

@@ -1,12 +1,12 @@
 //! When a sequence starts.
 
+use headgate_site::{Sequence, Weekday};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{self, WindowEdit};
 use super::{EditStatus, Edited, NamedDay, ScheduleMode, SequenceEdit, Times, spec};
-use crate::site::{Sequence, Weekday};
-use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool};
+use crate::{Class, Context, Failure, Spec, Tool, WriteTool};
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ModifySequenceSchedule {

@@ -1,10 +1,9 @@
 //! A function in one line, for overviews.
 
+use headgate_control::Controller;
+use headgate_site::{Function, Name};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::control::Controller;
-use crate::site::{Function, Name};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct FunctionState {

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use headgate_control::Refusal;
+use headgate_site::{Grouping, Name, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday, grouped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::create::whole_pass;
 use super::plan::label;
 use super::{EditStatus, Edited, SequenceEdit, StepSettings, spec, values, wording};
-use crate::control::Refusal;
-use crate::site::{Grouping, Name, Sequence, Site, Step, StepId, StepMode, StepOverride, Weekday, grouped};
-use crate::tools::{Class, Context, Failure, ReasonCode, Spec, Tool, WriteTool};
+use crate::{Class, Context, Failure, ReasonCode, Spec, Tool, WriteTool};
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ModifySequenceStep {

@@ -1,13 +1,13 @@
 //! Adding and removing steps.
 
+use headgate_access::Module;
+use headgate_site::file::MOST_STEPS;
+use headgate_site::{Step, StepId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{EditStatus, Edited, SequenceEdit, spec, values, wording};
-use crate::access::Module;
-use crate::site::file::MOST_STEPS;
-use crate::site::{Step, StepId};
-use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool, resolve};
+use crate::{Class, Context, Failure, Spec, Tool, WriteTool, resolve};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct EditSequenceSteps {

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_site::{DAY, Name, Sequence, Site, TimeOfDay, Window, closest, duration};
 use serde::de::DeserializeOwned;
 
-use crate::site::{DAY, Name, Sequence, Site, TimeOfDay, Window, closest, duration};
-use crate::tools::{Failure, Object, arguments, resolve};
+use crate::{Failure, Object, arguments, resolve};
 
 pub fn sequence<'a>(site: &'a Site, typed: &str) -> Result<&'a Sequence, Failure> {
     if let Some(function) = super::rules::find(site, typed)? {

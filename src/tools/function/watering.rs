@@ -1,21 +1,19 @@
 //! Irrigation options as the tools take and show them, and pausing, resuming and skipping.
 
+use headgate_control::{Controller, Event, Order, PassAction, Refusal};
+use headgate_site::file::{Mistakes, WaterOptions};
+use headgate_site::{Name, OutputId, Sequence, SequenceId, Site, Weekday};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::wording::quoted;
 use super::{spec, values};
-use crate::control::{Controller, Event, Order, PassAction, Refusal};
-use crate::site::file::{Mistakes, WaterOptions};
-use crate::site::{Name, OutputId, Sequence, SequenceId, Site, Weekday};
-use crate::tools::order::carry_out;
-use crate::tools::people::Done;
-use crate::tools::{
-    Change, Class, Context, Failure, Object, Preview, Spec, Target, Tool, WriteTool, preview,
-};
+use crate::order::carry_out;
+use crate::people::Done;
+use crate::{Change, Class, Context, Failure, Object, Preview, Spec, Target, Tool, WriteTool, preview};
 
 /// Sets those of `keys` that `params` names; null takes one away. Gives what `read` makes of the result.
-pub(in crate::tools) fn with_params<T>(
+pub(crate) fn with_params<T>(
     mut options: WaterOptions,
     params: &Object,
     keys: &[&str],
@@ -78,7 +76,7 @@ pub(super) fn litres_per_pass(
 ) -> Vec<String> {
     let layout = sequence.layout(day);
     let runs = layout.members().map(|(slot, member)| (member.output, slot.until - slot.from));
-    let line = |used: crate::control::Usage| {
+    let line = |used: headgate_control::Usage| {
         let litres =
             used.litres.into_iter().chain(sequence.watering.litres_of(used.output)).reduce(f64::min)?;
         let time = used.litres.map_or(used.time, |most| used.time.mul_f64((litres / most).min(1.0)));
@@ -137,7 +135,7 @@ impl WriteTool for ControlPass {
 impl Steering {
     fn order(&self, context: &Context, by: &Name) -> Result<Order, Failure> {
         if self.at.as_ref().is_some_and(|at| *at != context.engine.controller().step_in_turn(self.sequence)) {
-            let reason = crate::tools::ReasonCode::TargetChanged;
+            let reason = crate::ReasonCode::TargetChanged;
             return Err(Failure::refused(
                 reason,
                 "The pass has gone on to another step since this was asked for.",

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::control::Start;
-use crate::site::duration::format;
-use crate::site::file::WaterOptions;
-use crate::site::{Anchor, Layout, Name, OutputId, Sequence, Site, Slot, Weekday, Window};
+use headgate_control::Start;
+use headgate_site::duration::format;
+use headgate_site::file::WaterOptions;
+use headgate_site::{Anchor, Layout, Name, OutputId, Sequence, Site, Slot, Weekday, Window};
 
 /// A model can write a sequence's name too, so the name cannot close its own quotes.
 pub fn quoted(name: &Name) -> String {

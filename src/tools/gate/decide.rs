@@ -2,17 +2,17 @@
 
 use std::time::Instant;
 
+use headgate_access::ApprovalMode;
+use headgate_store::audit::{self, Door};
+use headgate_store::requests::{self, RequestId, State};
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::queue::{self, Request};
 use super::{Gate, Outcome, audit_row, commit, envelope, rights, write};
-use crate::access::ApprovalMode;
-use crate::store::audit::{self, Door};
-use crate::store::requests::{self, RequestId, State};
-use crate::tools::failure::to_object;
-use crate::tools::system::{Decided, Decision, Decisions, RespondToConfirmation, Verdict};
-use crate::tools::{Caller, Class, Failure, Object, ReasonCode, Tool, find};
+use crate::failure::to_object;
+use crate::system::{Decided, Decision, Decisions, RespondToConfirmation, Verdict};
+use crate::{Caller, Class, Failure, Object, ReasonCode, Tool, find};
 
 const MOST_AT_ONCE: usize = 10;
 
@@ -109,7 +109,7 @@ impl Gate {
     pub(super) async fn approve(&self, caller: &Caller, request: &Request) -> Outcome {
         let (context, started) = (self.context(), Instant::now());
         if !context.engine.is_running() {
-            return Err(crate::engine::EngineError::NotRunning.into());
+            return Err(headgate_engine::EngineError::NotRunning.into());
         }
         let _claim = Claim::take(self, request.id)
             .ok_or_else(|| self.already_decided(&Request { state: State::Running, ..request.clone() }))?;

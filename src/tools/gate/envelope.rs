@@ -1,14 +1,14 @@
 //! The keys that every reply has beside the tool's own.
 
+use headgate_access::ToolProfile;
+use headgate_store::audit::{CallState, Fullness};
+use headgate_store::requests::RequestId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Gate, Outcome, size};
-use crate::access::ToolProfile;
-use crate::store::audit::{CallState, Fullness};
-use crate::store::requests::RequestId;
-use crate::tools::hidden::Mask;
-use crate::tools::{Caller, Class, Object, ReasonCode};
+use crate::hidden::Mask;
+use crate::{Caller, Class, Object, ReasonCode};
 
 /// In estimated tokens.
 const LARGEST_LITE_REPLY: usize = 6000;

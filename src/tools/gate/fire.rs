@@ -3,18 +3,18 @@
 
 use std::time::Instant;
 
+use headgate_records::schedule::{Firing, FiringOutcome, Job, JobId, JobState, Reservation, Step, table};
+use headgate_site::{Name, OutputId};
+use headgate_store::audit::{self, Door};
 use jiff::Timestamp;
 use serde_json::json;
 use tokio::task::JoinSet;
 
 use super::{Gate, Outcome, audit_row, commit, rights};
-use crate::records::schedule::{Firing, FiringOutcome, Job, JobId, JobState, Reservation, Step, table};
-use crate::site::{Name, OutputId};
-use crate::store::audit::{self, Door};
-use crate::tools::device::{OperateDevice, Operation};
-use crate::tools::failure::to_object;
-use crate::tools::schedule::{ScheduleDeviceControl, describe, version_of};
-use crate::tools::{Caller, Change, Context, Failure, ReasonCode, Tool};
+use crate::device::{OperateDevice, Operation};
+use crate::failure::to_object;
+use crate::schedule::{ScheduleDeviceControl, describe, version_of};
+use crate::{Caller, Change, Context, Failure, ReasonCode, Tool};
 
 impl Gate {
     /// Does all that is due by `clock`, and returns when something next is. An error means that the ledger
@@ -181,7 +181,7 @@ fn check_owner(context: &Context, job: &Job) -> Result<(), Failure> {
 
 /// A sentence for each coming reservation that its owner no longer has the right to. For a change of
 /// rights that has been made already, so a ledger that cannot be read is a sentence too.
-pub(in crate::tools) async fn stranded_reservations(context: &Context) -> Vec<String> {
+pub(crate) async fn stranded_reservations(context: &Context) -> Vec<String> {
     let jobs = match context.store.read(table::watched).await {
         Ok(jobs) => jobs,
         Err(error) => return vec![format!("The reservations that this affects are not known: {error}.")],

@@ -17,22 +17,21 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
-
 pub use envelope::{Image, Reply};
+use headgate_access::{Identity, Switch, ToolProfile};
+use headgate_site::closest;
+use headgate_store::audit::{self, CallState};
+use headgate_store::requests::RequestId;
+use headgate_store::{Pending, StoreError};
+use parking_lot::Mutex;
 pub use quality::Quality;
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
+use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
 use super::arguments::{Arguments, parse};
 use super::registry::Handler;
 use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, Spec, Tool, all, find, system};
-use crate::access::{Identity, Switch, ToolProfile};
-use crate::site::closest;
-use crate::store::audit::{self, CallState};
-use crate::store::requests::RequestId;
-use crate::store::{Pending, StoreError};
 
 /// A disk that takes longer than this to commit is treated as failed.
 const COMMIT_WITHIN: Duration = Duration::from_secs(5);
@@ -207,7 +206,7 @@ impl Gate {
             None => rights::check_allowed(context, &caller.identity, &tool.spec)?,
         }
         if !tool.spec.works_offline && !context.engine.is_running() {
-            return Err(crate::engine::EngineError::NotRunning.into());
+            return Err(headgate_engine::EngineError::NotRunning.into());
         }
         match (tool.handler, &arguments.confirmation_id) {
             (Handler::Read(read), _) => read(&arguments.values, context, caller).await,

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use headgate_access::Permission;
+use headgate_site::Name;
+use headgate_store::audit::{self, CallState, Door, Fullness, Row};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Gate;
-use crate::access::Permission;
-use crate::site::Name;
-use crate::store::audit::{self, CallState, Door, Fullness, Row};
-use crate::tools::{Caller, Class, Failure, ReasonCode, find};
+use crate::{Caller, Class, Failure, ReasonCode, find};
 
 /// The server cannot see where a question ends, so calls this close together count as one bundle.
 const LONGEST_GAP: Duration = Duration::from_secs(90);

@@ -1,20 +1,20 @@
 //! Holding a change until a person decides.
 
+use headgate_access::{ApprovalMode, KeyId};
+use headgate_site::Name;
+use headgate_store::audit::{CallState, Door};
+use headgate_store::outbox::{Notice, NoticeEvent, RequestFacts};
+use headgate_store::requests::{self, RequestId, State};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Gate, commit, rate, rights};
-use crate::access::{ApprovalMode, KeyId};
-use crate::site::Name;
-use crate::store::audit::{CallState, Door};
-use crate::store::outbox::{Notice, NoticeEvent, RequestFacts};
-use crate::store::requests::{self, RequestId, State};
-use crate::tools::arguments::Arguments;
-use crate::tools::change::AnyChange;
-use crate::tools::registry::Handler;
-use crate::tools::target::Version;
-use crate::tools::{Caller, Context, Entry, Failure, Object, Preview, ReasonCode, find};
+use crate::arguments::Arguments;
+use crate::change::AnyChange;
+use crate::registry::Handler;
+use crate::target::Version;
+use crate::{Caller, Context, Entry, Failure, Object, Preview, ReasonCode, find};
 
 /// For each key.
 const MOST_PENDING: u32 = 100;
@@ -22,11 +22,11 @@ const APPROVE_IN_CHAT: &str = "Nothing has moved. Give the user the summary. By 
 that asked may pass on their answer: only once they have said yes to it, call respond_to_confirmation with \
 decision \"approve\".";
 
-pub(in crate::tools) type Request = requests::Request<Asked>;
+pub(crate) type Request = requests::Request<Asked>;
 
 /// Stored as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::tools) struct Asked {
+pub(crate) struct Asked {
     pub tool: String,
     pub arguments: Object,
     pub user: Name,
@@ -44,7 +44,7 @@ pub(in crate::tools) struct Asked {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::tools) struct Original {
+pub(crate) struct Original {
     pub arguments: Object,
     pub summary: String,
 }
@@ -134,16 +134,16 @@ pub(super) fn waiting(context: &Context, request: &Request) -> Failure {
         .with("preview", &request.body.preview)
 }
 
-pub(in crate::tools) fn approval_url(context: &Context, id: RequestId) -> String {
+pub(crate) fn approval_url(context: &Context, id: RequestId) -> String {
     context.link(&format!("/approvals/{id}"))
 }
 
-pub(in crate::tools) fn seconds_left(request: &Request) -> u64 {
+pub(crate) fn seconds_left(request: &Request) -> u64 {
     request.expires.duration_since(Timestamp::now()).as_secs_f64().ceil().max(0.0) as u64
 }
 
 /// Only its author and those who may decide it know of a request.
-pub(in crate::tools) fn is_visible(context: &Context, request: &Request, caller: &Caller) -> bool {
+pub(crate) fn is_visible(context: &Context, request: &Request, caller: &Caller) -> bool {
     let is_author = caller.identity.key.as_ref().is_some_and(|key| key.id == request.body.key);
     is_author
         || (caller.is_person() || caller.identity.user.matches(&request.body.user))

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
+use headgate_access::{KeyId, KeyInfo};
+use headgate_site::NameKey;
+use headgate_store::{StoreError, requests};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::time::Instant;
 
 use super::queue::Request;
-use crate::access::{KeyId, KeyInfo};
-use crate::site::NameKey;
-use crate::store::{StoreError, requests};
-use crate::tools::{Failure, ReasonCode};
+use crate::{Failure, ReasonCode};
 
 const HOUR: Duration = Duration::from_hours(1);
 /// For one tool. A request that a person approved was wanted, and does not count.
@@ -74,10 +74,11 @@ impl RecentWrites {
 
 #[cfg(test)]
 mod tests {
+    use headgate_access::{Access, NewKey, create_admin};
+    use headgate_site::Name;
+    use headgate_store::{Folder, Store};
+
     use super::*;
-    use crate::access::{Access, NewKey, create_admin};
-    use crate::site::Name;
-    use crate::store::{Folder, Store};
 
     #[tokio::test]
     async fn unapproved_edits_are_capped_by_key_and_by_user_for_an_hour() {

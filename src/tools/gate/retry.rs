@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use headgate_store::audit::CallState;
+use headgate_store::requests::State;
 use tokio::time::{Instant, timeout_at};
 
 use super::queue::{self, Request};
 use super::{Gate, Outcome};
-use crate::store::audit::CallState;
-use crate::store::requests::State;
-use crate::tools::arguments::Arguments;
-use crate::tools::system::WaitForConfirmation;
-use crate::tools::{Caller, Entry, Failure, ReasonCode};
+use crate::arguments::Arguments;
+use crate::system::WaitForConfirmation;
+use crate::{Caller, Entry, Failure, ReasonCode};
 
 /// Expiry and a lost right send no signal, so a wait looks again this often.
 const LOOK_EVERY: Duration = Duration::from_secs(1);

@@ -6,16 +6,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use headgate_site::{Name, id_type};
+use headgate_store::requests::{self, RequestId, State};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::queue::{self, Asked, Original, Request};
 use super::{Gate, rights};
-use crate::site::{Name, id_type};
-use crate::store::requests::{self, RequestId, State};
-use crate::tools::arguments::Arguments;
-use crate::tools::registry::Handler;
-use crate::tools::{Caller, Class, Context, Failure, Object, Preview, ReasonCode, find};
+use crate::arguments::Arguments;
+use crate::registry::Handler;
+use crate::{Caller, Class, Context, Failure, Object, Preview, ReasonCode, find};
 
 /// The oldest goes first.
 const MOST_EDITS: usize = 32;

@@ -1,12 +1,13 @@
 //! Who may do what. Each check is made when a call comes, and again when its request is approved.
 
-use crate::access::{Covered, Identity, Scope, Switch, ToolProfile};
-use crate::site::Site;
-use crate::store::audit::Door;
-use crate::tools::change::AnyChange;
-use crate::tools::resolve::Named;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Failure, ReasonCode, SWITCHED_OFF, Spec, Target, hidden};
+use headgate_access::{Covered, Identity, Scope, Switch, ToolProfile};
+use headgate_site::Site;
+use headgate_store::audit::Door;
+
+use crate::change::AnyChange;
+use crate::resolve::Named;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Failure, ReasonCode, SWITCHED_OFF, Spec, Target, hidden};
 
 /// A revoked key or a lost right counts from the next call, on connections that are open too.
 pub(super) fn refresh(context: &Context, caller: &mut Caller) -> Result<(), Failure> {
@@ -28,7 +29,7 @@ pub(super) fn check_door(context: &Context, caller: &Caller) -> Result<(), Failu
     Ok(())
 }
 
-pub(in crate::tools) fn check_offer(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
+pub(crate) fn check_offer(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
     if spec.people_only && identity.key.is_some() {
         let message = format!("Only a person can use {}, from the command line.", spec.name);
         return Err(Failure::refused(ReasonCode::NeedsPerson, message));
@@ -51,7 +52,7 @@ pub(in crate::tools) fn check_offer(identity: &Identity, spec: &Spec) -> Result<
     .with("tool_module", module))
 }
 
-pub(in crate::tools) fn check_permission(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
+pub(crate) fn check_permission(identity: &Identity, spec: &Spec) -> Result<(), Failure> {
     let Some(lacking) = spec.permission.filter(|permission| !identity.can(*permission)) else {
         return Ok(());
     };
@@ -71,11 +72,7 @@ pub(in crate::tools) fn check_permission(identity: &Identity, spec: &Spec) -> Re
 }
 
 /// The role, and then advice-only mode.
-pub(in crate::tools) fn check_allowed(
-    context: &Context,
-    identity: &Identity,
-    spec: &Spec,
-) -> Result<(), Failure> {
+pub(crate) fn check_allowed(context: &Context, identity: &Identity, spec: &Spec) -> Result<(), Failure> {
     check_permission(identity, spec)?;
     if spec.class.writes() && identity.key.is_some() && context.is_on(Switch::AdviceOnly) {
         let message =
@@ -91,7 +88,7 @@ fn work(spec: &Spec, change: &dyn AnyChange) -> Vec<(Spec, Vec<Target>)> {
 }
 
 /// All that `identity` needs to ask for this change.
-pub(in crate::tools) fn check_change(
+pub(crate) fn check_change(
     context: &Context,
     identity: &Identity,
     spec: &Spec,

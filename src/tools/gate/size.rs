@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::tools::Object;
+use crate::Object;
 
 /// Left for the envelope and for the account of the cuts.
 const RESERVE: usize = 400;

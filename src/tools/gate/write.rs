@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::queue::{self, Request};
 use super::{Gate, Outcome, rights};
-use crate::tools::arguments::Arguments;
-use crate::tools::change::AnyChange;
-use crate::tools::failure::to_object;
-use crate::tools::registry::Writer;
-use crate::tools::{Class, Context, Entry, Failure, Object};
+use crate::arguments::Arguments;
+use crate::change::AnyChange;
+use crate::failure::to_object;
+use crate::registry::Writer;
+use crate::{Class, Context, Entry, Failure, Object};
 
 enum Course {
     Show(Object),
@@ -59,7 +59,7 @@ impl Gate {
 }
 
 /// The context in which a change of this class is applied for the caller of `context`.
-pub(in crate::tools) fn acting(context: &Context, class: Class) -> Context {
+pub(crate) fn acting(context: &Context, class: Class) -> Context {
     let engine = if class.only_records() {
         context.seen_by(context.caller.clone()).engine
     } else {

@@ -4,12 +4,12 @@ mod review;
 mod search;
 mod shelve;
 
+use headgate_site::{Name, is_invisible};
 pub use review::{ListKnowledge, ReviewKnowledge, Verdict};
 pub use search::KnowledgeSearch;
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 
 use super::{Class, Drawer, Failure, Spec};
-use crate::site::{Name, is_invisible};
 
 const MOST_TAGS: usize = 20;
 /// In characters. Anything longer is a source.

@@ -1,15 +1,15 @@
 //! What people do with the library's items.
 
+use headgate_records::Stamp;
+use headgate_records::knowledge::{self, Filter, Item, Provenance, SourceId, State, Visibility};
+use headgate_site::Name;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{line, spec, tags, text};
-use crate::records::Stamp;
-use crate::records::knowledge::{self, Filter, Item, Provenance, SourceId, State, Visibility};
-use crate::site::Name;
-use crate::tools::record::{changed_meanwhile, not_found};
-use crate::tools::{
+use crate::record::{changed_meanwhile, not_found};
+use crate::{
     Caller, Change, Class, Context, Failure, Page, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
 

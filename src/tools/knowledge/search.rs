@@ -1,15 +1,15 @@
 //! Searching the library and the manual.
 
+use headgate_access::Switch;
+use headgate_records::knowledge::{self, Content, Found, ItemId, Provenance, Question, State, Visibility};
+use headgate_records::words::Query;
+use headgate_site::{Name, Site};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::Switch;
-use crate::records::knowledge::{self, Content, Found, ItemId, Provenance, Question, State, Visibility};
-use crate::records::words::Query;
-use crate::site::{Name, Site};
-use crate::tools::gate::usable_by;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::gate::usable_by;
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 const MOST_RESULTS: usize = 10;
 const NOTICE: &str = "[Unconfirmed: an AI wrote this note, and no person has checked it.]";
@@ -74,6 +74,7 @@ impl Tool for KnowledgeSearch {
 impl ReadTool for KnowledgeSearch {
     async fn read(self, context: &Context, caller: &Caller) -> Result<Passages, Failure> {
         let question = Question {
+            manual: context.settings.manual,
             query: Query::new(&self.query),
             tags: super::tags(self.tags.as_deref())?,
             reader: caller.identity.user.clone(),

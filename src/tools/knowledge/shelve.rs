@@ -1,18 +1,18 @@
 //! Saving a note: an assistant's, which waits to be confirmed, or a person's.
 
+use headgate_access::Module;
+use headgate_records::Stamp;
+use headgate_records::knowledge::{self, Content, ContentKind, Item, ItemId, Provenance, State, Visibility};
+use headgate_records::sources::Source;
+use headgate_site::Name;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{line, spec, tags, text};
-use crate::access::Module;
-use crate::records::Stamp;
-use crate::records::knowledge::{self, Content, ContentKind, Item, ItemId, Provenance, State, Visibility};
-use crate::records::sources::Source;
-use crate::site::Name;
-use crate::tools::record::look_up;
-use crate::tools::{Change, Class, Context, Failure, Preview, ReasonCode, Spec, Tool, WriteTool};
+use crate::record::look_up;
+use crate::{Change, Class, Context, Failure, Preview, ReasonCode, Spec, Tool, WriteTool};
 
 /// For each user, so that no count tells of another's personal notes.
 const MOST_A_DAY: u32 = 50;

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_control::Controller;
 use headgate_hal::Fault;
+use headgate_site::{DAY, Input, InputId, Name, Place, Site, duration};
+use headgate_store::history::{Detail, Trace};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,11 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::SensorState;
 use super::detection::{AnomalyKind, Norms};
 use super::scope::{self, Channel, covers};
-use crate::control::Controller;
-use crate::site::{DAY, Input, InputId, Name, Place, Site, duration};
-use crate::store::history::{Detail, Trace};
-use crate::tools::system::AlarmState;
-use crate::tools::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool};
+use crate::system::AlarmState;
+use crate::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool};
 
 const MOST_ROWS: usize = 60;
 /// Of history, in one call. It keeps the call quick.

@@ -2,6 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use headgate_agronomy::accumulation::{Accumulated, Curve, GrowthRange, photons_per};
+use headgate_site::{Input, Name, NameKey, PlaceId, Rule, Site};
+use headgate_store::history::Detail;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -9,12 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::MeasurementFilter;
 use super::scope::{Channel, percent, rounded};
-use crate::agronomy::accumulation::{Accumulated, Curve, GrowthRange, photons_per};
-use crate::site::{Input, Name, NameKey, PlaceId, Rule, Site};
-use crate::store::history::Detail;
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_DAYS: u16 = 92;
 const USUAL_BASE: f64 = 10.0;
@@ -69,7 +69,7 @@ pub struct DailySum {
 
 /// What is added up.
 #[derive(Clone, Copy)]
-pub(in crate::tools) enum Sum {
+pub(crate) enum Sum {
     Light,
     Warmth(GrowthRange),
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use headgate_agronomy::accumulation::Sample;
+use headgate_site::Site;
+use headgate_site::duration::format;
 use serde::Serialize;
 
 use super::filter::is_in_soil;
 use super::scope::Channel;
-use crate::agronomy::accumulation::Sample;
-use crate::site::Site;
-use crate::site::duration::format;
 
 /// Fewer equal readings are no sign of anything.
 const FEWEST_STUCK: usize = 10;

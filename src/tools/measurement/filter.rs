@@ -1,10 +1,10 @@
 //! From the word that someone uses for a quantity to measurements.
 
 use headgate_hal::Measurement;
+use headgate_site::{LONGEST_NAME, NameKey};
 
-use crate::site::{LONGEST_NAME, NameKey};
-use crate::tools::Failure;
-use crate::tools::several::given;
+use crate::Failure;
+use crate::several::given;
 
 const SOIL_MOISTURE: &str = "volumetric_water_content";
 const TEMPERATURE: &str = "temperature";
@@ -56,13 +56,13 @@ const WORDS: &[(&[&str], Medium, &[&str])] = &[
 
 /// A soil probe's temperature is no part of the weather.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::tools) enum Medium {
+pub(crate) enum Medium {
     Any,
     Air,
     Soil,
 }
 
-pub(in crate::tools) enum MeasurementFilter {
+pub(crate) enum MeasurementFilter {
     Meaning(Medium, &'static [&'static str]),
     PartOfName(String),
 }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use headgate_engine::Quality;
 use headgate_hal::Measurement;
+use headgate_site::{DAY, Input, InputId, Name, Site};
+use headgate_store::history::Series;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{MeasurementFilter, scope};
-use crate::engine::Quality;
-use crate::site::{DAY, Input, InputId, Name, Site};
-use crate::store::history::Series;
-use crate::tools::resolve::Named;
-use crate::tools::several::{Answers, Targets};
-use crate::tools::thing::{Thing, ThingType};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::resolve::Named;
+use crate::several::{Answers, Targets};
+use crate::thing::{Thing, ThingType};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 // These two are for a whole call, and are shared among its targets.
 const MOST_SENSORS: usize = 20;

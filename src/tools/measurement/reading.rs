@@ -2,13 +2,13 @@
 
 use std::future::ready;
 
+use headgate_engine::Engine;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::SensorState;
-use crate::engine::Engine;
-use crate::tools::several::{Answers, Targets};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
+use crate::several::{Answers, Targets};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSensorReading {

@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use headgate_hal::Measurement;
+use headgate_site::{Input, LONGEST_NAME, MeasurementRef, NameKey, Place, PlaceId, Site, duration};
 
-use crate::site::{Input, LONGEST_NAME, MeasurementRef, NameKey, Place, PlaceId, Site, duration};
-use crate::tools::Failure;
-use crate::tools::resolve;
-use crate::tools::several::given;
+use crate::Failure;
+use crate::resolve;
+use crate::several::given;
 
 /// Readings that are closer than this are never taken to have a gap between them.
 const SHORTEST_GAP: Duration = Duration::from_mins(15);
 
 /// One measurement of one sensor.
 #[derive(Clone, Copy)]
-pub(in crate::tools) struct Channel<'a> {
+pub(crate) struct Channel<'a> {
     pub input: &'a Input,
     pub measurement: &'a Measurement,
 }

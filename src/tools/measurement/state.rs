@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use headgate_engine::{Engine, Quality, Reading};
+use headgate_site::duration::format;
+use headgate_site::{Input, InputId, Name, Site};
 use serde::{Deserialize, Serialize};
-
-use crate::engine::{Engine, Quality, Reading};
-use crate::site::duration::format;
-use crate::site::{Input, InputId, Name, Site};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SensorState {
@@ -46,7 +45,7 @@ impl From<&Reading<'_>> for MeasurementState {
 }
 
 impl SensorState {
-    pub(in crate::tools) fn new(site: &Site, input: &Input, readings: &[Reading]) -> Self {
+    pub(crate) fn new(site: &Site, input: &Input, readings: &[Reading]) -> Self {
         Self {
             device_id: input.id,
             name: input.name.clone(),
@@ -55,12 +54,12 @@ impl SensorState {
         }
     }
 
-    pub(in crate::tools) fn all(engine: &Engine, site: &Site) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(engine: &Engine, site: &Site) -> impl Iterator<Item = Self> {
         site.inputs.iter().map(move |input| Self::new(site, input, &engine.readings(site, input)))
     }
 
     /// What is wrong with its first measurement that is not good, to follow its name in a sentence.
-    pub(in crate::tools) fn trouble(&self) -> Option<String> {
+    pub(crate) fn trouble(&self) -> Option<String> {
         self.measurements.iter().find_map(|state| match state.quality {
             Quality::Good => None,
             Quality::Fault => state.fault.clone(),

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use headgate_engine::Quality;
+use headgate_site::{DAY, InputId, LONGEST_NAME, Name, Place, PlaceId, PlaceKind, Site, duration};
+use headgate_store::history::Detail;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scope::{self, Channel, rounded};
 use super::{MeasurementFilter, Stats};
-use crate::engine::Quality;
-use crate::site::{DAY, InputId, LONGEST_NAME, Name, Place, PlaceId, PlaceKind, Site, duration};
-use crate::store::history::Detail;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_ZONES: usize = 25;
 /// For a whole call.

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use headgate_agronomy::accumulation::{Curve, counted};
+use headgate_site::{DAY, Input, Name, Output, OutputId, OutputKind, Quantity, Site};
+use headgate_store::history::{Detail, Trace};
+use headgate_store::journal;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scope::{self, Channel, covers, percent, rounded};
-use crate::agronomy::accumulation::{Curve, counted};
-use crate::site::{DAY, Input, Name, Output, OutputId, OutputKind, Quantity, Site};
-use crate::store::history::{Detail, Trace};
-use crate::store::journal;
-use crate::tools::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool};
 
 const MOST_ROWS: usize = 30;
 

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use headgate_agronomy::accumulation::{counted, photons_per};
+use headgate_outbound::forecast::Conditions;
+use headgate_site::{DAY, Input, Name, PlaceKind, Site};
+use headgate_store::history::Detail;
 use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,12 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::scope::{self, Channel, rounded};
 use super::summary::summarise;
 use super::{ChannelSummary, MeasurementFilter};
-use crate::agronomy::accumulation::{counted, photons_per};
-use crate::outbound::forecast::Conditions;
-use crate::site::{DAY, Input, Name, PlaceKind, Site};
-use crate::store::history::Detail;
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_CHANNELS: usize = 40;
 const MOST_HOURS: usize = 168;

@@ -1,19 +1,19 @@
 //! Giving, listing and reviewing advice.
 
+use headgate_access::Permission;
+use headgate_records::Row;
+use headgate_records::advice::{Advice, AdviceId, ScopeType, Severity, Status};
+use headgate_records::subject::{Selection, Subject};
+use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, page_of};
-use crate::access::Permission;
-use crate::records::Row;
-use crate::records::advice::{Advice, AdviceId, ScopeType, Severity, Status};
-use crate::records::subject::{Selection, Subject};
-use crate::site::{Name, Site};
-use crate::tools::record::concern::{About, Concerning, all_shown};
-use crate::tools::record::{Edit, Edited, limits};
-use crate::tools::several::given;
-use crate::tools::thing::{Thing, ThingType};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
+use crate::record::concern::{About, Concerning, all_shown};
+use crate::record::{Edit, Edited, limits};
+use crate::several::given;
+use crate::thing::{Thing, ThingType};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
 /// For each user, however many keys they have.
 const MOST_PENDING: usize = 200;

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use headgate_access::Module;
+use headgate_records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
+use headgate_records::subject::Subject;
+use headgate_records::{Row, photos};
+use headgate_site::{Name, Site};
+use headgate_store::Space;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, ShownNote, page_of};
-use crate::access::Module;
-use crate::records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
-use crate::records::subject::Subject;
-use crate::records::{Row, photos};
-use crate::site::{Name, Site};
-use crate::store::Space;
-use crate::tools::record::concern::{About, Concerning, all_shown};
-use crate::tools::record::limits;
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::record::concern::{About, Concerning, all_shown};
+use crate::record::limits;
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 impl Concerning for Document {
     fn subjects(&self) -> &[Subject] {
@@ -24,15 +24,13 @@ impl Concerning for Document {
     }
 }
 
-impl Document {
-    /// By its own id or name, or its note's id. It blocks.
-    pub(super) fn by_either_id(context: &Context, typed: &str) -> Result<Row<Self>, Failure> {
-        let of_note = typed.parse().ok().map(|note| context.read(|db| Self::find(db, note))).transpose()?;
-        of_note
-            .flatten()
-            .filter(|row| row.record.is_shown(context))
-            .map_or_else(|| Self::shown(context, typed), Ok)
-    }
+/// By its own id or name, or its note's id. It blocks.
+pub(super) fn document_by_either_id(context: &Context, typed: &str) -> Result<Row<Document>, Failure> {
+    let of_note = typed.parse().ok().map(|note| context.read(|db| Document::find(db, note))).transpose()?;
+    of_note
+        .flatten()
+        .filter(|row| row.record.is_shown(context))
+        .map_or_else(|| Document::shown(context, typed), Ok)
 }
 
 #[derive(Debug, Serialize)]
@@ -128,7 +126,7 @@ impl Tool for GetArchivedDocument {
 impl ReadTool for GetArchivedDocument {
     async fn read(self, context: &Context, _: &Caller) -> Result<ShownDocument, Failure> {
         let load = move |context: &Context| {
-            let row = Document::by_either_id(context, &self.document_id)?;
+            let row = document_by_either_id(context, &self.document_id)?;
             let Document { note, written, .. } = &row.record;
             let unpack = || ShownNote::of(context, *note, written.clone(), row.record.unpack()?);
             let content = self.include_content.then(unpack).transpose()?;

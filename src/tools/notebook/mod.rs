@@ -9,16 +9,15 @@ mod shelving;
 
 pub use advice::*;
 pub use archive::*;
+use headgate_records::subject::Selection;
+use headgate_records::{Record, Row};
 pub use notes::*;
 pub use notices::*;
 pub use photos::*;
+use serde::Serialize;
 pub use shelving::*;
 
-use serde::Serialize;
-
 use super::{Context, Failure, Page};
-use crate::records::subject::Selection;
-use crate::records::{Record, Row};
 
 #[derive(Debug, Serialize)]
 pub struct Found<T> {

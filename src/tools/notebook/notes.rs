@@ -1,18 +1,18 @@
 //! Writing, finding and deleting notes.
 
+use headgate_records::notes::{Document, LONGEST_TEXT, Note, NoteId, Tier};
+use headgate_records::subject::Subject;
+use headgate_records::{Stamp, photos};
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, page_of};
-use crate::records::notes::{Document, LONGEST_TEXT, Note, NoteId, Tier};
-use crate::records::subject::Subject;
-use crate::records::{Stamp, photos};
-use crate::site::Name;
-use crate::tools::record::concern::{About, Concerning, all_shown};
-use crate::tools::record::{Edit, Edited, limits};
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, WriteTool};
+use crate::record::concern::{About, Concerning, all_shown};
+use crate::record::{Edit, Edited, limits};
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, WriteTool};
 
 pub(super) const MOST_NOTES: usize = 20_000;
 const MOST_TAGS: usize = 20;

@@ -1,17 +1,17 @@
 //! The notice board.
 
+use headgate_access::{Module, Role};
+use headgate_records::Row;
+use headgate_records::notes::{Notice, NoticeId};
+use headgate_records::subject::Selection;
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, page_of};
-use crate::access::{Module, Role};
-use crate::records::Row;
-use crate::records::notes::{Notice, NoticeId};
-use crate::records::subject::Selection;
-use crate::site::Name;
-use crate::tools::record::{Edit, Edited, SiteWide, limits, look_up};
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
+use crate::record::{Edit, Edited, SiteWide, limits, look_up};
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
 const MOST_NOTICES: usize = 1000;
 const LONGEST_BODY: usize = 4000;

@@ -2,18 +2,19 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use headgate_records::Record;
+use headgate_records::notes::{Note, NoteId};
+use headgate_records::photos::{self, MOST_BYTES_IN_ALL, MOST_PER_NOTE};
+use headgate_site::{Name, PlaceId};
+use headgate_store::Space;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::records::Record;
-use crate::records::notes::{Document, Note, NoteId};
-use crate::records::photos::{self, MOST_BYTES_IN_ALL, MOST_PER_NOTE};
-use crate::site::{Name, PlaceId};
-use crate::store::Space;
-use crate::tools::record::concern::Concerning;
-use crate::tools::record::{changed_meanwhile, limits, not_found};
-use crate::tools::several::given;
-use crate::tools::{
+use super::archive::document_by_either_id;
+use crate::record::concern::Concerning;
+use crate::record::{changed_meanwhile, limits, not_found};
+use crate::several::given;
+use crate::{
     Caller, Change, Class, Context, Drawer, Failure, Image, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
 
@@ -139,7 +140,7 @@ impl ReadTool for GetNoteAttachment {
 impl GetNoteAttachment {
     fn load(self, context: &Context) -> Result<Attachment, Failure> {
         let note_id = Note::shown(context, &self.note_id).map(|row| row.id).or_else(|missing| {
-            Document::by_either_id(context, &self.note_id).map(|row| row.record.note).or(Err(missing))
+            document_by_either_id(context, &self.note_id).map(|row| row.record.note).or(Err(missing))
         })?;
         let files = context.read(|db| photos::filenames(db, note_id))?;
         let wanted = given(self.filename).map(|typed| limits::name("filename", &typed)).transpose()?;

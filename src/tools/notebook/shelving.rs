@@ -1,18 +1,19 @@
 //! Moving notes between tiers. A cold note always has a copy in the archive, so one search or the other finds
 //! every note.
 
+use headgate_access::Module;
+use headgate_records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
+use headgate_records::{self as records, Record, Row, Stamp};
+use headgate_site::{Name, PlaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::archive::document_by_either_id;
 use super::notes::MOST_NOTES;
-use crate::access::Module;
-use crate::records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
-use crate::records::{self, Record, Row, Stamp};
-use crate::site::{Name, PlaceId};
-use crate::tools::record::concern::Concerning;
-use crate::tools::record::{changed_meanwhile, limits};
-use crate::tools::several::given;
-use crate::tools::{Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool};
+use crate::record::concern::Concerning;
+use crate::record::{changed_meanwhile, limits};
+use crate::several::given;
+use crate::{Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool};
 
 /// A note and its copy change together or not at all.
 #[derive(Serialize, Deserialize)]
@@ -205,7 +206,7 @@ impl WriteTool for RestoreNoteFromArchive {
         let tier =
             self.target_tier.map_or(Some(Tier::Warm), Tier::numbered).filter(|tier| *tier != Tier::Cold);
         let tier = tier.ok_or_else(|| Failure::invalid("target_tier is 1 or 2."))?;
-        let copy = Document::by_either_id(context, &self.note_id)?;
+        let copy = document_by_either_id(context, &self.note_id)?;
         let note = context.read(|db| records::get::<Note>(db, copy.record.note))?;
         let summary = format!("Restore the note {:?} from the archive", copy.record.label());
         let mut shelving = Shelving::of(summary, copy.record.note, note, Some(&copy));
@@ -236,7 +237,7 @@ impl WriteTool for DeleteArchive {
     type Change = Shelving;
 
     fn propose(self, context: &Context) -> Result<Shelving, Failure> {
-        let copy = Document::by_either_id(context, &self.document_id)?;
+        let copy = document_by_either_id(context, &self.document_id)?;
         let note = context.read(|db| records::get::<Note>(db, copy.record.note))?;
         let tier = note.as_ref().map(|row| row.record.tier);
         let summary = format!("Delete the archived copy of the note {:?}", copy.record.label());

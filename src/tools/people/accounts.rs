@@ -1,14 +1,14 @@
 //! Users, keys and the audit.
 
+use headgate_access::{KeyInfo, NewKey, Permission, Role, Secret, ToolProfile, User};
+use headgate_site::Name;
+use headgate_store::audit;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::access::{KeyInfo, NewKey, Permission, Role, Secret, ToolProfile, User};
-use crate::site::Name;
-use crate::store::audit;
-use crate::tools::gate::fire::stranded_reservations;
-use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::gate::fire::stranded_reservations;
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 const MOST_AUDIT_ROWS: usize = 10_000;
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetAddress {}

@@ -1,12 +1,12 @@
 //! Widening or narrowing how one key's requests are approved.
 
+use headgate_access::{ApprovalMode, KeyInfo};
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::account_spec;
-use crate::access::{ApprovalMode, KeyInfo};
-use crate::site::Name;
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool};
+use crate::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SetKeyApproval {

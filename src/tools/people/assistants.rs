@@ -1,18 +1,16 @@
 //! What assistants are given: each key's tools, the devices that they see, and the switches for all of them.
 
+use headgate_access::{KeyInfo, Module, Permission, Switch, ToolProfile};
+use headgate_site::{InputId, Name, OutputId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::account_spec;
-use crate::access::{KeyInfo, Module, Permission, Switch, ToolProfile};
-use crate::site::{InputId, Name, OutputId};
-use crate::tools::hidden::is_hidden;
-use crate::tools::resolve::Named;
-use crate::tools::thing::Thing;
-use crate::tools::{
-    Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool,
-};
+use crate::hidden::is_hidden;
+use crate::resolve::Named;
+use crate::thing::Thing;
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SetKeyProfile {

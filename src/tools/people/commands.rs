@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use headgate_access::{Identity, Permission};
+use headgate_control::{AlarmNumber, Controller, Order, StopScope};
+use headgate_site::duration::{self, format};
+use headgate_site::{Name, NameKey, OutputId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::access::{Identity, Permission};
-use crate::control::{AlarmNumber, Controller, Order, StopScope};
-use crate::site::duration::{self, format};
-use crate::site::{Name, NameKey, OutputId};
-use crate::tools::order::{Ordered, carry_out};
-use crate::tools::{
+use crate::order::{Ordered, carry_out};
+use crate::{
     Change, Class, Context, Failure, Preview, ReasonCode, Spec, Target, Tool, WriteTool, preview, resolve,
 };
 

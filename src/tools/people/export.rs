@@ -1,17 +1,17 @@
 //! History and runs for `headgate csv`, a page at a time, so that neither end holds a year of them.
 
+use headgate_control::{Cause, Happening};
+use headgate_site::{InputId, Name, Site};
+use headgate_store::history::MOST_POINTS;
+use headgate_store::journal;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::control::{Cause, Happening};
-use crate::site::{InputId, Name, Site};
-use crate::store::history::MOST_POINTS;
-use crate::store::journal;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const PAGE: u32 = 5000;
 

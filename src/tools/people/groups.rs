@@ -1,14 +1,14 @@
 //! Groups, which limit what their members may change.
 
+use headgate_access::{AccessError, Covered, Group, Role};
+use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::account_spec;
-use crate::access::{AccessError, Covered, Group, Role};
-use crate::site::{Name, Site};
-use crate::tools::gate::fire::stranded_reservations;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::gate::fire::stranded_reservations;
+use crate::thing::Thing;
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 const MOST_GROUPS: usize = 200;
 

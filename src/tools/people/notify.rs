@@ -1,16 +1,16 @@
 //! The `[[notify]]` targets: how they fare, and a trial.
 
+use headgate_access::Permission;
+use headgate_outbound::Courier;
+use headgate_site::{Name, NameKey, Recipient, Site};
+use headgate_store::outbox::{Notice, NoticeEvent};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
 
 use super::spec;
-use crate::access::Permission;
-use crate::outbound::Courier;
-use crate::site::{Name, NameKey, Recipient, Site};
-use crate::store::outbox::{Notice, NoticeEvent};
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListNotifyTargets {}

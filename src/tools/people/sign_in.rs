@@ -1,14 +1,14 @@
 //! Passwords, linked accounts, and what each person may do with their own account.
 
+use headgate_access::{
+    ApprovalMode, LinkedAccount, NewConnection, OutsideAccount, Password, Permission, Secret, ToolProfile,
+};
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, spec};
-use crate::access::{
-    ApprovalMode, LinkedAccount, NewConnection, OutsideAccount, Password, Permission, Secret, ToolProfile,
-};
-use crate::site::Name;
-use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 const fn administering(name: &'static str, title: &'static str, description: &'static str) -> Spec {
     spec(name, title, Class::Approval, description).needing(Permission::EditUsers).working_offline()
@@ -200,7 +200,7 @@ fn outside(context: &Context, issuer: Option<String>, subject: &str) -> Result<O
     let issuer = issuer.or_else(|| Some(context.engine.site().oauth.as_ref()?.issuer.clone()));
     let issuer = issuer.ok_or_else(|| Failure::invalid("The site file names no `oauth_issuer`."))?;
     let subject = subject.trim().to_owned();
-    if !(1..=255).contains(&subject.len()) || subject.chars().any(crate::site::is_invisible) {
+    if !(1..=255).contains(&subject.len()) || subject.chars().any(headgate_site::is_invisible) {
         return Err(Failure::invalid("A subject is one line of 1 to 255 characters."));
     }
     Ok(OutsideAccount { issuer, subject })

@@ -1,15 +1,13 @@
 //! The site file, in and out.
 
+use headgate_access::Permission;
+use headgate_site::file::{self, Mistake};
+use headgate_site::{Difference, Name, Site, diff};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::access::Permission;
-use crate::site::file::{self, Mistake};
-use crate::site::{Difference, Name, Site, diff};
-use crate::tools::{
-    Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool,
-};
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ApplySite {

@@ -1,16 +1,16 @@
 //! The whole site at a glance, and what it has done.
 
+use headgate_control::ClockTrust;
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::control::ClockTrust;
-use crate::site::Name;
-use crate::tools::device::{LogEntry, OutputState, RainDelayState, read_log};
-use crate::tools::function::FunctionState;
-use crate::tools::measurement::SensorState;
-use crate::tools::system::{AlarmState, SequenceState, StopState, count_waiting};
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, resolve};
+use crate::device::{LogEntry, OutputState, RainDelayState, read_log};
+use crate::function::FunctionState;
+use crate::measurement::SensorState;
+use crate::system::{AlarmState, SequenceState, StopState, count_waiting};
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, resolve};
 
 const USUAL_ENTRIES: u32 = 50;
 const MOST_ENTRIES: u32 = 10_000;

@@ -1,14 +1,14 @@
 //! An output's flow, meter, limits and interlocks. No assistant is offered this, since it can weaken them.
 
+use headgate_access::Permission;
+use headgate_site::Site;
+use headgate_site::file::{self, WATER_KEYS, WaterOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ApplySite, ReplaceSite, SiteApplied, spec};
-use crate::access::Permission;
-use crate::site::Site;
-use crate::site::file::{self, WATER_KEYS, WaterOptions};
-use crate::tools::function::with_params;
-use crate::tools::{Class, Context, Failure, Object, Spec, Tool, WriteTool, resolve};
+use crate::function::with_params;
+use crate::{Class, Context, Failure, Object, Spec, Tool, WriteTool, resolve};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SetWaterOptions {

@@ -1,17 +1,17 @@
 //! Records that are about things on the site. An assistant gets none about a device that it cannot see.
 
+use headgate_records::subject::{Selection, Subject, SubjectKind};
+use headgate_records::{Record, Row};
+use headgate_site::{Name, Site};
 use serde::Serialize;
 use uuid::Uuid;
 
 use super::edit::look_up_among;
-use crate::records::subject::{Selection, Subject, SubjectKind};
-use crate::records::{Record, Row};
-use crate::site::{Name, Site};
-use crate::tools::resolve::Named;
-use crate::tools::thing::Thing;
-use crate::tools::{Context, Failure};
+use crate::resolve::Named;
+use crate::thing::Thing;
+use crate::{Context, Failure};
 
-pub(in crate::tools) trait Concerning: Record {
+pub(crate) trait Concerning: Record {
     fn subjects(&self) -> &[Subject];
 
     /// A removed device may have been a hidden one, so its records are for people too.
@@ -28,7 +28,7 @@ pub(in crate::tools) trait Concerning: Record {
 }
 
 /// The records for which [`Concerning::is_shown`] holds.
-pub(in crate::tools) fn all_shown(context: &Context) -> Selection {
+pub(crate) fn all_shown(context: &Context) -> Selection {
     if context.caller.is_person() {
         return Selection::default();
     }
@@ -37,7 +37,7 @@ pub(in crate::tools) fn all_shown(context: &Context) -> Selection {
 }
 
 impl<'a> Thing<'a> {
-    pub(in crate::tools) fn subject(self) -> Subject {
+    pub(crate) fn subject(self) -> Subject {
         let (kind, place) = match self {
             Self::Place(place) => (SubjectKind::Place, Some(place.id)),
             Self::Output(output) => (SubjectKind::Output, output.place),
@@ -47,12 +47,12 @@ impl<'a> Thing<'a> {
         Subject { id: self.uuid(), kind, name: self.own_name().clone(), place }
     }
 
-    pub(in crate::tools) fn of_kind(site: &'a Site, kind: SubjectKind, typed: &str) -> Result<Self, Failure> {
+    pub(crate) fn of_kind(site: &'a Site, kind: SubjectKind, typed: &str) -> Result<Self, Failure> {
         Self::find(site, kind.as_str(), typed, Self::all(site).filter(|thing| thing.is_a(kind.as_str())))
     }
 
     /// Its own id, and for a place those of all that is in it.
-    pub(in crate::tools) fn ids_within(self, site: &Site) -> Vec<Uuid> {
+    pub(crate) fn ids_within(self, site: &Site) -> Vec<Uuid> {
         let is_inside =
             |thing: &Thing| matches!(self, Self::Place(place) if site.is_within(thing.place(), place.id));
         Thing::all(site).filter(is_inside).map(|thing| thing.uuid()).chain([self.uuid()]).collect()
@@ -70,7 +70,7 @@ pub struct About {
 }
 
 impl About {
-    pub(in crate::tools) fn of(subject: &Subject, site: &Site) -> Self {
+    pub(crate) fn of(subject: &Subject, site: &Site) -> Self {
         let name = subject.name_in(site);
         Self {
             target_id: subject.id,

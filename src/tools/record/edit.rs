@@ -1,12 +1,12 @@
 //! Creating, changing and deleting a record of any kind. A tool's `propose` makes an [`Edit`].
 
+use headgate_records::{self as records, Record, Row, Stamp};
+use headgate_site::{Name, NameKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use crate::records::{self, Record, Row, Stamp};
-use crate::site::{Name, NameKey};
-use crate::tools::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
+use crate::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(bound = "")]

@@ -1,12 +1,13 @@
 //! The bounds of what is written down.
 
-use crate::records::Record;
-use crate::records::subject::Selection;
-use crate::site::{Name, is_invisible};
-use crate::tools::{Context, Failure};
+use headgate_records::Record;
+use headgate_records::subject::Selection;
+use headgate_site::{Name, is_invisible};
+
+use crate::{Context, Failure};
 
 /// Trimmed, with plain line ends and nothing invisible.
-pub(in crate::tools) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
+pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
     if typed.trim().chars().nth(longest).is_some() {
         return Err(Failure::invalid(format!("{argument} can have {longest} characters at most.")));
     }
@@ -17,26 +18,26 @@ pub(in crate::tools) fn prose(argument: &str, typed: &str, longest: usize) -> Re
     }
 }
 
-pub(in crate::tools) fn name(argument: &str, typed: &str) -> Result<Name, Failure> {
+pub(crate) fn name(argument: &str, typed: &str) -> Result<Name, Failure> {
     Name::new(typed).map_err(|error| Failure::invalid(format!("{argument}: {error}.")))
 }
 
 /// The start of its first line, for a text that was given no title.
-pub(in crate::tools) fn headline(text: &str) -> Result<Name, Failure> {
+pub(crate) fn headline(text: &str) -> Result<Name, Failure> {
     name("title", &shortened(text.lines().next().unwrap_or_default(), 60))
 }
 
-pub(in crate::tools) fn shortened(text: &str, longest: usize) -> String {
+pub(crate) fn shortened(text: &str, longest: usize) -> String {
     text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// Zero is a client's filler for none.
-pub(in crate::tools) fn rows(asked: Option<usize>, usual: usize, most: usize) -> usize {
+pub(crate) fn rows(asked: Option<usize>, usual: usize, most: usize) -> usize {
     asked.filter(|&asked| asked > 0).unwrap_or(usual).min(most)
 }
 
 /// Refuses one more of a kind that has `most`.
-pub(in crate::tools) fn check_room<R: Record>(context: &Context, most: usize) -> Result<(), Failure> {
+pub(crate) fn check_room<R: Record>(context: &Context, most: usize) -> Result<(), Failure> {
     if context.read(|db| Selection::default().count::<R>(db))? >= most {
         return Err(Failure::failed(format!("A site holds {most} {}s at most. Delete some first.", R::KIND)));
     }

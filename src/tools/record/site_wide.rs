@@ -1,13 +1,13 @@
 //! An edit of a record that belongs to the whole site, which a user who is limited to a group cannot make.
 
+use headgate_records::{self as records, Record};
+use headgate_site::Name;
+use headgate_store::rows;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Edit, Edited, changed_meanwhile};
-use crate::records::{self, Record};
-use crate::site::Name;
-use crate::store::rows;
-use crate::tools::{Change, Context, Failure, Preview};
+use crate::{Change, Context, Failure, Preview};
 
 /// It names no target. The edit itself still fails if its record has changed.
 #[derive(Serialize, Deserialize)]

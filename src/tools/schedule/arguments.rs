@@ -1,13 +1,13 @@
 //! The arguments that the drawer's tools share.
 
+use headgate_records::schedule::{Repeat, Subject, Timing};
+use headgate_site::{NameKey, Site, TimeOfDay, is_invisible};
 use jiff::civil::Date;
 
-use crate::records::schedule::{Repeat, Subject, Timing};
-use crate::site::{NameKey, Site, TimeOfDay, is_invisible};
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Context, Failure};
+use crate::resolve::Named;
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Context, Failure};
 
 pub const LONGEST_CONTENT: usize = 1000;
 pub const LONGEST_LABEL: usize = 100;

@@ -1,16 +1,16 @@
 //! Changing and deleting jobs.
 
+use headgate_control::Refusal;
+use headgate_records::schedule::{At, Job, JobId, JobState, Reservation, Task, Timing, table};
+use headgate_site::{Name, duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{self, LONGEST_CONTENT, LONGEST_LABEL, line};
 use super::reserve::armed;
 use super::{JobRow, check_room, describe, is_shown, save, targets_of, version_of, wording};
-use crate::control::Refusal;
-use crate::records::schedule::{At, Job, JobId, JobState, Reservation, Task, Timing, table};
-use crate::site::{Name, duration};
-use crate::tools::several::given;
-use crate::tools::{
+use crate::several::given;
+use crate::{
     Change, Class, Context, Drawer, Failure, Preview, ReasonCode, Spec, Target, Tool, WriteTool, resolve,
 };
 

@@ -1,14 +1,14 @@
 //! Reading the ledger.
 
+use headgate_records::schedule::{FiringOutcome, Job, JobId, JobKind, JobState, Subject, Task, table};
+use headgate_site::{Name, Site};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{arguments, is_shown, thing_of, today, wording};
-use crate::records::schedule::{FiringOutcome, Job, JobId, JobKind, JobState, Subject, Task, table};
-use crate::site::{Name, Site};
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const USUAL_ROWS: usize = 20;
 pub const MOST_JOB_ROWS: usize = 500;
@@ -68,7 +68,7 @@ pub struct FiringRow {
 }
 
 impl JobRow {
-    pub(in crate::tools) fn of(site: &Site, job: &Job, now: Timestamp) -> Self {
+    pub(crate) fn of(site: &Site, job: &Job, now: Timestamp) -> Self {
         let (next, last) = (job.next_time(site, now), job.reservation().and_then(|own| own.last.as_ref()));
         let (worker, tags) = match &job.task {
             Task::Work(work) => (work.worker.clone(), work.tags.clone()),

@@ -7,9 +7,10 @@ mod reserve;
 mod wording;
 mod work;
 
-use jiff::civil::Date;
-
 pub use edit::*;
+use headgate_records::schedule::{Job, JobKind, Subject, table};
+use headgate_site::{OutputId, Site};
+use jiff::civil::Date;
 pub use listing::*;
 pub use reserve::*;
 pub(super) use wording::describe;
@@ -18,8 +19,6 @@ pub use work::*;
 use super::target::Version;
 use super::thing::Thing;
 use super::{Context, Failure, Target};
-use crate::records::schedule::{Job, JobKind, Subject, table};
-use crate::site::{OutputId, Site};
 
 const MOST_OPEN_WORK: u32 = 2000;
 const MOST_OPEN_RESERVATIONS: u32 = 500;

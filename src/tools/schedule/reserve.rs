@@ -2,20 +2,18 @@
 
 use std::time::Duration;
 
+use headgate_control::Refusal;
+use headgate_records::schedule::{At, Job, JobId, JobKind, Reservation, Run, Task, Timing};
+use headgate_site::{Name, Site, duration};
 use jiff::civil::DateTime;
 use jiff::{Timestamp, ToSpan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JobRow, arguments, check_room, save, targets_of, today, version_of, wording};
-use crate::control::Refusal;
-use crate::records::schedule::{At, Job, JobId, JobKind, Reservation, Run, Task, Timing};
-use crate::site::{Name, Site, duration};
-use crate::tools::device::{OperateDevice, Operation, WantedState};
-use crate::tools::several::given;
-use crate::tools::{
-    Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool, preview,
-};
+use crate::device::{OperateDevice, Operation, WantedState};
+use crate::several::given;
+use crate::{Change, Class, Context, Drawer, Failure, Preview, Spec, Target, Tool, WriteTool, preview};
 
 /// Unless the output's default run is shorter.
 const USUAL_RUN: Duration = Duration::from_mins(5);
@@ -158,7 +156,7 @@ pub(super) fn armed<'a>(context: &Context, job: &'a Job) -> Result<(&'a Reservat
     let reservation = job.reservation().ok_or(Refusal::Gone)?;
     if reservation.version != version_of(context, reservation.output)? {
         let message = "The output, or the site's time zone or position, has changed since this was asked.";
-        return Err(Failure::refused(crate::tools::ReasonCode::TargetChanged, message));
+        return Err(Failure::refused(crate::ReasonCode::TargetChanged, message));
     }
     let due = reservation.due.filter(|due| *due > context.engine.now().wall);
     Ok((reservation, due.ok_or_else(|| Failure::invalid(format!("That time has passed: {}.", job.timing)))?))

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_control::forecast::Forecast;
+use headgate_control::{ClockTrust, Controller, Refusal};
+use headgate_records::schedule::{Job, Reservation, Task, table};
+use headgate_site::duration::format;
+use headgate_site::{OutputId, OutputKind, Percent, Site, Weekday};
 use jiff::Timestamp;
 
 use super::{thing_of, today};
-use crate::control::forecast::Forecast;
-use crate::control::{ClockTrust, Controller, Refusal};
-use crate::records::schedule::{Job, Reservation, Task, table};
-use crate::site::duration::format;
-use crate::site::{OutputId, OutputKind, Percent, Site, Weekday};
-use crate::tools::device::Operation;
-use crate::tools::preview::{self, WIND_DOWN};
-use crate::tools::{Change, Context, Failure, Preview};
+use crate::device::Operation;
+use crate::preview::{self, WIND_DOWN};
+use crate::{Change, Context, Failure, Preview};
 
 /// Of a series, so many are listed and searched for conflicts.
 const TIMES_SHOWN: usize = 7;
@@ -73,7 +73,7 @@ pub fn preview(
 ) -> Result<Preview, Failure> {
     let controller = context.engine.controller();
     let (site, length) = (controller.site(), length(reservation));
-    if job.timing.repeat.is_some() && length >= job.timing.interval().unwrap_or(crate::site::DAY) {
+    if job.timing.repeat.is_some() && length >= job.timing.interval().unwrap_or(headgate_site::DAY) {
         return Err(Failure::invalid("A run must be shorter than the time from one start to the next."));
     }
     let (times, count) = (coming(site, job, due), 1 + job.timing.count_after(site, due));

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
+use headgate_records::schedule::{At, Job, JobKind, Subject, Task, Timing, Work};
+use headgate_site::{DAY, Name, PlaceKind, Site, TimeOfDay};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::arguments::{self, LONGEST_CONTENT, LONGEST_LABEL, REPEAT_HINT, line};
 use super::{JobRow, check_room, describe, save, targets_of, thing_of};
-use crate::records::schedule::{At, Job, JobKind, Subject, Task, Timing, Work};
-use crate::site::{DAY, Name, PlaceKind, Site, TimeOfDay};
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::{
+use crate::resolve::Named;
+use crate::several::given;
+use crate::{
     Change, Class, Context, Drawer, Failure, Preview, Spec, Target, ThingType, Tool, WriteTool, preview,
 };
 

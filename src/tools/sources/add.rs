@@ -4,24 +4,24 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use headgate_access::Permission;
+use headgate_records::knowledge::chunks::Chunk;
+use headgate_records::knowledge::{Provenance, SourceId};
+use headgate_records::sources::api::{Api, Values};
+use headgate_records::sources::document::{self, Format, LARGEST_FILE};
+use headgate_records::sources::presets::Preset;
+use headgate_records::sources::table::{self, Decimal, Table};
+use headgate_records::sources::{Address, Credentials, Kind, Source, SourceError, rows, syncs};
+use headgate_records::{self as records, Stamp};
+use headgate_site::{DAY, Name, duration};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Standing, spec};
-use crate::access::Permission;
-use crate::records::knowledge::chunks::Chunk;
-use crate::records::knowledge::{Provenance, SourceId};
-use crate::records::sources::api::{Api, Values};
-use crate::records::sources::document::{self, Format, LARGEST_FILE};
-use crate::records::sources::presets::Preset;
-use crate::records::sources::table::{self, Decimal, Table};
-use crate::records::sources::{Address, Credentials, Kind, Source, SourceError, rows, syncs};
-use crate::records::{self, Stamp};
-use crate::site::{DAY, Name, duration};
-use crate::store::column::word_enum;
-use crate::tools::knowledge::{line, tags};
-use crate::tools::record::changed_meanwhile;
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool};
+use crate::knowledge::{line, tags};
+use crate::record::changed_meanwhile;
+use crate::{Change, Class, Context, Failure, Preview, Spec, Tool, WriteTool};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_hours(1);
 const ECOCROP_COLUMNS: [&str; 3] = ["ScientificName", "TOPMN", "TOPMX"];

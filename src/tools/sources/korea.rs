@@ -1,21 +1,21 @@
 //! The kinds of source, and SmartFarmKorea, which an assistant may help to set up.
 
+use headgate_access::Module;
+use headgate_records as records;
+use headgate_records::knowledge::Provenance;
+use headgate_records::sources::api::Api;
+use headgate_records::sources::presets::Preset;
+use headgate_records::sources::{Credentials, Fields, Kind, Source};
+use headgate_site::{Name, NameKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lookup::{Offered, Rows};
 use super::{SourceType, Standing, spec, unreadable};
-use crate::access::Module;
-use crate::records;
-use crate::records::knowledge::Provenance;
-use crate::records::sources::api::Api;
-use crate::records::sources::presets::Preset;
-use crate::records::sources::{Credentials, Fields, Kind, Source};
-use crate::site::{Name, NameKey};
-use crate::tools::record::{Edit, Edited, look_up};
-use crate::tools::several::given;
-use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::record::{Edit, Edited, look_up};
+use crate::several::given;
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListLibrarySourceTypes {}

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use headgate_records::knowledge::SourceId;
+use headgate_records::sources::api::Operation;
+use headgate_records::sources::presets::Preset;
+use headgate_records::sources::{Answer, Fields, Kind, Source, rows};
+use headgate_records::{self as records, Row};
+use headgate_site::{Name, NameKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Standing, spec, unreadable};
-use crate::records::knowledge::SourceId;
-use crate::records::sources::api::Operation;
-use crate::records::sources::presets::Preset;
-use crate::records::sources::{Answer, Fields, Kind, Source, rows};
-use crate::records::{self, Row};
-use crate::site::{Name, NameKey};
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool};
+use crate::several::given;
+use crate::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool};
 
 const MOST_ROWS: usize = 25;
 

@@ -1,18 +1,18 @@
 //! A person's view of the sources, syncing one, and removing one.
 
+use headgate_access::Permission;
+use headgate_records::knowledge::SourceId;
+use headgate_records::sources::{Kind, Source, syncs};
+use headgate_records::{self as records, Row};
+use headgate_site::{Name, Site};
+use headgate_store::StoreError;
 use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{spec, sync};
-use crate::access::Permission;
-use crate::records::knowledge::SourceId;
-use crate::records::sources::{Kind, Source, syncs};
-use crate::records::{self, Row};
-use crate::site::{Name, Site};
-use crate::store::StoreError;
-use crate::tools::record::{Edit, Edited, changed_meanwhile, look_up};
-use crate::tools::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::record::{Edit, Edited, changed_meanwhile, look_up};
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 /// All that may be shown of a source. Its address may hold a secret.
 #[derive(Debug, Serialize, Deserialize)]

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use headgate_records::knowledge::chunks::{self, Chunk};
+use headgate_records::sources::{Kind, Source, SourceError, document, syncs};
+use headgate_records::{self as records, Row, Stamp};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::records::knowledge::chunks::{self, Chunk};
-use crate::records::sources::{Kind, Source, SourceError, document, syncs};
-use crate::records::{self, Row, Stamp};
-use crate::tools::{Context, Failure};
+use crate::{Context, Failure};
 
 const RETRY_AFTER: Duration = Duration::from_hours(1);
 

@@ -6,20 +6,19 @@ mod plots;
 mod programs;
 mod tree;
 
+use headgate_records::{Record, Row};
+use headgate_site::{Name, is_invisible};
 pub use map::*;
 pub use overview::*;
 pub use plots::*;
 pub use programs::*;
-pub use tree::*;
-
 use serde_json::json;
+pub use tree::*;
 use uuid::Uuid;
 
 use super::resolve::{self, MOST_CANDIDATES, Named};
 use super::several::given;
 use super::{Class, Drawer, Failure, ReasonCode, Spec};
-use crate::records::{Record, Row};
-use crate::site::{Name, is_invisible};
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
     Spec::new(name, title, Drawer::Space, class, description)

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use headgate_control::Commanded;
+use headgate_site::{Name, PlaceKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::control::Commanded;
-use crate::site::{Name, PlaceKind};
-use crate::tools::device::OutputState;
-use crate::tools::measurement::SensorState;
-use crate::tools::system::{AlarmState, SequenceState, StopState};
-use crate::tools::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
+use crate::device::OutputState;
+use crate::measurement::SensorState;
+use crate::system::{AlarmState, SequenceState, StopState};
+use crate::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
 
 const MOST_ROWS: usize = 20;
 

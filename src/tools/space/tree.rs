@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::iter::Peekable;
 
+use headgate_site::{Name, PlaceId, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::site::{Name, PlaceId, Site};
-use crate::tools::page::Page;
-use crate::tools::several::given;
-use crate::tools::thing::{Label, Thing};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::page::Page;
+use crate::several::given;
+use crate::thing::{Label, Thing};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSpatialTree {

@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use headgate_access::{Identity, Permission, Switch, ToolProfile};
+use headgate_control::{ClockTrust, Commanded};
 use headgate_hal::Reported;
+use headgate_site::{Name, OutputKind, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AlarmState, SequenceState, StopState, count_waiting};
-use crate::access::{Identity, Permission, Switch, ToolProfile};
-use crate::control::{ClockTrust, Commanded};
-use crate::site::{Name, OutputKind, Site};
-use crate::tools::device::OutputState;
-use crate::tools::device::RainDelayState;
-use crate::tools::function::FunctionState;
-use crate::tools::measurement::SensorState;
-use crate::tools::page::Excerpt;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, all};
+use crate::device::OutputState;
+use crate::device::RainDelayState;
+use crate::function::FunctionState;
+use crate::measurement::SensorState;
+use crate::page::Excerpt;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, all};
 
 const MOST_PLACES: usize = 30;
 const MOST_ROWS: usize = 10;

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use headgate_store::requests::{self, RequestId};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::store::requests::{self, RequestId};
-use crate::tools::gate::queue::{self, Request};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, Object, Preview, ReadTool, Spec, Tool};
+use crate::gate::queue::{self, Request};
+use crate::{Caller, Class, Context, Drawer, Failure, Object, Preview, ReadTool, Spec, Tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListPendingConfirmations {}
@@ -95,7 +95,7 @@ impl WaitForConfirmation {
     /// Under the 30 s after which many clients give up on a call.
     const LONGEST_SECONDS: f64 = 25.0;
 
-    pub(in crate::tools) fn patience(&self) -> Result<Duration, Failure> {
+    pub(crate) fn patience(&self) -> Result<Duration, Failure> {
         let seconds = self.timeout_seconds.unwrap_or(Self::LONGEST_SECONDS).min(Self::LONGEST_SECONDS);
         Duration::try_from_secs_f64(seconds)
             .map_err(|_| Failure::invalid("timeout_seconds runs from 0 to 25."))

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::tools::arguments::{parse, unquote};
-use crate::tools::gate::{no_such_tool, rights, usable_by};
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Entry, Failure, Object, ReadTool, Spec, Tool, all, find};
+use crate::arguments::{parse, unquote};
+use crate::gate::{no_such_tool, rights, usable_by};
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Entry, Failure, Object, ReadTool, Spec, Tool, all, find};
 
 const HOW_TO_CALL: &str = "Call use_tool with tool_name and arguments.";
 
@@ -163,7 +163,7 @@ impl Tool for UseTool {
 
 impl UseTool {
     /// The call that is meant, which is checked and audited as itself. Any other is returned as it is.
-    pub(in crate::tools) fn unwrap(name: &str, mut outer: Object) -> (Cow<'_, str>, Object) {
+    pub(crate) fn unwrap(name: &str, mut outer: Object) -> (Cow<'_, str>, Object) {
         if name != Self::SPEC.name {
             return (name.into(), outer);
         }
@@ -186,7 +186,7 @@ impl UseTool {
     }
 
     /// Why [`Self::unwrap`] left these arguments alone.
-    pub(in crate::tools) fn fault(arguments: &Object) -> Failure {
+    pub(crate) fn fault(arguments: &Object) -> Failure {
         parse::<Self>(arguments).err().unwrap_or_else(|| Failure::invalid("use_tool cannot run itself."))
     }
 }

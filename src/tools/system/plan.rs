@@ -4,19 +4,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use headgate_control::Event;
+use headgate_control::forecast::Forecast;
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::control::Event;
-use crate::control::forecast::Forecast;
-use crate::site::Name;
-use crate::tools::arguments::Arguments;
-use crate::tools::change::AnyChange;
-use crate::tools::gate::{no_such_tool, rights, write};
-use crate::tools::preview::{Trial, capped};
-use crate::tools::registry::{Handler, Writer};
-use crate::tools::{
+use crate::arguments::Arguments;
+use crate::change::AnyChange;
+use crate::gate::{no_such_tool, rights, write};
+use crate::preview::{Trial, capped};
+use crate::registry::{Handler, Writer};
+use crate::{
     Change, Class, Context, Drawer, Entry, Failure, Object, Preview, ReasonCode, Spec, Target, Tool,
     WriteTool, find,
 };
@@ -115,11 +115,9 @@ impl WriteTool for ProposePlan {
 
 impl ProposePlan {
     /// Such a plan is refused, and may be malformed too. Its arguments must still stay out of the audit.
-    pub(in crate::tools) fn has_secret_step(given: &Object) -> bool {
+    pub(crate) fn has_secret_step(given: &Object) -> bool {
         given.get("steps").map(Value::to_string).is_some_and(|steps| {
-            crate::tools::all()
-                .iter()
-                .any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
+            crate::all().iter().any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
         })
     }
 }

@@ -1,14 +1,14 @@
 //! The stop, the alarms and the sequences, as every tool tells them.
 
+use headgate_control::{AlarmNumber, Controller, Now, StopScope};
+use headgate_site::{Name, SequenceId, Severity};
+use headgate_store::requests;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{AlarmNumber, Controller, Now, StopScope};
-use crate::site::{Name, SequenceId, Severity};
-use crate::store::requests;
-use crate::tools::device::seconds_left;
-use crate::tools::gate::queue::{self, Request};
-use crate::tools::{Caller, Context};
+use crate::device::seconds_left;
+use crate::gate::queue::{self, Request};
+use crate::{Caller, Context};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StopState {
@@ -55,7 +55,7 @@ pub struct PassState {
 }
 
 impl StopState {
-    pub(in crate::tools) fn of(controller: &Controller) -> Option<Self> {
+    pub(crate) fn of(controller: &Controller) -> Option<Self> {
         let stop = controller.stop()?;
         Some(Self { scope: stop.scope, by: stop.by.clone(), since: controller.site().local_time(stop.since) })
     }
@@ -63,7 +63,7 @@ impl StopState {
 
 impl AlarmState {
     /// Oldest first.
-    pub(in crate::tools) fn all(controller: &Controller) -> impl DoubleEndedIterator<Item = Self> {
+    pub(crate) fn all(controller: &Controller) -> impl DoubleEndedIterator<Item = Self> {
         controller.alarms().iter().map(|alarm| Self {
             number: alarm.number,
             severity: alarm.severity,
@@ -78,10 +78,7 @@ impl AlarmState {
 
 impl SequenceState {
     /// Each with the time of its next start, to sort by.
-    pub(in crate::tools) fn all(
-        controller: &Controller,
-        now: Now,
-    ) -> impl Iterator<Item = (Self, Option<Timestamp>)> {
+    pub(crate) fn all(controller: &Controller, now: Now) -> impl Iterator<Item = (Self, Option<Timestamp>)> {
         let site = controller.site();
         site.sequences.iter().map(move |sequence| {
             let next = controller.next_start(sequence.id, now.wall).map(|start| start.at);

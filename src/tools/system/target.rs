@@ -1,14 +1,14 @@
 //! From a name to the one thing that has it.
 
+use headgate_site::{Name, OutputKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::site::{Name, OutputKind};
-use crate::tools::page::Excerpt;
-use crate::tools::resolve::Named;
-use crate::tools::thing::{Thing, ThingType};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::page::Excerpt;
+use crate::resolve::Named;
+use crate::thing::{Thing, ThingType};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_CHILDREN: usize = 100;
 pub(super) const ANYTHING: &str = "place, device or sequence";

@@ -1,16 +1,16 @@
 //! The site's clock and its sun.
 
+use headgate_agronomy::sun::{Polar, SunDay, SunError};
+use headgate_site::{Name, NameKey, Position, Site, Weekday};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::target::ANYTHING;
-use crate::agronomy::sun::{Polar, SunDay, SunError};
-use crate::site::{Name, NameKey, Position, Site, Weekday};
-use crate::tools::resolve::Named;
-use crate::tools::several::given;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::resolve::Named;
+use crate::several::given;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetLocalTime {

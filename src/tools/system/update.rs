@@ -2,11 +2,11 @@
 
 use std::process::{Command, Stdio};
 
+use headgate_access::Module;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::Module;
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 /// apt takes tens of megabytes, which a Pi can spare only once.
 static ASKING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
+use headgate_store::testing::execute;
+use headgate_tools::Caller;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use crate::store::testing::execute;
-use crate::tools::Caller;
 
 const NOTHING: [&str; 0] = [];
 

@@ -1,16 +1,16 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use headgate_engine::Engine;
 use headgate_hal::Inspector;
+use headgate_site::Site;
+use headgate_tools::commissioning::{NamedBus, ScanUnit};
+use headgate_tools::{Context, Gate};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_refused, on, site_of};
 use super::units;
-use crate::engine::Engine;
-use crate::site::Site;
-use crate::tools::commissioning::{NamedBus, ScanUnit};
-use crate::tools::{Context, Gate};
 
 fn site_on(address: SocketAddr) -> String {
     format!(
@@ -49,7 +49,7 @@ async fn with_no_daemon_doctor_asks_each_device_and_writes_to_none() {
     let (address, units) = units::serve();
     (units.lock().air_unit, units.lock().relay_mode) = (7, 1);
     let mut site = Fixture::new().await;
-    let wired = crate::site::file::import(&site_on(address), &Site::default()).unwrap().site;
+    let wired = headgate_site::file::import(&site_on(address), &Site::default()).unwrap().site;
     site.gate = Gate::new(Context { engine: Engine::idle(wired), ..site.gate.context().clone() });
     let findings = &site.run("check_site", json!({})).await["findings"];
     let verdict = |check, subject| finding(findings, check, subject)["verdict"].clone();

@@ -1,8 +1,8 @@
+use headgate_site::file;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_refused, assert_waits, on, site_of, site_text};
-use crate::site::file;
 
 fn valve(name: &str, channel: u16) -> Value {
     let params = json!({ "kind": "valve", "channel": channel, "supply": "Pump", "max_on": "1h" });

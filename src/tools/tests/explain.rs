@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use headgate_control::{Ending, Entry, Happening, Hold, Wetness};
+use headgate_site::{Clash, Name};
+use headgate_store::journal;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_waits, on, site_of, site_text};
-use crate::control::{Ending, Entry, Happening, Hold, Wetness};
-use crate::site::{Clash, Name};
-use crate::store::journal;
 
 fn of(device: &str) -> Value {
     json!({ "device_id": device })

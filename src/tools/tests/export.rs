@@ -1,9 +1,9 @@
+use headgate_control::{Cause, Ending, Entry, Happening, Run};
+use headgate_store::journal;
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use super::fixture::Fixture;
-use crate::control::{Cause, Ending, Entry, Happening, Run};
-use crate::store::journal;
 
 async fn pages(site: &Fixture, tool: &str, mut arguments: Value) -> Vec<Value> {
     let mut rows = Vec::new();

@@ -1,14 +1,14 @@
 use std::time::Duration;
 
+use headgate_access::{self as access, Identity};
+use headgate_control::{Commanded, Happening};
 use headgate_hal::Hal;
+use headgate_records::knowledge::Manual;
+use headgate_store::audit::Door;
+use headgate_store::{self as store, Folder, Store};
+use headgate_tools::{Caller, Context, Gate, Settings};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-
-use crate::access::{self, Identity};
-use crate::control::{Commanded, Happening};
-use crate::store::audit::Door;
-use crate::store::{self, Folder, Store};
-use crate::tools::{Caller, Context, Gate, Settings};
 
 pub const SITE: &str = r#"
 name = "Test"
@@ -69,6 +69,11 @@ board = "air"
 every = "1s"
 "#;
 
+static MANUAL: Manual = Manual::of(&[
+    ("storage.md", "# Storage\n\n## Backup and restore\n\n`headgate restore` brings a backup back.\n"),
+    ("outputs.md", "# Outputs\n\nEvery run has a deadline.\n"),
+]);
+
 pub struct Fixture {
     pub gate: Gate,
     pub directory: TempDir,
@@ -80,6 +85,7 @@ pub fn person() -> Caller {
 
 fn open(directory: &TempDir, time_to_decide: Duration) -> Gate {
     let settings = Settings {
+        manual: &MANUAL,
         listening_url: "http://127.0.0.1:5700".into(),
         time_to_decide,
         protocol: Default::default(),

@@ -1,9 +1,9 @@
+use headgate_tools::all;
+use headgate_tools::testing::Mask;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_refused, assert_waits, calls, off, on, site_of, site_text};
-use crate::tools::all;
-use crate::tools::hidden::Mask;
 
 async fn hide(site: &Fixture, device: &str) {
     site.run("set_device_ai", json!({ "device_id": device, "is_ai_enabled": false })).await;
@@ -89,19 +89,19 @@ async fn a_hidden_devices_alarm_is_not_counted() {
     let site = site_of(&text.replace("['Lamp'], run = '10m'", "['Valve A'], run = '10m'")).await;
     let engine = &site.gate.context().engine;
     let mut elsewhere = (*engine.site()).clone();
-    elsewhere.outputs[3].max_on = crate::site::MaxOn::Continuous;
+    elsewhere.outputs[3].max_on = headgate_site::MaxOn::Continuous;
     let (lamp, by) = (elsewhere.outputs[3].id, person().identity.user.clone());
     // A run that was granted under a looser limit reaches the strict one.
-    let mut forecast = crate::control::forecast::Forecast::from(&engine.controller(), engine.now());
+    let mut forecast = headgate_control::forecast::Forecast::from(&engine.controller(), engine.now());
     let duration = std::time::Duration::from_secs(60);
-    let run = crate::control::Order::Run { output: lamp, duration, by };
-    use crate::control::Event::{Install, Order};
+    let run = headgate_control::Order::Run { output: lamp, duration, by };
+    use headgate_control::Event::{Install, Order};
     for event in [Install(elsewhere.into()), Order(run), Install(engine.site())] {
         forecast.apply(event).unwrap();
     }
     forecast.run_for(duration);
     let later = engine.imagining(forecast.controller().clone());
-    let about_lamp = |engine: crate::engine::Engine| {
+    let about_lamp = |engine: headgate_engine::Engine| {
         engine.controller().alarms().iter().filter(|alarm| alarm.message.contains("Lamp")).count()
     };
     assert_eq!((about_lamp(later.whole()), about_lamp(later.for_assistants())), (1, 0));
@@ -124,8 +124,8 @@ async fn an_assistants_view_can_neither_move_anything_nor_be_saved() {
     let view = site.gate.context().seen_by(site.assistant().await);
     let part = (*view.engine.site()).clone();
     assert!(view.engine.vouch_for_clock().await.is_err());
-    assert!(view.replace_site(part.clone()).await.is_err());
-    let acting = crate::tools::gate::write::acting(&view, crate::tools::Class::Config);
-    assert!(acting.replace_site(part).await.is_err());
+    assert!(headgate_tools::testing::replace_site(&view, part.clone()).await.is_err());
+    let acting = headgate_tools::testing::acting(&view, headgate_tools::Class::Config);
+    assert!(headgate_tools::testing::replace_site(&acting, part).await.is_err());
     assert_eq!(site.gate.context().engine.site().outputs.len(), 4);
 }

@@ -1,9 +1,9 @@
+use headgate_store::testing::count;
+use headgate_tools::{Caller, Class, all};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::rights::add_user;
-use crate::store::testing::count;
-use crate::tools::{Caller, Class, all};
 
 pub async fn search(site: &Fixture, caller: &Caller, arguments: Value) -> Value {
     let mut reply = site.call(caller, "knowledge_search", arguments).await;
@@ -142,7 +142,8 @@ async fn personal_knowledge_changes_nothing_that_another_user_sees() {
         assert!(!reply.to_string().contains("zqsecret"), "{reply}");
     }
     for table in ["audit_reads", "audit_writes"] {
-        let rows = store.read_blocking(|db| crate::store::rows::as_text(db, table, "'all'", "all")).unwrap();
+        let rows =
+            store.read_blocking(|db| headgate_store::rows::as_text(db, table, "'all'", "all")).unwrap();
         let as_bytes = format!("{:?}", b"zqsecret").replace(['[', ']'], "");
         assert!(!rows.is_empty() && !rows.contains(&as_bytes) && !rows.contains("zqsecret"));
     }

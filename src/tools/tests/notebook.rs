@@ -1,10 +1,10 @@
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use headgate_tools::Caller;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_refused, assert_waits};
-use crate::tools::Caller;
 
 const JPEG: &[u8] = b"\xff\xd8\xff\xe0 leaves";
 
@@ -170,7 +170,7 @@ async fn a_notice_is_its_askers_and_only_an_administrator_pins() {
 #[tokio::test]
 async fn advice_works_in_advice_only_mode_and_only_a_person_reviews_it() {
     let site = Fixture::new().await;
-    site.run("set_ai_switch", json!({ "switch": crate::access::Switch::AdviceOnly, "on": true })).await;
+    site.run("set_ai_switch", json!({ "switch": headgate_access::Switch::AdviceOnly, "on": true })).await;
     let reader = site.key(json!({ "user": "admin", "name": "reader", "readonly": true })).await;
     assert_refused(
         &site.call(&site.assistant().await, "create_note", json!({ "note": "a" })).await,

@@ -1,9 +1,9 @@
+use headgate_tools::testing::{CORE, DRAWER_TOOLS, LITE};
+use headgate_tools::{INSTRUCTIONS, find};
 use serde_json::json;
 
 use super::fixture::Fixture;
 use super::samples::{site_of, site_text};
-use crate::tools::offer::{CORE, DRAWER_TOOLS, LITE};
-use crate::tools::{INSTRUCTIONS, find};
 
 async fn with_500_devices() -> Fixture {
     let sensor = |number| {

@@ -1,7 +1,7 @@
+use headgate_tools::Settings;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use crate::tools::Settings;
 
 const MORE: &str = r#"
 [board.dimmers]
@@ -143,7 +143,7 @@ async fn a_motor_needs_its_travel_and_a_second_relay_of_its_own() {
 async fn every_way_to_say_on_has_an_end_that_the_person_is_told() {
     let site = Fixture::new().await;
     let assistant = site.assistant().await;
-    let published: Vec<_> = crate::tools::find("operate_device").unwrap().published_arguments().collect();
+    let published: Vec<_> = headgate_tools::find("operate_device").unwrap().published_arguments().collect();
     assert!(published.contains(&"duration_seconds") && published.contains(&"duration_minutes"));
     for (tool, mut arguments, words, seconds) in [
         ("operate_device", json!({}), "default", 300),

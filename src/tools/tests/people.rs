@@ -1,7 +1,7 @@
+use headgate_store::testing::{execute, stall};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use crate::store::testing::{execute, stall};
 
 fn on(name: &str) -> Value {
     json!({ "device_id": name, "state": "on", "duration_minutes": 10 })

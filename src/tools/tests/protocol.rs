@@ -1,8 +1,8 @@
+use headgate_tools::all;
 use serde_json::json;
 
 use super::fixture::person;
 use super::samples::{assert_refused, assert_waits, calls, on, site_of, site_text};
-use crate::tools::all;
 
 #[tokio::test]
 async fn watering_a_bench_and_asking_after_a_house_take_one_call_each() {
@@ -104,8 +104,9 @@ async fn an_approval_that_cannot_start_in_time_never_runs() {
     let pending = site.call(&site.assistant().await, "operate_device", on("Lamp")).await;
     let mut context = site.gate.context().clone();
     context.settings.protocol.time_to_run = std::time::Duration::from_millis(20);
-    let hasty = crate::tools::Gate::new(context);
-    let _edit = hasty.lock_site(&crate::tools::find("apply_site").unwrap().spec).await;
+    let hasty = headgate_tools::Gate::new(context);
+    let _edit =
+        headgate_tools::testing::lock_site(&hasty, &headgate_tools::find("apply_site").unwrap().spec).await;
     let approval = json!({ "decision": "approve", "confirmation_id": pending["confirmation_id"] });
     let reply = hasty.call(person(), "respond_to_confirmation", approval.as_object().unwrap().clone()).await;
     assert_refused(&reply.body.into(), "confirmation_expired");

@@ -1,7 +1,8 @@
+use headgate_store::testing::execute;
+use headgate_tools::testing::Version;
+use headgate_tools::{Class, Drawer, Spec, Target};
+
 use super::samples::{site_of, site_text};
-use crate::store::testing::execute;
-use crate::tools::target::Version;
-use crate::tools::{Class, Drawer, Spec, Target};
 
 #[tokio::test]
 async fn a_records_version_is_all_that_its_row_holds() {
@@ -22,6 +23,6 @@ async fn a_records_version_is_all_that_its_row_holds() {
 async fn a_record_write_does_not_wait_for_an_edit_of_the_site() {
     let site = site_of(&site_text()).await;
     let spec = |class| Spec::new("jot", "Jot", Drawer::Record, class, "");
-    let _edit = site.gate.lock_site(&spec(Class::Config)).await.unwrap();
-    assert!(site.gate.lock_site(&spec(Class::Record)).await.is_none());
+    let _edit = headgate_tools::testing::lock_site(&site.gate, &spec(Class::Config)).await.unwrap();
+    assert!(headgate_tools::testing::lock_site(&site.gate, &spec(Class::Record)).await.is_none());
 }

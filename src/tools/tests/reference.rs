@@ -1,12 +1,11 @@
 //! Writes `docs/tools.md`. It has no counts or index and is in order of name, so that additions merge.
 
+use headgate_tools::testing::LITE;
+use headgate_tools::{Drawer, Entry, all};
 use serde_json::Value;
 
-use crate::tools::offer::LITE;
-use crate::tools::{Drawer, Entry, all};
-
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tools.md");
-const REGENERATE: &str = "HEADGATE_WRITE_DOCS=1 cargo test --lib tool_reference";
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/tools.md");
+const REGENERATE: &str = "HEADGATE_WRITE_DOCS=1 cargo test -p headgate-tool-tests tool_reference";
 
 fn shape(schema: &Value) -> String {
     if let Some(words) = schema["enum"].as_array() {

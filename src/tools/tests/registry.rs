@@ -1,7 +1,7 @@
+use headgate_tools::{Class, all};
 use serde_json::{Value, json};
 
 use super::fixture::Fixture;
-use crate::tools::{Class, all};
 
 fn assert_plain(tool: &str, schema: &Value) {
     assert!(schema["type"].is_string(), "{tool}: {schema}");

@@ -1,9 +1,9 @@
+use headgate_store::audit::Door;
+use headgate_tools::{Caller, all};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_refused, assert_waits, calls, off, on, site_of, site_text};
-use crate::store::audit::Door;
-use crate::tools::{Caller, all};
 
 /// In person, and their key.
 pub async fn add_user(site: &Fixture, name: &str, role: &str) -> (Caller, Caller) {

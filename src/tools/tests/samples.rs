@@ -1,9 +1,9 @@
 //! Calls for any tool, made from its schema, so that a walk of the registry covers tools added later.
 
+use headgate_tools::{Entry, Settings};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE};
-use crate::tools::{Entry, Settings};
 
 /// [`SITE`], with an inactive sequence on both valves and one on the lamp.
 pub fn site_text() -> String {

@@ -1,13 +1,13 @@
+use headgate_control::AlarmKind;
+use headgate_records::schedule::{Firing, FiringOutcome, table};
+use headgate_store::audit::Door;
+use headgate_store::{Folder, backup, restore};
+use headgate_tools::Caller;
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
 use super::samples::{assert_refused, assert_waits, off};
-use crate::control::AlarmKind;
-use crate::records::schedule::{Firing, FiringOutcome, table};
-use crate::store::audit::Door;
-use crate::store::{Folder, backup, restore};
-use crate::tools::Caller;
 
 fn day(from_today: i32) -> String {
     (Timestamp::now().in_tz("Europe/Berlin").unwrap().date() + from_today.days()).to_string()
@@ -150,7 +150,7 @@ async fn rewiring_voids_a_reservation_until_a_person_approves_it_again() {
 async fn a_rain_delay_skips_watering_without_an_alarm() {
     let site = trusted().await;
     site.run("schedule_device_control", daily("Valve A")).await;
-    let order = crate::control::Order::RainDelay {
+    let order = headgate_control::Order::RainDelay {
         until: Some(moment(3, "00:00")),
         by: person().identity.user.clone(),
     };

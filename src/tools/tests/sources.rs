@@ -5,6 +5,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::response::IntoResponse;
 use base64::Engine as _;
+use headgate_store::testing::count;
+use headgate_tools::sources::sync_due;
 use http::{StatusCode, Uri};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -12,8 +14,6 @@ use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::knowledge::{found, search};
-use crate::store::testing::count;
-use crate::tools::sources::sync_due;
 
 const KEY: &str = "k3y-0f-the-service";
 

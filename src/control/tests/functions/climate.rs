@@ -1,6 +1,7 @@
+use headgate_site::Name;
+
 use super::{Rig, id, site, time};
-use crate::control::{AlarmKind, ClimateTargets, Event, Refusal};
-use crate::site::Name;
+use crate::{AlarmKind, ClimateTargets, Event, Refusal};
 
 pub const HOUSE: &str = "type = 'coordinator'; temperature = 'Air.temperature'; humidity = 'Air.humidity'; \
     heaters = 'Heater'; vents = 'Vent'; fans = 'Fan'; foggers = 'Tap'; \

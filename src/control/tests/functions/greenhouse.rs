@@ -2,15 +2,15 @@
 
 use std::f64::consts::PI;
 
+use headgate_agronomy::vpd::Air;
 use headgate_hal::greenhouse::{Equipment, Greenhouse, Outdoors};
+use headgate_site::{Rule, value_on};
 
 use super::climate::HOUSE;
 use super::plot::{self, Panel};
 use super::{Rig, id, site, time};
-use crate::agronomy::vpd::Air;
-use crate::site::{Rule, value_on};
 
-const PLOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/greenhouse.svg");
+const PLOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/greenhouse.svg");
 const PID: &str = "type = 'pid'; sensor = 'Air.temperature'; setpoint = 18; p = 20; i = 2; cycle = '5m'; \
     raise = 'Heater'; lower = 'Vent'; fallback = [{ output = 'Heater', level = 25 }, { output = 'Vent', level = 10 }]; \
     schedule = [{ at = '07:00', value = 18 }, { at = '12:00', value = 31 }, { at = '16:00', value = 31 }, { at = '21:00', value = 18 }]";
@@ -143,12 +143,12 @@ fn the_coordinator_and_a_pid_hold_their_bands_through_a_hot_day_and_a_cold_night
     }
     assert_eq!(faults.concat(), [""; 0]);
     let is_current = std::fs::read_to_string(PLOT).unwrap() == svg;
-    assert!(is_current, "docs/greenhouse.svg is stale. Run: HEADGATE_WRITE_DOCS=1 cargo test --lib hot_day");
+    assert!(is_current, "docs/greenhouse.svg is stale. Run: HEADGATE_WRITE_DOCS=1 cargo test -p headgate-control hot_day");
 }
 
 #[test]
 fn the_demos_heater_vent_and_fan_move_the_air_of_its_house() {
-    let site = crate::site::file::import(include_str!("../../../daemon/demo.toml"), &Default::default())
+    let site = headgate_site::file::import(include_str!("../../../daemon/demo.toml"), &Default::default())
         .unwrap()
         .site;
     let after_an_hour = |outputs: &[&str]| {

@@ -1,7 +1,8 @@
 use headgate_hal::Fault;
 
 use super::{Rig, id, site, time};
-use crate::control::{AlarmKind, Event, Mode, Sample, StopScope};
+use crate::tests::sites::Varied;
+use crate::{AlarmKind, Event, Mode, Sample, StopScope};
 
 const FROST: &str = "type = 'bang_bang'; sensor = 'Air.temperature'; setpoint = 5; raise = 'Heater'";
 const OFF: &str = "fallback = { output = 'Heater', level = 0 }";
@@ -125,7 +126,7 @@ fn a_relay_gets_its_share_of_the_time_within_its_shortest_on_and_off() {
         rig.has_air(celsius, 50.0, "10h");
         assert!(rig.time_on("Fan").abs_diff(time("6m") * percent) < time("6m"), "{:?}", rig.time_on("Fan"));
         for pair in rig.switchings.windows(2) {
-            let shortest = if pair[0].1.state == crate::control::Commanded::On { 120_000 } else { 180_000 };
+            let shortest = if pair[0].1.state == crate::Commanded::On { 120_000 } else { 180_000 };
             assert!(pair[1].0 - pair[0].0 >= shortest, "{}", rig.timeline());
         }
     }

@@ -11,11 +11,12 @@ mod triggers;
 
 use std::time::Duration;
 
+use headgate_site::{Site, file};
+
 use super::rig::Rig;
 use super::sites::{empty_site, id};
 use super::{ms, time};
-use crate::control::{Event, FunctionStatus, Sample};
-use crate::site::{Site, file};
+use crate::{Event, FunctionStatus, Sample};
 
 const DEVICES: &str = r#"
 name = "Test"
@@ -154,12 +155,12 @@ fn the_manual_shows_every_type_and_key_and_its_examples_survive_an_export() {
     let site = site.unwrap_or_else(|mistakes| panic!("{mistakes}")).site;
     assert_eq!(file::import(&file::export(&site), &site).unwrap().site, site);
     assert_eq!(serde_json::from_value::<Site>(serde_json::json!(site)).unwrap(), site);
-    for kind in crate::site::RuleType::ALL {
+    for kind in headgate_site::RuleType::ALL {
         assert!(site.functions.iter().any(|function| function.rule.kind() == *kind), "{kind:?}");
         assert_eq!(kind.keys().iter().find(|key| !manual.contains(&format!("`{key}`"))), None);
     }
     let edited =
         file::import(&file::export(&site).replace("setpoint = 18", "setpoint = 19"), &site).unwrap().site;
-    let lines: Vec<_> = crate::site::diff(&site, &edited).iter().map(ToString::to_string).collect();
+    let lines: Vec<_> = headgate_site::diff(&site, &edited).iter().map(ToString::to_string).collect();
     assert_eq!(lines, ["changed function \"Heating\": setpoint from 18 to 19"]);
 }

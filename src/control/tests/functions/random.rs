@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use headgate_hal::Fault;
+use headgate_site::{Board, Function, Input, InputId, RuleType, Site, file};
 
 use super::Rig;
-use crate::control::tests::sites::{name, sequence_id};
-use crate::control::{Event, Sample};
-use crate::site::{Board, Function, Input, InputId, RuleType, Site, file};
+use crate::tests::sites::{name, sequence_id};
+use crate::{Event, Sample};
 
 fn function(rng: &mut Rng, site: &Site, number: usize) -> Function {
     let mut outputs: Vec<_> = site.outputs.iter().map(|output| output.name.as_str()).collect();

@@ -1,10 +1,10 @@
 //! Actions that start a sequence.
 
+use headgate_site::{Name, Site, Weekday, file};
 use jiff::ToSpan;
 
 use super::{Rig, id, site, text, time};
-use crate::control::{Order, StopScope};
-use crate::site::{Name, Site, Weekday, file};
+use crate::{Order, StopScope};
 
 pub const BEDS: &str = "; [[sequence]]; name = 'Beds'; active = false; start = '03:00'; \
     steps = [{ outputs = ['Bed'], run = '1m' }, { outputs = ['Tap'], run = '2m' }]";

@@ -1,8 +1,8 @@
 use jiff::SignedDuration;
 
 use super::{Rig, site, time};
-use crate::control::forecast::Forecast;
-use crate::control::{AlarmKind, Event, StopScope, Voucher};
+use crate::forecast::Forecast;
+use crate::{AlarmKind, Event, StopScope, Voucher};
 
 const AT_ONE: &str = "type = 'daily_time'; at = '13:00'; actions = [{ output = 'Tap', run = '5m' }]";
 const EVENING: &str = "type = 'daily_span'; start = '22:00'; end = '02:00'; days = 'mon'; outputs = 'Lamp'";
@@ -86,7 +86,7 @@ fn a_sun_timer_goes_by_the_sites_own_sunset() {
         Rig::new(site("type = 'sun'; event = 'sunset'; before = '30m'; actions = [{ output = 'Lamp' }]"));
     rig.wait("12h");
     let site = &rig.site;
-    let day = crate::agronomy::sun::SunDay::new(
+    let day = headgate_agronomy::sun::SunDay::new(
         jiff::civil::date(2027, 1, 4),
         site.position.unwrap(),
         &site.timezone,
@@ -122,7 +122,7 @@ fn a_renamed_function_runs_on_and_a_deactivated_one_ends_at_once() {
     rig.wait("61m");
     let renamed = super::text(AT_ONE).replace("'F'", "'Flush'");
     for text in [renamed.clone(), renamed.replace("active = true", "active = false")] {
-        rig.edit(crate::site::file::import(&text, &rig.site).unwrap().site);
+        rig.edit(headgate_site::file::import(&text, &rig.site).unwrap().site);
         rig.wait("1m");
     }
     assert_eq!(rig.local_timeline(), "Mon 13:00:00 +Tap, Mon 13:02:00 -Tap");

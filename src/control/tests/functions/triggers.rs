@@ -1,5 +1,5 @@
 use super::{Rig, id, site, time};
-use crate::control::{AlarmKind, Event, Sample};
+use crate::{AlarmKind, Event, Sample};
 
 const DRY: &str = "type = 'conditional'; when = { sensor = 'Air.humidity', below = 40, hysteresis = 10 }";
 

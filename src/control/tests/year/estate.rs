@@ -4,14 +4,14 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 use headgate_hal::Fault;
+use headgate_site::{InputId, OutputId, Site, file};
 
 use super::{DAY, MINUTE};
-use crate::control::tests::Ms;
-use crate::control::tests::rig::{Beat, Rig};
-use crate::control::tests::sites::{id, sequence_id};
-use crate::control::tests::witness::Witness;
-use crate::control::{Event, Sample, Voucher};
-use crate::site::{InputId, OutputId, Site, file};
+use crate::tests::Ms;
+use crate::tests::rig::{Beat, Rig};
+use crate::tests::sites::{id, sequence_id};
+use crate::tests::witness::Witness;
+use crate::{Event, Sample, Voucher};
 
 const SITE: &str = include_str!("../../../../benches/plan/site.toml");
 /// The year begins on 1 May, so that a short run both heats and waters.

@@ -7,9 +7,10 @@ mod trouble;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Ms, SECOND};
 use estate::Estate;
 use trouble::{Trouble, Troubles};
+
+use super::{Ms, SECOND};
 
 const MINUTE: Ms = 60 * SECOND;
 const HOUR: Ms = 60 * MINUTE;

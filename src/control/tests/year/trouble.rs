@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use headgate_site::OutputId;
 use jiff::SignedDuration;
 
 use super::estate::{Estate, Upsets};
 use super::{HOUR, MINUTE};
-use crate::control::tests::sites::person;
-use crate::control::tests::world::Health;
-use crate::control::tests::{Ms, SECOND, from_ms};
-use crate::control::{Event, Mode, Order, PassAction, StopScope, Voucher};
-use crate::site::OutputId;
+use crate::tests::sites::person;
+use crate::tests::world::Health;
+use crate::tests::{Ms, SECOND, from_ms};
+use crate::{Event, Mode, Order, PassAction, StopScope, Voucher};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trouble {

@@ -3,16 +3,16 @@
 mod samples;
 mod space;
 
+use headgate_access::{Module, NewConnection, Permission, Proof, Role, Scopes};
+use headgate_site::{Name, Site};
+use headgate_store::audit::Door;
+use headgate_tool_tests::samples::calls;
+use headgate_tools::{Caller, Class, Entry, Spec, all};
 use jiff::Timestamp;
+use samples::{ACTIVE, CONTROL_PASS, HOW_TO_ADD, INACTIVE, dry, sample, site_text};
 
 use super::stdio::Connection;
 use super::*;
-use crate::access::{Module, NewConnection, Permission, Proof, Role, Scopes};
-use crate::site::{Name, Site};
-use crate::store::audit::Door;
-use crate::tools::tests::samples::calls;
-use crate::tools::{Caller, Class, Entry, Spec, all};
-use samples::{ACTIVE, CONTROL_PASS, HOW_TO_ADD, INACTIVE, dry, sample, site_text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {

@@ -1,10 +1,9 @@
 //! A call that works for each write tool. Most are found from the tool's schema.
 
+use headgate_tool_tests::fixture::{Fixture, SITE, person};
+use headgate_tool_tests::samples::{calls, on};
+use headgate_tools::Entry;
 use serde_json::{Value, json};
-
-use crate::tools::Entry;
-use crate::tools::tests::fixture::{Fixture, SITE, person};
-use crate::tools::tests::samples::{calls, on};
 
 pub const ACTIVE: &str = "Morning";
 pub const INACTIVE: &str = "Spare";

@@ -1,8 +1,7 @@
 //! Calls for the tools of the `space` drawer.
 
+use headgate_tool_tests::fixture::Fixture;
 use serde_json::{Value, json};
-
-use crate::tools::tests::fixture::Fixture;
 
 pub async fn written(site: &Fixture, tool: &str) -> Option<Value> {
     let marker = json!({ "device_id": "Valve A", "lat": 52.52, "lng": 13.4 });

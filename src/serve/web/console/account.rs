@@ -2,14 +2,14 @@
 
 use askama::Template;
 use axum::response::Redirect;
+use headgate_access::{KeyInfo, Module, ToolProfile};
+use headgate_site::Name;
+use headgate_tools::people::{CreateOwnKey, KeyCreated, ListOwnKeys, RevokeOwnKey};
 use http::StatusCode;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use super::{FormToken, Page, Person, Posted, Problem, Recent, Shown, words};
-use crate::access::{KeyInfo, Module, ToolProfile};
-use crate::site::Name;
-use crate::tools::people::{CreateOwnKey, KeyCreated, ListOwnKeys, RevokeOwnKey};
 
 const PATH: &str = "/account";
 

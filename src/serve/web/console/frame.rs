@@ -7,6 +7,11 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use headgate_site::Name;
+use headgate_store::audit::CallState;
+use headgate_tools::people::ListOwnKeys;
+use headgate_tools::system::count_waiting;
+use headgate_tools::{Failure, Gate, ReasonCode};
 use http::header::{
     CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
     X_CONTENT_TYPE_OPTIONS,
@@ -15,13 +20,8 @@ use http::{HeaderValue, StatusCode};
 
 use super::stop::StopControls;
 use super::{FormToken, Person, Visit, words};
-use crate::site::Name;
-use crate::store::audit::CallState;
-use crate::tools::people::ListOwnKeys;
-use crate::tools::system::count_waiting;
-use crate::tools::{Failure, Gate, ReasonCode};
 
-const STYLESHEET: &str = include_str!("../../../../templates/console.css");
+const STYLESHEET: &str = include_str!("../../templates/console.css");
 const POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self' data:; base-uri 'self'; frame-ancestors 'none'";
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::extract::Query;
 use axum::response::{IntoResponse, Response};
+use headgate_store::column::word_enum;
 use serde::Deserialize;
 
 use super::visit::{Cookie, LocalPath, Visit};
-use crate::store::column::word_enum;
 
 word_enum!(Language, "a language" { English = "en", Korean = "ko" });
 
@@ -19,11 +19,11 @@ word_enum!(Language, "a language" { English = "en", Korean = "ko" });
 macro_rules! words {
     ($($text:ident $(($($argument:ident),+))? = $english:literal, $korean:literal;)+) => {
         #[derive(Clone, Copy)]
-        pub struct Words(pub $crate::serve::web::console::Language);
+        pub struct Words(pub $crate::web::console::Language);
 
         impl Words {
             $(pub fn $text(self $($(, $argument: impl std::fmt::Display)+)?) -> String {
-                use $crate::serve::web::console::Language;
+                use $crate::web::console::Language;
                 match self.0 {
                     Language::English => std::fmt::format(format_args!($english $($(, $argument = $argument)+)?)),
                     Language::Korean => std::fmt::format(format_args!($korean $($(, $argument = $argument)+)?)),

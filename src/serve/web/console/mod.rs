@@ -16,15 +16,14 @@ mod visit;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-
 pub use frame::{Page, Problem, Shown};
+use headgate_tools::Gate;
 pub use language::Language;
 pub(super) use language::words;
 pub use person::{FormToken, Person, Posted, Recent};
 pub use visit::Visit;
 
 use super::oauth::consent;
-use crate::tools::Gate;
 
 /// Where a person lands.
 const HOME: &str = "/approvals";

@@ -3,6 +3,9 @@
 use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
+use headgate_access::{Password, SHORTEST_PASSWORD, Session, User, WeakPassword};
+use headgate_tools::people::SetOwnPassword;
+use headgate_tools::{Failure, Gate};
 use http::StatusCode;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -10,9 +13,6 @@ use serde::Deserialize;
 use super::sign_in::welcome;
 use super::visit::OpenForm;
 use super::{FormToken, HOME, Page, Person, Posted, Problem, Recent, Shown, Visit, words};
-use crate::access::{Password, SHORTEST_PASSWORD, Session, User, WeakPassword};
-use crate::tools::people::SetOwnPassword;
-use crate::tools::{Failure, Gate};
 
 words! {
     title = "Set your password", "비밀번호 설정";

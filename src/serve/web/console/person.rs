@@ -4,6 +4,9 @@ use std::fmt;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
+use headgate_access::Session;
+use headgate_store::audit::{CallState, Door};
+use headgate_tools::{Caller, Failure, Gate, Tool};
 use http::StatusCode;
 use http::request::Parts;
 use jiff::Timestamp;
@@ -12,9 +15,6 @@ use serde::de::DeserializeOwned;
 
 use super::visit::{Cookie, parse_form, read_form};
 use super::{Language, Problem, Visit, words};
-use crate::access::Session;
-use crate::store::audit::{CallState, Door};
-use crate::tools::{Caller, Failure, Gate, Tool};
 
 const TOKEN_FIELD: &str = "form_token";
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Response};
+use headgate_access::{Access, Attempt, Password, SignInError, SignedIn};
+use headgate_tools::{Failure, Gate};
 use http::StatusCode;
 use http::header::RETRY_AFTER;
 use serde::Deserialize;
@@ -12,8 +14,6 @@ use serde::de::IgnoredAny;
 
 use super::visit::{Cookie, LocalPath, OpenForm};
 use super::{Page, Person, Posted, Shown, Visit, words};
-use crate::access::{Access, Attempt, Password, SignInError, SignedIn};
-use crate::tools::{Failure, Gate};
 
 const SAVE_WITHIN: Duration = Duration::from_secs(5);
 

@@ -1,13 +1,13 @@
 //! Stop and resume, from any page.
 
 use axum::response::Redirect;
+use headgate_control::StopScope;
+use headgate_tools::people::{Done, Resume, Stop};
 use http::StatusCode;
 use serde::Deserialize;
 
 use super::visit::LocalPath;
 use super::{Person, Posted, Problem, Shown, words};
-use crate::control::StopScope;
-use crate::tools::people::{Done, Resume, Stop};
 
 words! {
     stop = "Stop water", "물 정지";

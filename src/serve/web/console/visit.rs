@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{AppendHeaders, Redirect};
+use headgate_access::SESSION_LASTS;
 use http::header::{ACCEPT_LANGUAGE, COOKIE, SET_COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
@@ -11,8 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{HOME, Language, Problem};
-use crate::access::SESSION_LASTS;
-use crate::serve::web::{Base, Peer, body};
+use crate::web::{Base, Peer, body};
 
 const LARGEST_FORM: usize = 256 << 10;
 const YEAR_S: i64 = 365 * 24 * 3600;

@@ -9,15 +9,15 @@ use axum::Json;
 use axum::body::Body;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use headgate_outbound::{self as outbound, Destination};
+use headgate_site::Name;
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{GRANT_TYPES, LARGEST_REQUEST, OAuthError};
-use crate::outbound::{self, Destination};
-use crate::serve::web::{body, is_loopback};
-use crate::site::Name;
+use crate::web::{body, is_loopback};
 
 const REGISTERED: &str = "hgc_";
 const LONGEST_ID: usize = 2048;

@@ -4,15 +4,15 @@
 
 use askama::Template;
 use axum::response::Redirect;
+use headgate_access::{NewConnection, Permission, Proof, Scopes};
+use headgate_tools::people::ConnectClient;
 use http::StatusCode;
 use serde::Deserialize;
 use url::Url;
 
 use super::clients::{Client, is_on_this_computer};
 use super::{NOT_BUILT_IN, OAuthError, check_resources};
-use crate::access::{NewConnection, Permission, Proof, Scopes};
-use crate::serve::web::console::{FormToken, Page, Person, Posted, Problem, Recent, Shown, words};
-use crate::tools::people::ConnectClient;
+use crate::web::console::{FormToken, Page, Person, Posted, Problem, Recent, Shown, words};
 
 words! {
     title = "Connect an assistant?", "AI를 연결할까요?";

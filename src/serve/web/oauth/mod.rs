@@ -10,6 +10,8 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
+use headgate_access::{AccessError, OAuthScope};
+use headgate_tools::Gate;
 use http::StatusCode;
 use http::header::CACHE_CONTROL;
 use serde_json::{Value, json};
@@ -17,8 +19,6 @@ use url::Url;
 
 use super::body::Unread;
 use super::{Base, refuse};
-use crate::access::{AccessError, OAuthScope};
-use crate::tools::Gate;
 
 const LARGEST_REQUEST: usize = 16 << 10;
 const GRANT_TYPES: [&str; 2] = ["authorization_code", "refresh_token"];

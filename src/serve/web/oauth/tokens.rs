@@ -3,14 +3,14 @@
 use axum::body::Body;
 use axum::extract::State;
 use axum::{Extension, Json};
+use headgate_access::{Proof, Secret};
+use headgate_tools::Gate;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{LARGEST_REQUEST, OAuthError, check_resources};
-use crate::access::{Proof, Secret};
-use crate::serve::web::{Base, body};
-use crate::tools::Gate;
+use crate::web::{Base, body};
 
 #[derive(Deserialize)]
 struct TokenRequest {

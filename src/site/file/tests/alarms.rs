@@ -1,6 +1,6 @@
 use super::{import, load};
-use crate::site::file::export;
-use crate::site::{Site, diff};
+use crate::file::export;
+use crate::{Site, diff};
 
 const BASE: &str = r#"
 name = "Hill & Dale"

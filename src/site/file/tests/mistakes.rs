@@ -1,6 +1,6 @@
 use super::{EXAMPLE, edited, with_sequence};
-use crate::site::Site;
-use crate::site::file::{LARGEST_FILE, MOST_STEPS, Mistake, Mistakes, import};
+use crate::Site;
+use crate::file::{LARGEST_FILE, MOST_STEPS, Mistake, Mistakes, import};
 
 fn mistakes(text: &str) -> Mistakes {
     import(text, &Site::default()).map(|imported| imported.warnings).expect_err(text)

@@ -4,8 +4,8 @@ use headgate_hal::pi::PiAddress;
 use headgate_hal::{Address, Polarity};
 
 use super::load;
-use crate::site::file::{export, import};
-use crate::site::{Site, diff};
+use crate::file::{export, import};
+use crate::{Site, diff};
 
 fn manual() -> String {
     let page = include_str!("../../../../docs/pi-hardware.md");

@@ -1,8 +1,8 @@
 //! A site's own profiles.
 
 use super::{EXAMPLE, load};
-use crate::site::file::import;
-use crate::site::{Site, diff};
+use crate::file::import;
+use crate::{Site, diff};
 
 const OWN: &str = r#"
 [profile.lamps]

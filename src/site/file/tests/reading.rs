@@ -4,13 +4,13 @@ use headgate_hal::Link;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{EXAMPLE, edited, example, load, with_sequence};
-use crate::site::file::{export, import};
-use crate::site::{MaxOn, Site, Weekday};
+use crate::file::{export, import};
+use crate::{MaxOn, Site, Weekday};
 
 /// Each slot as its outputs and its offsets in seconds.
 fn plan(site: &Site, day: usize) -> Vec<String> {
     let layout = site.sequences[0].layout(Weekday::ALL[day]);
-    let describe = |slot: &crate::site::Slot| {
+    let describe = |slot: &crate::Slot| {
         let names: Vec<_> = slot.members.iter().map(|member| site.output_name(member.output)).collect();
         format!("{} {}-{}", names.join("+"), slot.from.as_secs(), slot.until.as_secs())
     };

@@ -7,8 +7,8 @@ use headgate_hal::{Identity, Link, Login, Parity, Polarity, Profile, Tls};
 use jiff::tz::TimeZone;
 
 use super::load;
-use crate::site::file::export;
-use crate::site::*;
+use crate::file::export;
+use crate::*;
 
 fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())].clone()
@@ -151,11 +151,11 @@ fn output(random: &mut Rng, site: &Site, index: usize) -> Output {
         lag: Duration::from_secs(9),
         rest: time(random),
     };
-    let motor = kind.has_motor().then(|| crate::site::Motor {
+    let motor = kind.has_motor().then(|| crate::Motor {
         close_channel: index as u16 + 9,
         travel: Duration::from_secs(20),
         reverse_pause: Duration::from_secs(pick(random, &[1, 2])),
-        safe_position: maybe(random, |random| crate::site::Percent::of_share(random.f64())),
+        safe_position: maybe(random, |random| crate::Percent::of_share(random.f64())),
     });
     Output {
         water: Default::default(),
@@ -184,12 +184,12 @@ fn site(random: &mut Rng) -> Site {
         timezone: TimeZone::get(pick(random, &["UTC", "Asia/Seoul", "America/St_Johns"])).unwrap(),
         position: maybe(random, |random| Position { latitude: random.f64() * 1e-6, longitude: -179.0 }),
         public_url: maybe(random, |_| "https://farm.example:8443/gate".into()),
-        oauth: maybe(random, |random| crate::site::OutsideIssuer {
+        oauth: maybe(random, |random| crate::OutsideIssuer {
             issuer: "https://login.example".into(),
             revocation_list: maybe(random, |_| "https://login.example/revoked".parse().unwrap()),
         }),
         audit_days: pick(random, &[1, 365, 3650]),
-        history_limit: crate::site::Megabytes(pick(random, &[10, 1000, 100_000])),
+        history_limit: crate::Megabytes(pick(random, &[10, 1000, 100_000])),
         ..Site::default()
     };
     for index in 0..random.usize(1..5) {

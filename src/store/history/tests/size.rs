@@ -1,9 +1,10 @@
 //! Rollups, and the limit on history's size.
 
+use headgate_site::{Megabytes, Site, file};
+
 use super::super::shelf::{self, Shelf};
 use super::*;
-use crate::site::{Megabytes, Site, file};
-use crate::store::{Space, site};
+use crate::{Space, site};
 
 const DAY: i64 = 86_400;
 /// Leaves one megabyte for chunks and rollups.

@@ -1,17 +1,17 @@
 //! Placing a device, and deleting a shape.
 
+use headgate_access::{Module, Permission};
+use headgate_records::Record;
+use headgate_records::map::{DeviceId, Geometry, Map, Role, Shape, metres_between};
+use headgate_site::{Name, Position, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{MAP_ID, unusable};
-use crate::access::{Module, Permission};
-use crate::records::Record;
-use crate::records::map::{DeviceId, Geometry, Map, Role, Shape, metres_between};
-use crate::site::{Name, Position, Site};
-use crate::tools::record::{Edit, Edited};
-use crate::tools::space::{one_record, spec};
-use crate::tools::thing::Thing;
-use crate::tools::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool};
+use crate::record::{Edit, Edited};
+use crate::space::{one_record, spec};
+use crate::thing::Thing;
+use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool};
 
 /// An edit of a record that belongs to a place, to a device, or else to the whole site.
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct MapEdit<R: Record> {
 }
 
 impl<R: Record> MapEdit<R> {
-    pub(in crate::tools::space) fn of(edit: Edit<R>) -> Self {
+    pub(in crate::space) fn of(edit: Edit<R>) -> Self {
         Self { edit, device: None, preview: None }
     }
 }
@@ -153,7 +153,8 @@ impl WriteTool for DeleteGeoShape {
         let preview = Some(Preview::of(format!("Take the {} \"{}\" off the map.", shape.word(), shape.name)));
         if shape.is_orphan(&site) {
             // What it stood for is gone, so it is the whole site's.
-            let row = crate::records::Row { record: Shape { role: Role::Landmark, ..shape.clone() }, ..row };
+            let row =
+                headgate_records::Row { record: Shape { role: Role::Landmark, ..shape.clone() }, ..row };
             return Ok(MapEdit { edit: Edit::delete(row), device: None, preview });
         }
         let valve = shape.equipment().and_then(|equipment| site.output(equipment.valve?));

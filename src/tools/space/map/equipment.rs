@@ -1,14 +1,16 @@
 //! Design figures: irrigation equipment by area, and what a facility can heat and air.
 
+use headgate_records::Row;
+use headgate_records::map::{
+    Capacity, Facility, Fitting, Map, Role, Shape, ShapeId, metres_between, rounded,
+};
+use headgate_site::{Name, Place, PlaceKind, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::records::Row;
-use crate::records::map::{Capacity, Facility, Fitting, Map, Role, Shape, ShapeId, metres_between, rounded};
-use crate::site::{Name, Place, PlaceKind, Site};
-use crate::tools::several::given;
-use crate::tools::space::spec;
-use crate::tools::{Caller, Class, Context, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
+use crate::several::given;
+use crate::space::spec;
+use crate::{Caller, Class, Context, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
 
 const MOST_ROWS: usize = 100;
 const DESIGN_FIGURES: [&str; 1] =
@@ -183,7 +185,7 @@ impl ReadTool for GetMapEquipmentDetail {
             let others = heads.iter().filter(|(other, _)| other != id && shape.word() == "sprinkler");
             // The geodesic is too slow for every pair; which is nearest shows on a flat earth too.
             let squeeze = at.latitude.to_radians().cos();
-            let flat = |to: &crate::site::Position| {
+            let flat = |to: &headgate_site::Position| {
                 (to.latitude - at.latitude).hypot((to.longitude - at.longitude) * squeeze)
             };
             let nearest = others.map(|(_, to)| to).min_by(|a, b| flat(a).total_cmp(&flat(b)));

@@ -2,18 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use headgate_access::Permission;
+use headgate_records::map::{Map, Shape, ShapeId, file, rounded};
+use headgate_records::{self as records, Row, Stamp};
+use headgate_site::{Name, Position};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::Permission;
-use crate::records::map::{Map, Shape, ShapeId, file, rounded};
-use crate::records::{self, Row, Stamp};
-use crate::site::{Name, Position};
-use crate::tools::record::changed_meanwhile;
-use crate::tools::space::spec;
-use crate::tools::{
-    Caller, Change, Class, Context, Excerpt, Failure, Preview, ReadTool, Spec, Tool, WriteTool,
-};
+use crate::record::changed_meanwhile;
+use crate::space::spec;
+use crate::{Caller, Change, Class, Context, Excerpt, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 const MOST_LISTED: usize = 100;
 
@@ -118,7 +116,7 @@ impl WriteTool for ImportMap {
     type Change = Redrawing;
 
     fn propose(self, context: &Context) -> Result<Redrawing, Failure> {
-        if self.text.len() > crate::site::file::LARGEST_FILE {
+        if self.text.len() > headgate_site::file::LARGEST_FILE {
             return Err(Failure::invalid("A map file has 2 MiB at most."));
         }
         let imported = file::import(&self.text, &context.engine.site()).map_err(Failure::invalid)?;

@@ -1,17 +1,17 @@
 //! Map layers. A key goes in, and never comes out.
 
+use headgate_access::{Module, Role};
+use headgate_records::map::{Layer, LayerId, LayerType};
+use headgate_records::{self as records, Row};
+use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::MapEdit;
-use crate::access::{Module, Role};
-use crate::records::map::{Layer, LayerId, LayerType};
-use crate::records::{self, Row};
-use crate::site::Name;
-use crate::tools::record::{Edit, Edited, look_up};
-use crate::tools::several::given;
-use crate::tools::space::{name_of, text_of};
-use crate::tools::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
+use crate::record::{Edit, Edited, look_up};
+use crate::several::given;
+use crate::space::{name_of, text_of};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
 const MOST_LAYERS: usize = 50;
 

@@ -2,22 +2,22 @@
 
 use std::time::{Duration, Instant};
 
+use headgate_access::Module;
+use headgate_outbound::{Destination, Request};
+use headgate_records as records;
+use headgate_records::map::{Geometry, Layer, LayerType, Map, Shape, ShapeId, metres_between, rounded};
+use headgate_site::{Name, PlaceId, Position, Site, is_invisible};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::edit::{device, device_id};
-use crate::access::Module;
-use crate::outbound::{Destination, Request};
-use crate::records;
-use crate::records::map::{Geometry, Layer, LayerType, Map, Shape, ShapeId, metres_between, rounded};
-use crate::site::{Name, PlaceId, Position, Site, is_invisible};
-use crate::tools::resolve::{self, Named};
-use crate::tools::several::given;
-use crate::tools::space::spec;
-use crate::tools::thing::Thing;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool};
+use crate::resolve::{self, Named};
+use crate::several::given;
+use crate::space::spec;
+use crate::thing::Thing;
+use crate::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool};
 
 const MOST_CANDIDATES: usize = 200;
 /// What the public Nominatim service allows.
@@ -90,9 +90,7 @@ impl<'a> Spot<'a> {
         match resolve::matching(typed, all.iter().copied()).as_slice() {
             [] => Err(resolve::not_found("place, device or shape", typed, all)),
             [spot] => Ok(*spot),
-            alike => {
-                Err(crate::tools::space::ambiguous(alike.iter().map(|spot| (spot.id, spot.name.to_string()))))
-            }
+            alike => Err(crate::space::ambiguous(alike.iter().map(|spot| (spot.id, spot.name.to_string())))),
         }
     }
 

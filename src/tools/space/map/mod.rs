@@ -10,12 +10,12 @@ mod slots;
 pub use edit::*;
 pub use equipment::*;
 pub use file::*;
+use headgate_records::map::{Map, MapError};
 pub use layers::*;
 pub use locate::*;
 pub use slots::*;
 
-use crate::records::map::{Map, MapError};
-use crate::tools::{Context, Failure};
+use crate::{Context, Failure};
 
 /// The contract's clients pass it. A site has one map, so it selects nothing.
 pub(super) const MAP_ID: &[&str] = &["map_id"];

@@ -1,16 +1,16 @@
 //! What the map or the site expects a device for, and has none.
 
+use headgate_access::Module;
+use headgate_records::Row;
+use headgate_records::map::{Fitting, Map, Role, ShapeId};
+use headgate_site::{Name, OutputKind, Place, PlaceId, PlaceKind, Site};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::MAP_ID;
-use crate::access::Module;
-use crate::records::Row;
-use crate::records::map::{Fitting, Map, Role, ShapeId};
-use crate::site::{Name, OutputKind, Place, PlaceId, PlaceKind, Site};
-use crate::store::column::word_enum;
-use crate::tools::several::given;
-use crate::tools::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
+use crate::several::given;
+use crate::{Caller, Class, Context, Drawer, Excerpt, Failure, ReadTool, Spec, Tool, resolve};
 
 const MOST_ROWS: usize = 100;
 

@@ -1,18 +1,18 @@
 //! The one way in which plots and programs are written, so that no write moves a coordinator's
 //! targets without showing it.
 
+use headgate_records::plots::{Crops, Plot, PlotId, Shift};
+use headgate_records::programs::{Program, ProgramId};
+use headgate_records::{self as records, Record, Row, Stamp};
+use headgate_site::Name;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::today;
-use crate::records::plots::{Crops, Plot, PlotId, Shift};
-use crate::records::programs::{Program, ProgramId};
-use crate::records::{self, Record, Row, Stamp};
-use crate::site::Name;
-use crate::tools::record::{Edit, Edited};
-use crate::tools::space::programs::UNREVIEWED;
-use crate::tools::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
+use crate::record::{Edit, Edited};
+use crate::space::programs::UNREVIEWED;
+use crate::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
 
 #[derive(Serialize, Deserialize)]
 pub struct CropChange {
@@ -127,7 +127,7 @@ impl CropChange {
         Self::new(context, crops, Write::NewPlots(plots), wording)
     }
 
-    pub(in crate::tools::space) fn of_program(
+    pub(in crate::space) fn of_program(
         context: &Context,
         crops: &Crops,
         old: Option<&Row<Program>>,

@@ -1,20 +1,20 @@
 //! New plots.
 
+use headgate_access::Module;
+use headgate_records::map::{Geometry, Map};
+use headgate_records::plots::{Adjustments, Crops, Plot};
+use headgate_records::programs::CropKind;
+use headgate_site::PlaceId;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{CropChange, GivenDate, find, ground, place, share_ground, today, write_spec};
-use crate::access::Module;
-use crate::records::map::{Geometry, Map};
-use crate::records::plots::{Adjustments, Crops, Plot};
-use crate::records::programs::CropKind;
-use crate::site::PlaceId;
-use crate::tools::record::Edited;
-use crate::tools::several::given;
-use crate::tools::space::map::{MAP_ID, unusable};
-use crate::tools::space::{name_of, programs};
-use crate::tools::{Class, Context, Failure, Object, Preview, Spec, Tool, WriteTool};
+use crate::record::Edited;
+use crate::several::given;
+use crate::space::map::{MAP_ID, unusable};
+use crate::space::{name_of, programs};
+use crate::{Class, Context, Failure, Object, Preview, Spec, Tool, WriteTool};
 
 const MOST_PLOTS: usize = 5000;
 

@@ -1,5 +1,9 @@
 //! One plot in full.
 
+use headgate_records::map::{Geometry, Ground, Heading, Planting, Spacing, rounded};
+use headgate_records::plots::Transition;
+use headgate_records::programs::{CropKind, ProgramId, StageKey};
+use headgate_site::Name;
 use jiff::SignedDuration;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -7,14 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::{PlotStatus, Scene};
 use super::{find, ground};
-use crate::records::map::{Geometry, Ground, Heading, Planting, Spacing, rounded};
-use crate::records::plots::Transition;
-use crate::records::programs::{CropKind, ProgramId, StageKey};
-use crate::site::Name;
-use crate::tools::several::{Targets, given};
-use crate::tools::space::map::unusable;
-use crate::tools::space::spec;
-use crate::tools::{Answers, Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::several::{Targets, given};
+use crate::space::map::unusable;
+use crate::space::spec;
+use crate::{Answers, Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 const USUAL_RECENT_DAYS: u16 = 14;
 const MOST_SERIES: usize = 10;

@@ -1,19 +1,19 @@
 //! Changing, ending and deleting a plot.
 
+use headgate_access::Module;
+use headgate_records::Record;
+use headgate_records::plots::{Adjustments, Course, Crops, EndReason, Plot};
+use headgate_records::programs::CropKind;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::create::color_of;
 use super::{CropChange, GivenDate, find, today, write_spec};
-use crate::access::Module;
-use crate::records::Record;
-use crate::records::plots::{Adjustments, Course, Crops, EndReason, Plot};
-use crate::records::programs::CropKind;
-use crate::tools::record::Edited;
-use crate::tools::several::given;
-use crate::tools::space::{name_of, programs};
-use crate::tools::{Class, Context, Failure, Preview, Spec, Tool, WriteTool};
+use crate::record::Edited;
+use crate::several::given;
+use crate::space::{name_of, programs};
+use crate::{Class, Context, Failure, Preview, Spec, Tool, WriteTool};
 
 /// A plot that is being changed.
 pub(super) struct Draft<'a> {

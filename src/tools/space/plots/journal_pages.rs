@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use headgate_records::plots::Crops;
+use headgate_records::plots::journal::{Day, Journal, Measured, Pages, Ran, Status};
+use headgate_records::{self as records, Row, Stamp};
+use headgate_site::OutputKind;
+use headgate_store as store;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::records::plots::Crops;
-use crate::records::plots::journal::{Day, Journal, Measured, Pages, Ran, Status};
-use crate::records::{self, Row, Stamp};
-use crate::site::OutputKind;
-use crate::store;
-use crate::tools::{Context, Failure};
+use crate::{Context, Failure};
 
 /// Of series, and of outputs.
 const MOST_SOURCES: usize = 40;

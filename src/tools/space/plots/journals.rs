@@ -1,22 +1,22 @@
 //! Journals: asking for one, listing them, and reading one by day, week or month.
 
+use headgate_records::map::rounded;
+use headgate_records::plots::Crops;
+use headgate_records::plots::journal::{
+    Day, Granularity, Journal, JournalId, MOST_DAYS, Pages, Status, Subject,
+};
+use headgate_records::{self as records, Row};
+use headgate_site::{Name, PlaceId, Site};
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{GivenDate, find, place, today, write_spec};
-use crate::records::map::rounded;
-use crate::records::plots::Crops;
-use crate::records::plots::journal::{
-    Day, Granularity, Journal, JournalId, MOST_DAYS, Pages, Status, Subject,
-};
-use crate::records::{self, Row};
-use crate::site::{Name, PlaceId, Site};
-use crate::tools::record::{Edit, Edited, look_up};
-use crate::tools::several::given;
-use crate::tools::space::{MapEdit, spec};
-use crate::tools::{
+use crate::record::{Edit, Edited, look_up};
+use crate::several::given;
+use crate::space::{MapEdit, spec};
+use crate::{
     Caller, Change, Class, Context, Failure, Page, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
 

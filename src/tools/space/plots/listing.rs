@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use headgate_records::Row;
+use headgate_records::map::{Geometry, Map, rounded};
+use headgate_records::plots::{Crops, EndReason, Plot, PlotId};
+use headgate_records::programs::StageKey;
+use headgate_site::{Name, PlaceId, Site};
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{GivenDate, find, ground, place, share_ground, today};
-use crate::records::Row;
-use crate::records::map::{Geometry, Map, rounded};
-use crate::records::plots::{Crops, EndReason, Plot, PlotId};
-use crate::records::programs::StageKey;
-use crate::site::{Name, PlaceId, Site};
-use crate::tools::measurement::MeasurementState;
-use crate::tools::several::given;
-use crate::tools::space::map::MAP_ID;
-use crate::tools::space::spec;
-use crate::tools::{Caller, Class, Context, Failure, Page, ReadTool, Spec, Tool};
+use crate::measurement::MeasurementState;
+use crate::several::given;
+use crate::space::map::MAP_ID;
+use crate::space::spec;
+use crate::{Caller, Class, Context, Failure, Page, ReadTool, Spec, Tool};
 
 const USUAL_PLOTS: usize = 10;
 const MOST_READINGS: usize = 20;

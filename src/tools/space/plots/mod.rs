@@ -15,24 +15,23 @@ pub use change::CropChange;
 pub use create::*;
 pub use detail::*;
 pub use edit::*;
+use headgate_access::Permission;
+use headgate_records::Row;
+use headgate_records::map::{Geometry, Map};
+use headgate_records::plots::{Crops, Plot};
+use headgate_site::{NameKey, Place, Site};
+use jiff::civil::Date;
 pub use journal_pages::build_pending_journals;
 pub use journals::*;
 pub use listing::*;
 pub use resources::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
 pub use split::*;
 pub use stages::*;
 
-use jiff::civil::Date;
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 use super::one_record;
-use crate::access::Permission;
-use crate::records::Row;
-use crate::records::map::{Geometry, Map};
-use crate::records::plots::{Crops, Plot};
-use crate::site::{NameKey, Place, Site};
-use crate::tools::{Class, Context, Failure, Spec, resolve};
+use crate::{Class, Context, Failure, Spec, resolve};
 
 pub(super) const fn write_spec(
     name: &'static str,
@@ -88,7 +87,7 @@ pub(super) fn today(context: &Context) -> Date {
 /// By id; or else by name, crop or variety, with those that are not over first.
 fn find<'a>(crops: &'a Crops, typed: &str, today: Date) -> Result<&'a Row<Plot>, Failure> {
     let key = NameKey::new(typed);
-    let labels: [fn(&Plot) -> Option<&crate::site::Name>; 3] =
+    let labels: [fn(&Plot) -> Option<&headgate_site::Name>; 3] =
         [|plot| Some(&plot.name), |plot| Some(&plot.subject), |plot| plot.variety.as_ref()];
     for is_over in [false, true] {
         for label in labels {

@@ -1,16 +1,16 @@
 //! Activating the functions that a plot's program asks for.
 
+use headgate_records as records;
+use headgate_records::plots::{Crops, PlotId};
+use headgate_records::programs::{ProgramId, ResourceRole};
+use headgate_site::{FunctionId, Name, OutputId, OutputKind, PlaceId, Rule, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{find, today, write_spec};
-use crate::records;
-use crate::records::plots::{Crops, PlotId};
-use crate::records::programs::{ProgramId, ResourceRole};
-use crate::site::{FunctionId, Name, OutputId, OutputKind, PlaceId, Rule, Site};
-use crate::tools::function::ActivateFunction;
-use crate::tools::system::{Plan, PlanRun, ProposePlan, WantedStep};
-use crate::tools::{Change, Class, Context, Failure, Object, Preview, Spec, Target, Tool, WriteTool};
+use crate::function::ActivateFunction;
+use crate::system::{Plan, PlanRun, ProposePlan, WantedStep};
+use crate::{Change, Class, Context, Failure, Object, Preview, Spec, Target, Tool, WriteTool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ApplyPlotResources {

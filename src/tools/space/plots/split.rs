@@ -1,19 +1,19 @@
 //! Splitting a place into strips, each a plot.
 
+use headgate_access::Module;
+use headgate_records::map::{Cut, Geometry, Ground, Heading, Map, Strip, rounded};
+use headgate_records::plots::{Crops, Plot};
+use headgate_site::{Name, PlaceId};
+use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::create::{Sowing, describe};
 use super::{CropChange, place, write_spec};
-use crate::access::Module;
-use crate::records::map::{Cut, Geometry, Ground, Heading, Map, Strip, rounded};
-use crate::records::plots::{Crops, Plot};
-use crate::site::{Name, PlaceId};
-use crate::store::column::word_enum;
-use crate::tools::record::Edited;
-use crate::tools::space::map::unusable;
-use crate::tools::space::spec;
-use crate::tools::{Caller, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::record::Edited;
+use crate::space::map::unusable;
+use crate::space::spec;
+use crate::{Caller, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 word_enum!(#[derive(JsonSchema)] Orientation, "an orientation" {
     Long = "long",

@@ -1,17 +1,17 @@
 //! One plot's stages. None of these touches its program.
 
+use headgate_access::Module;
+use headgate_records::plots::{Crops, Move};
+use headgate_records::programs::{Program, Recipe, Stage, StageKey};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::edit::{Draft, amend};
 use super::{CropChange, GivenDate, find, today, write_spec};
-use crate::access::Module;
-use crate::records::plots::{Crops, Move};
-use crate::records::programs::{Program, Recipe, Stage, StageKey};
-use crate::tools::record::Edited;
-use crate::tools::space::programs::{self, LONGEST_TEXT};
-use crate::tools::space::{name_of, text_of};
-use crate::tools::{Class, Context, Failure, Spec, Tool, WriteTool};
+use crate::record::Edited;
+use crate::space::programs::{self, LONGEST_TEXT};
+use crate::space::{name_of, text_of};
+use crate::{Class, Context, Failure, Spec, Tool, WriteTool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ConfirmPlotStage {

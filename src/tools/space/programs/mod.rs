@@ -3,15 +3,15 @@
 mod read;
 mod write;
 
+use headgate_records::Row;
+use headgate_records::plots::Crops;
+use headgate_records::programs::{CropKind, Program, Recipe, Source};
+use headgate_site::Name;
 pub use read::*;
 pub use write::*;
 
 use super::{CropChange, one_record};
-use crate::records::Row;
-use crate::records::plots::Crops;
-use crate::records::programs::{CropKind, Program, Recipe, Source};
-use crate::site::Name;
-use crate::tools::{Context, Failure, Preview};
+use crate::{Context, Failure, Preview};
 
 const MOST_PROGRAMS: usize = 500;
 pub(super) const LONGEST_TEXT: usize = 2000;

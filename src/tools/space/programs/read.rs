@@ -1,19 +1,19 @@
 //! Reading programs.
 
+use headgate_access::Module;
+use headgate_records::Row;
+use headgate_records::plots::Crops;
+use headgate_records::programs::{CropKind, Program, ProgramId, Recipe, Source};
+use headgate_site::{Name, NameKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{UNREVIEWED, find};
-use crate::access::Module;
-use crate::records::Row;
-use crate::records::plots::Crops;
-use crate::records::programs::{CropKind, Program, ProgramId, Recipe, Source};
-use crate::site::{Name, NameKey};
-use crate::tools::several::given;
-use crate::tools::space::plots::today;
-use crate::tools::space::spec;
-use crate::tools::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
+use crate::several::given;
+use crate::space::plots::today;
+use crate::space::spec;
+use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ProgramSummary {

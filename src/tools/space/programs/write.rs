@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use headgate_access::Module;
+use headgate_records::plots::Crops;
+use headgate_records::programs::{CropKind, Program, Recipe, ResourceRole, Stage, StageKey, TargetDef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{LONGEST_TEXT, check_name, create, find};
-use crate::access::Module;
-use crate::records::plots::Crops;
-use crate::records::programs::{CropKind, Program, Recipe, ResourceRole, Stage, StageKey, TargetDef};
-use crate::tools::record::{Edited, changed_meanwhile};
-use crate::tools::several::given;
-use crate::tools::space::plots::write_spec;
-use crate::tools::space::{CropChange, name_of, text_of};
-use crate::tools::{Class, Context, Failure, Preview, Spec, Tool, WriteTool};
+use crate::record::{Edited, changed_meanwhile};
+use crate::several::given;
+use crate::space::plots::write_spec;
+use crate::space::{CropChange, name_of, text_of};
+use crate::{Class, Context, Failure, Preview, Spec, Tool, WriteTool};
 
 const HINT: &str = r#"stages: [{"key": "veg", "name": "Vegetative", "days": 21, "targets": {"temp_day": 24, "rh": 70}}].
 Only the last stage may have no days. Targets are temp_day and temp_night (°C), rh (%), vpd (kPa), co2 (ppm) and dli,

@@ -213,7 +213,7 @@ async fn a_pass_by_hand_runs_as_approved_whatever_is_edited_meanwhile() {
 #[tokio::test]
 async fn a_pass_by_hand_takes_todays_plan_even_on_a_day_off() {
     let today =
-        || crate::site::Weekday::of(jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date());
+        || headgate_site::Weekday::of(jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date());
     let (site, day) = (with_sequences(&morning(false, "06:00")).await, today());
     site.run("modify_sequence_schedule", of_morning(json!({ "weekdays": [(day.index() + 3) % 7] }))).await;
     let started = site.run("run_sequence", of_morning(json!({}))).await;

@@ -1,8 +1,8 @@
+use headgate_site::file::{MOST_SEQUENCES, MOST_STEPS};
+use headgate_site::{Name, Sequence, SequenceId, Site, Step};
 use serde_json::json;
 
 use super::{assert_has, column, far_off, morning, of_morning, with_sequences};
-use crate::site::file::{MOST_SEQUENCES, MOST_STEPS};
-use crate::site::{Name, Sequence, SequenceId, Site, Step};
 
 #[tokio::test]
 async fn groups_overlap_and_a_whole_pass_pump_are_laid_out_to_the_second() {
@@ -113,7 +113,7 @@ async fn a_full_site_takes_no_more_but_can_always_be_deactivated() {
             steps: steps.clone(),
             ..original.sequences[0].clone()
         }));
-        site.gate.context().replace_site(full).await.unwrap();
+        headgate_tools::testing::replace_site(site.gate.context(), full).await.unwrap();
     };
     let new = |name| json!({ "name": name, "device_ids": ["North"] });
     fill(MOST_SEQUENCES - 2, Vec::new()).await;
@@ -159,7 +159,7 @@ async fn a_name_and_an_overlap_are_options() {
     let site = with_sequences(&morning(false, "06:00")).await;
     let (tool, params) = ("modify_function_options", |params| of_morning(json!({ "params": params })));
     let refused = site.refuses(tool, params(json!({ "start": "05:00" })), "modify_sequence_schedule").await;
-    let keys = [["name", "overlap_seconds"].as_slice(), crate::site::file::WATERING_KEYS].concat();
+    let keys = [["name", "overlap_seconds"].as_slice(), headgate_site::file::WATERING_KEYS].concat();
     assert_has(&refused, json!({ "reason_code": "invalid_arguments", "valid_keys": keys }));
     site.refuses(tool, params(json!({})), "nothing to change").await;
     let changed = site.run(tool, params(json!({ "name": "Dawn", "overlap_seconds": 0 }))).await;

@@ -9,11 +9,11 @@ mod watering;
 
 use std::sync::Arc;
 
+use headgate_site::Site;
+use headgate_tools::Settings;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use crate::site::Site;
-use crate::tools::Settings;
 
 const NOTHING: [&str; 0] = [];
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use headgate_site::{Function, Site, file};
 use serde_json::{Value, json};
 
 use super::{Fixture, NOTHING, assert_has, column, morning, person, site_file, with_sequences};
-use crate::site::{Function, Site, file};
 
 /// None of the active ones comes to switch anything.
 const FUNCTIONS: &str = r#"
@@ -227,7 +227,9 @@ async fn a_function_that_starts_a_hidden_sequence_is_hidden() {
 /// All that decides what the equipment does by itself.
 fn behaviour(site: &Site) -> Vec<Function> {
     let in_use = site.functions.iter().filter(|function| site.is_in_use(function.id));
-    in_use.map(|function| Function { name: crate::site::Name::literal("any"), ..function.clone() }).collect()
+    in_use
+        .map(|function| Function { name: headgate_site::Name::literal("any"), ..function.clone() })
+        .collect()
 }
 
 #[tokio::test]

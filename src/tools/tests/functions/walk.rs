@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use headgate_site::{Layout, OutputId, Sequence, SequenceId, Site, Weekday, Window, file};
+use headgate_tools::{Class, Drawer, Entry, all};
 use serde_json::{Value, json};
 
 use super::{NOTHING, far_off, morning, person, with_sequences};
-use crate::site::{Layout, OutputId, Sequence, SequenceId, Site, Weekday, Window, file};
-use crate::tools::{Class, Drawer, Entry, all};
 
 const CALLS: usize = 250;
 
@@ -80,7 +80,7 @@ fn value(rng: &mut Rng, site: &Site, sequence: Option<&Sequence>, name: &str) ->
 }
 
 /// All that decides what the equipment does by itself.
-fn behaviour(site: &Site) -> Vec<(SequenceId, Week, crate::site::Watering)> {
+fn behaviour(site: &Site) -> Vec<(SequenceId, Week, headgate_site::Watering)> {
     let week = |sequence: &Sequence| {
         sequence.enabled_days().map(|day| (day, sequence.day(day).window, sequence.layout(day))).collect()
     };

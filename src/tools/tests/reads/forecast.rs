@@ -55,8 +55,8 @@ async fn open_meteo_is_asked_once_and_a_missing_value_stays_missing() {
     assert_eq!(site.run("get_weather_forecast", json!({ "hours": 1 })).await["total_precipitation"], 0.4);
     assert_eq!(column(&json!(*queries.lock()), "apikey"), json!(["s3cret"]));
 
-    let exported = crate::site::file::export(&site.gate.context().engine.site());
-    let again = crate::site::file::import(&exported, &site.gate.context().engine.site()).unwrap().site;
+    let exported = headgate_site::file::export(&site.gate.context().engine.site());
+    let again = headgate_site::file::import(&exported, &site.gate.context().engine.site()).unwrap().site;
     assert_eq!(again, *site.gate.context().engine.site());
     let difference = site.apply(&exported.replace("s3cret", "other-s3cret")).await.to_string();
     assert!(difference.contains("forecast.key") && !difference.contains("s3cret"), "{difference}");

@@ -10,10 +10,10 @@ mod sensors;
 
 use std::time::Duration;
 
+use headgate_tools::Settings;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use crate::tools::Settings;
 
 const MORNING: &str = r#"
 [[sequence]]

@@ -1,12 +1,12 @@
+use headgate_control::{Ending, Happening};
+use headgate_site::Name;
+use headgate_store::Folder;
+use headgate_tools::people::{RunLog, Status};
+use headgate_tools::{Context, Gate};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::*;
-use crate::control::{Ending, Happening};
-use crate::site::Name;
-use crate::store::Folder;
-use crate::tools::people::{RunLog, Status};
-use crate::tools::{Context, Gate};
 
 /// An active sequence that is hours from its start, and how that start is written.
 fn later() -> (String, String) {

@@ -1,8 +1,8 @@
+use headgate_control::{Ending, Entry, Happening, Run};
+use headgate_store::journal;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::*;
-use crate::control::{Ending, Entry, Happening, Run};
-use crate::store::journal;
 
 /// On a board that never answers, so that all their readings are the test's.
 fn site_text(sensors: &[(&str, &str, &str)]) -> String {

@@ -4,7 +4,7 @@ use axum::extract::Query;
 use serde_json::json;
 
 use super::*;
-use crate::tools::tests::samples::assert_refused;
+use crate::samples::assert_refused;
 
 #[tokio::test]
 async fn a_key_never_comes_back_and_never_follows_a_new_host() {

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::tools::tests::samples::{assert_refused, on};
+use crate::samples::{assert_refused, on};
 
 #[tokio::test]
 async fn the_map_survives_export_and_import_and_a_bad_file_changes_nothing() {

@@ -5,11 +5,11 @@ mod map;
 mod plots;
 mod steering;
 
+use headgate_tools::Caller;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
 use super::samples::{assert_waits, site_of};
-use crate::tools::Caller;
 
 const SITE: &str = include_str!("../../../daemon/demo.toml");
 const MAP: &str = include_str!("../../../daemon/demo.geojson");

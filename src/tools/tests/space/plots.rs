@@ -2,7 +2,7 @@ use jiff::ToSpan;
 use serde_json::json;
 
 use super::*;
-use crate::tools::tests::samples::assert_refused;
+use crate::samples::assert_refused;
 
 /// From today, in the site's zone.
 pub fn day(ahead: i32) -> String {
@@ -155,17 +155,17 @@ async fn a_journal_sums_up_readings_and_runs_and_hides_what_is_hidden() {
     let samples = [(at(-3, 0), 10.0), (at(-3, 23), 20.0), (at(-2, 0), 30.0)];
     let temperature = whole.measurements(air).iter().find(|each| each.name == "temperature").unwrap();
     context.history.import(air.id, temperature, samples).await.unwrap();
-    let mut past = crate::control::forecast::Forecast::of_site(whole.clone(), at(-3, 0));
+    let mut past = headgate_control::forecast::Forecast::of_site(whole.clone(), at(-3, 0));
     past.run_until(at(-3, 7));
-    let logged = context
-        .store
-        .write(move |db| past.entries.iter().try_for_each(|entry| crate::store::journal::append(db, entry)));
+    let logged = context.store.write(move |db| {
+        past.entries.iter().try_for_each(|entry| headgate_store::journal::append(db, entry))
+    });
     logged.await.unwrap();
 
     let order = json!({ "target_type": "plot", "target_id": "Salad", "start": day(-3), "end": day(-2) });
     let id = approved(&site, &assistant, "create_plot_journal", order).await.1["journal_id"].clone();
     assert_eq!(site.run("get_plot_journal", json!({ "journal_id": id })).await["status"], "pending");
-    crate::tools::space::build_pending_journals(context).await.unwrap();
+    headgate_tools::space::build_pending_journals(context).await.unwrap();
     assert_eq!(
         site.run("list_plot_journals", json!({ "target_id": "Salad" })).await["journals"][0]["status"],
         "done"

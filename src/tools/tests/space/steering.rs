@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::plots::{day, growing, lettuce, salad};
 use super::*;
-use crate::tools::tests::samples::assert_refused;
+use crate::samples::assert_refused;
 
 async fn status(site: &Fixture) -> Value {
     site.run("get_crop_status", json!({ "facility_name": "House 1" })).await["plots"][0].clone()

@@ -1,12 +1,12 @@
 //! One request, as every approval page shows it.
 
 use askama::Template;
+use headgate_store::requests::State;
+use headgate_tools::{Failure, Review};
 use serde_json::Value;
 
 use super::Words;
-use crate::serve::web::console::Person;
-use crate::store::requests::State;
-use crate::tools::{Failure, Review};
+use crate::web::console::Person;
 
 #[derive(Template)]
 #[template(path = "approvals/card.html")]

@@ -2,12 +2,12 @@
 
 use askama::Template;
 use axum::extract::Path;
+use headgate_tools::{Object, Review, find};
 use http::StatusCode;
 use serde_json::Value;
 
 use super::{Card, Requests, Words};
-use crate::serve::web::console::{FormToken, Page, Person, Posted, Shown};
-use crate::tools::{Object, Review, find};
+use crate::web::console::{FormToken, Page, Person, Posted, Shown};
 
 const FIELD_PREFIX: &str = "argument.";
 

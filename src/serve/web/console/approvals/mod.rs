@@ -7,15 +7,15 @@ mod words;
 use askama::Template;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
+use card::Card;
+use headgate_store::requests::{RequestId, State};
+use headgate_tools::system::{Decision, RespondToConfirmation};
+use headgate_tools::{EditId, Failure};
 use http::StatusCode;
 use serde::Deserialize;
+use words::Words;
 
 use super::{FormToken, Page, Person, Posted, Problem, Shown};
-use crate::store::requests::{RequestId, State};
-use crate::tools::system::{Decision, RespondToConfirmation};
-use crate::tools::{EditId, Failure};
-use card::Card;
-use words::Words;
 
 const MOST_AT_ONCE: usize = 100;
 

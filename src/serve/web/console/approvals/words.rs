@@ -1,6 +1,6 @@
 //! The fixed texts of the approval pages.
 
-crate::serve::web::console::words! {
+crate::web::console::words! {
     requests = "Requests", "요청";
     request = "Request", "요청";
     nothing_waits = "Nothing is waiting", "대기 중인 요청이 없습니다";

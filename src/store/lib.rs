@@ -25,8 +25,8 @@ pub mod rows;
 mod salvage;
 pub mod site;
 mod space;
-#[cfg(test)]
-pub(crate) mod testing;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod throttle;
@@ -35,8 +35,6 @@ mod writer;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rusqlite::{Connection, Transaction};
-
 pub use error::StoreError;
 pub use folder::{Folder, FolderLock};
 use health::Health;
@@ -44,6 +42,7 @@ pub use history::History;
 pub use inspection::{Inspection, inspect};
 pub use pending::Pending;
 use readers::Readers;
+use rusqlite::{Connection, Transaction};
 pub use space::Space;
 use writer::{Link, Writer};
 

@@ -11,20 +11,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+pub use confirmation::Unconfirmed;
+use headgate_control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
+pub use headgate_control::{Quality, Reading};
 use headgate_hal::{Hal, Inspector, ReportSender};
+use headgate_site::{Input, OutputId, Site};
+use headgate_store::history::History;
+use headgate_store::outbox::Outbox;
+use headgate_store::{Store, StoreError, memory};
+use machine::Clocks;
+pub use machine::clock_voucher;
 use parking_lot::RwLock;
 use tokio::sync::{mpsc, oneshot, watch};
-
-pub use crate::control::{Quality, Reading};
-pub use confirmation::Unconfirmed;
-pub use machine::clock_voucher;
-
-use crate::control::{Boot, Controller, Event, Now, Order, Refusal, Voucher};
-use crate::site::{Input, OutputId, Site};
-use crate::store::history::History;
-use crate::store::outbox::Outbox;
-use crate::store::{Store, StoreError, memory};
-use machine::Clocks;
 use view::{View, ViewCache};
 use worker::{Request, Worker};
 
@@ -192,8 +190,8 @@ impl Engine {
     /// Gives a coordinator a crop's targets in place of its own ranges. `None` takes them back.
     pub async fn hand_targets(
         &self,
-        coordinator: crate::site::FunctionId,
-        targets: Option<crate::control::ClimateTargets>,
+        coordinator: headgate_site::FunctionId,
+        targets: Option<headgate_control::ClimateTargets>,
     ) -> Result<Receipt, EngineError> {
         self.send(Event::Targets { coordinator, targets }).await
     }

@@ -17,5 +17,4 @@ mod table;
 mod tests;
 pub mod words;
 
-pub(crate) use table::record_id;
 pub use table::{Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, list, list_where, search};

@@ -10,14 +10,12 @@ mod unix;
 mod web;
 
 use anyhow::Context;
-use tokio::task::JoinSet;
-
+use headgate_net::tls;
+use headgate_tools::Gate;
 pub use tls::Fingerprint;
-pub use web::{Address, Port};
-
-use crate::net::tls;
-use crate::tools::Gate;
+use tokio::task::JoinSet;
 use unix::SocketFile;
+pub use web::{Address, Port};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -10,16 +10,14 @@ mod tests;
 
 use std::time::Duration;
 
+pub use client::tls_provider;
+pub use courier::{Courier, Undelivered};
+pub use guard::{Destination, is_public};
+use headgate_site::duration::format;
 use http::header::{CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use serde::Serialize;
 use url::Url;
-
-pub use client::tls_provider;
-pub use courier::{Courier, Undelivered};
-pub use guard::{Destination, is_public};
-
-use crate::site::duration::format;
 
 const USUAL_TIME: Duration = Duration::from_secs(15);
 const USUAL_SIZE: usize = 1 << 20;

@@ -31,8 +31,8 @@ pub mod sources;
 pub mod space;
 pub mod system;
 mod target;
-#[cfg(test)]
-pub(crate) mod tests;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod thing;
 mod tool;
 

@@ -24,21 +24,20 @@ mod tests;
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use parking_lot::RwLock;
-use rusqlite::Connection;
-
-use crate::site::{Name, NameKey};
-use crate::store::{Store, StoreError};
 pub use approval::ApprovalMode;
 pub use connections::{NewConnection, Proof, Tokens};
 use directory::Directory;
 pub use group::{Covered, Group, Scope};
+use headgate_site::{Name, NameKey};
+use headgate_store::{Store, StoreError};
 pub use identity::{Identity, KeyId, KeyInfo, NewKey, Rights, User};
+use jiff::Timestamp;
 pub use linked_accounts::{LinkedAccount, OutsideAccount};
+use parking_lot::RwLock;
 pub use passwords::{Password, SHORTEST_PASSWORD, WeakPassword};
 pub use profile::{Module, ProfileError, ToolProfile};
 pub use role::{Permission, Role};
+use rusqlite::Connection;
 pub use scopes::{OAuthScope, Scopes};
 pub use secret::Secret;
 pub use sessions::{Attempt, SESSION_LASTS, Session, SignInError, SignedIn};

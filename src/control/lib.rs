@@ -41,39 +41,37 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use headgate_hal::CommandId;
-
 pub use alarm::{Alarm, AlarmKind, AlarmNumber};
+use button::Button;
+use calendar::Calendar;
 pub use calendar::{Occurrence, STARTS_REMEMBERED, Start};
+use clock::Clock;
 pub use clock::{ClockTrust, Voucher};
 pub use event::{Effect, Event, Order, Refusal, Response, Stop, StopScope};
+use function::Functions;
 pub use function::{ClimateStatus, ClimateTargets, Demand, FunctionStatus, NoStart, Role, Skip};
+use headgate_hal::CommandId;
+use headgate_site::Site;
 pub use irrigation::{Adjustment, FlowFault, Hold, PassAction, WaterEvent, Wetness};
 pub use journal::{Cause, Ending, Entry, Happening, Run};
+use lease::OutputState;
 pub use memory::{Boot, Memory};
 pub use mode::{LONGEST_RAIN_DELAY, Mode, ModeStatus, RainDelay};
 pub use motor::{Direction, MotorStatus};
 pub use orders::{LONGEST_JOG, OFF_HOLD};
-pub use readings::{Quality, Reading, Sample};
-pub use relay::CONFIRM_WITHIN;
-pub use status::{Commanded, OutputStatus, PassStatus};
-pub use time::{Mono, Now};
-pub use trial::{TRIAL_LEASE, TRIAL_TIMER};
-pub use usage::Usage;
-
-use crate::site::Site;
-use button::Button;
-use calendar::Calendar;
-use clock::Clock;
-use function::Functions;
-use lease::OutputState;
 use pass::{Pass, RecordedPass};
 use plumbing::Plumbing;
 use readings::Readings;
+pub use readings::{Quality, Reading, Sample};
 use reconfigure::Drain;
+pub use relay::CONFIRM_WITHIN;
 use silence::Silence;
+pub use status::{Commanded, OutputStatus, PassStatus};
 use thresholds::Passed;
 use time::Timer;
+pub use time::{Mono, Now};
+pub use trial::{TRIAL_LEASE, TRIAL_TIMER};
+pub use usage::Usage;
 
 const STOP_REMINDER: Duration = Duration::from_hours(1);
 

@@ -18,6 +18,8 @@ mod name;
 mod percent;
 mod sequence;
 mod stop_button;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 mod time_of_day;
 mod water;
 mod watering;
@@ -25,23 +27,22 @@ mod wiring;
 
 use std::sync::Arc;
 
-use headgate_hal::Profile;
-use jiff::tz::TimeZone;
-use serde::{Deserialize, Serialize};
-
 pub use alarm::*;
 pub use check::*;
 pub use device::*;
 pub use diff::*;
 pub use forecast::*;
 pub use function::*;
+use headgate_hal::Profile;
 pub use id::*;
 pub use issuer::*;
+use jiff::tz::TimeZone;
 pub use layout::*;
 pub use motor::*;
 pub use name::*;
 pub use percent::*;
 pub use sequence::*;
+use serde::{Deserialize, Serialize};
 pub use stop_button::*;
 pub use time_of_day::*;
 pub use water::*;
@@ -215,5 +216,44 @@ impl Site {
         let mut names: Vec<_> = self.ancestry(place).map(|place| place.name.as_str()).collect();
         names.reverse();
         (!names.is_empty()).then(|| names.join(" > "))
+    }
+
+    /// For each measurement, the sensors of the narrowest level that has it: those in the place, or else
+    /// those that belong directly to a place around it.
+    pub fn sensors_for(&self, place: PlaceId) -> Vec<(&Input, &headgate_hal::Measurement)> {
+        let mut found: Vec<(&Input, &headgate_hal::Measurement)> = Vec::new();
+        for level in self.ancestry(Some(place)) {
+            let narrower = found.len();
+            let is_here =
+                |input: &&Input| input.place == Some(level.id) || self.is_within(input.place, place);
+            for input in self.inputs.iter().filter(is_here) {
+                for measurement in self.measurements(input) {
+                    let is_covered = found[..narrower].iter().any(|(other, known)| {
+                        known.name == measurement.name
+                            && self.is_soil_probe(other) == self.is_soil_probe(input)
+                    });
+                    if !is_covered {
+                        found.push((input, measurement));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// Those in the place, and those that belong directly to a place around it.
+    pub fn outputs_for(&self, place: PlaceId) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(move |output| {
+            self.is_within(output.place, place)
+                || output.place.is_some_and(|own| self.is_within(Some(place), own))
+        })
+    }
+
+    /// Each with its place. One that has none follows no plot.
+    pub fn coordinators(&self) -> impl Iterator<Item = (&Function, Option<PlaceId>)> {
+        self.functions.iter().filter_map(|function| match &function.rule {
+            Rule::Coordinator(own) => Some((function, own.place)),
+            _ => None,
+        })
     }
 }

@@ -1,0 +1,1 @@
+//! The built-in assistant: the agent loop, skills and the sandbox.

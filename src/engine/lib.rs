@@ -43,6 +43,8 @@ struct Shared {
     controller: RwLock<Arc<Controller>>,
     site_edits: watch::Sender<()>,
     clock_changes: watch::Sender<()>,
+    state_changes: watch::Sender<()>,
+    samples: watch::Sender<()>,
     turns: AtomicUsize,
     inspector: Inspector,
     for_assistants: ViewCache,
@@ -127,6 +129,8 @@ impl Engine {
             controller,
             site_edits: watch::Sender::default(),
             clock_changes: watch::Sender::default(),
+            state_changes: watch::Sender::default(),
+            samples: watch::Sender::default(),
             turns: AtomicUsize::new(0),
             inspector: Inspector::default(),
             for_assistants: ViewCache::default(),
@@ -175,6 +179,16 @@ impl Engine {
     /// Changes when the wall clock has been stepped, or the trust in it has changed.
     pub fn clock_changes(&self) -> watch::Receiver<()> {
         self.shared.clock_changes.subscribe()
+    }
+
+    /// Changes when an output, a function, an alarm or the stop may look different.
+    pub fn state_changes(&self) -> watch::Receiver<()> {
+        self.shared.state_changes.subscribe()
+    }
+
+    /// Changes once a sensor has been read.
+    pub fn samples(&self) -> watch::Receiver<()> {
+        self.shared.samples.subscribe()
     }
 
     /// One for each of the input's measurements.

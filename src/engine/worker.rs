@@ -41,6 +41,9 @@ pub(super) struct Worker {
     samples: Vec<Sample>,
     batch: Batch,
     memory_changed: bool,
+    /// What this turn has to announce, once it is published.
+    state_changed: bool,
+    sampled: bool,
     saved_at: Mono,
     /// Both clocks, as they stood at the latest change of the wall clock.
     clock_anchor: Now,
@@ -75,6 +78,8 @@ impl Worker {
             samples: Vec::new(),
             batch: Batch::default(),
             memory_changed: false,
+            state_changed: false,
+            sampled: false,
             saved_at: Mono::default(),
             drained: false,
             waiting: Vec::new(),
@@ -143,7 +148,20 @@ impl Worker {
                 return self.samples.push(Sample { input: sensor.into(), values });
             }
         };
+        // Boards repeat their relays' states all the time.
+        let watched = match &event {
+            Event::Relay { output, .. } | Event::CommandFailed { output, .. } => Some(*output),
+            _ => None,
+        };
+        let watched = watched.filter(|_| self.shared.state_changes.receiver_count() > 0);
+        let now = self.shared.clocks.now().mono;
+        let look = |controller: &Controller| {
+            let status = controller.output_status(watched?, now)?;
+            Some((status.reported, status.confirmed, status.fault))
+        };
+        let before = look(&self.controller);
         self.handle(event);
+        self.state_changed |= before != look(&self.controller);
     }
 
     /// One event for all, so that a burst of them costs one round of decisions.
@@ -160,6 +178,7 @@ impl Worker {
             }
         }
         self.handle(Event::Samples(samples));
+        self.sampled = true;
     }
 
     fn handle(&mut self, event: Event) -> Option<Refusal> {
@@ -168,7 +187,10 @@ impl Worker {
         let site = self.controller.site();
         if !Arc::ptr_eq(&old_site, site) {
             self.hal.configure(&site.wiring(now.wall));
+            self.state_changed = true;
         }
+        // A command by itself may be a renewal. One that moves something is announced with its report.
+        self.state_changed |= response.effects.iter().any(|effect| !matches!(effect, Effect::Switch(_)));
         for effect in response.effects {
             match effect {
                 Effect::Switch(command) => self.hal.switch(command),
@@ -192,6 +214,12 @@ impl Worker {
         if now.was_set_since(self.clock_anchor) || earlier.clock_trust() != self.controller.clock_trust() {
             self.clock_anchor = now;
             self.shared.clock_changes.send_replace(());
+        }
+        if std::mem::take(&mut self.state_changed) {
+            self.shared.state_changes.send_replace(());
+        }
+        if std::mem::take(&mut self.sampled) {
+            self.shared.samples.send_replace(());
         }
 
         let drained = std::mem::take(&mut self.drained);

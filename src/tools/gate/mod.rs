@@ -11,6 +11,7 @@ mod retry;
 mod review;
 pub(super) mod rights;
 mod size;
+mod watching;
 pub(super) mod write;
 
 use std::collections::HashSet;
@@ -47,7 +48,7 @@ struct Shared {
     site_lock: RwLock<()>,
     /// Approved requests that are running in this process.
     running: Mutex<HashSet<RequestId>>,
-    /// Marked whenever a request is decided or finishes.
+    /// Marked whenever a request is decided or finishes, and after every write.
     finished: watch::Sender<()>,
     recent_writes: rate::RecentWrites,
     recent_attempts: rate::RecentWrites,
@@ -157,6 +158,9 @@ impl Gate {
             store.audit_read(row);
         } else if let Err(failure) = commit(store.write(move |db| audit::insert(db, &row))).await {
             reply.add("audit_warning", format!("This call is not in the audit: {failure}").into());
+        }
+        if kind == audit::Kind::Write && !arguments.dry_run {
+            self.0.finished.send_replace(());
         }
         reply
     }

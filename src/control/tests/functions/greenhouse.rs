@@ -143,7 +143,10 @@ fn the_coordinator_and_a_pid_hold_their_bands_through_a_hot_day_and_a_cold_night
     }
     assert_eq!(faults.concat(), [""; 0]);
     let is_current = std::fs::read_to_string(PLOT).unwrap() == svg;
-    assert!(is_current, "docs/greenhouse.svg is stale. Run: HEADGATE_WRITE_DOCS=1 cargo test -p headgate-control hot_day");
+    assert!(
+        is_current,
+        "docs/greenhouse.svg is stale. Run: HEADGATE_WRITE_DOCS=1 cargo test -p headgate-control hot_day"
+    );
 }
 
 #[test]

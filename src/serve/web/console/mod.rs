@@ -1,4 +1,4 @@
-//! The pages that people use. They need no JavaScript.
+//! The pages that people use. Signing in, deciding and stopping need no JavaScript.
 //!
 //! A handler takes a [`Person`], or a [`Posted`] form, acts through [`Person::call`], and returns a
 //! [`Page`] or a [`Problem`]. The frame puts the layout and the security headers around either.
@@ -6,8 +6,13 @@
 
 mod account;
 mod approvals;
+mod assets;
+mod formats;
+pub mod forms;
 mod frame;
 mod language;
+mod live;
+mod page;
 mod password;
 mod person;
 mod sign_in;
@@ -16,11 +21,14 @@ mod visit;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-pub use frame::{Page, Problem, Shown};
+pub use formats::Formats;
+pub use forms::{PreviewView, ToolForm};
 use headgate_tools::Gate;
 pub use language::Language;
 pub(super) use language::words;
+pub use page::{Page, Problem, Shown};
 pub use person::{FormToken, Person, Posted, Recent};
+use tower_http::compression::CompressionLayer;
 pub use visit::Visit;
 
 use super::oauth::consent;
@@ -39,6 +47,8 @@ pub fn router(gate: &Gate) -> Router {
         .route("/account", get(account::show))
         .route("/account/keys", post(account::issue))
         .route("/account/revoke", post(account::revoke))
+        .route("/do/{tool}", post(forms::act))
+        .route("/events", get(live::events))
         .route("/stop", post(stop::stop))
         .route("/resume", post(stop::resume))
         .route("/approvals", get(approvals::list).post(approvals::decide))
@@ -46,6 +56,7 @@ pub fn router(gate: &Gate) -> Router {
         .route("/approvals/{id}/edit", get(approvals::edit::form).post(approvals::edit::preview))
         .route("/oauth/authorize", get(consent::ask).post(consent::answer))
         .layer(middleware::from_fn_with_state(gate.clone(), frame::around))
-        .route("/console.css", get(frame::stylesheet))
+        .route("/assets/{version}/{*name}", get(assets::serve))
+        .layer(CompressionLayer::new())
         .with_state(gate.clone())
 }

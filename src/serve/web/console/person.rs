@@ -6,15 +6,15 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use headgate_access::Session;
 use headgate_store::audit::{CallState, Door};
-use headgate_tools::{Caller, Failure, Gate, Tool};
+use headgate_tools::{Caller, Failure, Gate, Tool, find};
 use http::StatusCode;
 use http::request::Parts;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::visit::{Cookie, parse_form, read_form};
-use super::{Language, Problem, Visit, words};
+use super::visit::{Cookie, Purpose, parse_form, read_form};
+use super::{Formats, Language, Problem, Visit, words};
 
 const TOKEN_FIELD: &str = "form_token";
 
@@ -46,7 +46,17 @@ impl Person {
 
     /// For leaving out a button that the gate would refuse.
     pub fn may_call<T: Tool>(&self) -> bool {
-        self.gate.tools(&self.caller().identity).any(|tool| tool.spec.name == T::SPEC.name)
+        self.may(T::SPEC.name)
+    }
+
+    pub fn may(&self, tool: &str) -> bool {
+        let identity = self.caller().identity;
+        find(tool).is_some_and(|tool| tool.spec.permission.is_none_or(|needed| identity.can(needed)))
+    }
+
+    pub fn formats(&self) -> Formats {
+        let zone = self.gate.context().engine.site().timezone.clone();
+        Formats { language: self.language(), zone, now: Timestamp::now() }
     }
 
     /// Through the gate, with its checks and its audit.
@@ -54,8 +64,20 @@ impl Person {
         &self,
         tool: &T,
     ) -> Result<T::Output, Failure> {
-        let arguments = serde_json::from_value(serde_json::to_value(tool)?)?;
-        let reply = self.gate.call(self.caller(), T::SPEC.name, arguments).await;
+        self.ask(T::SPEC.name, serde_json::to_value(tool)?).await
+    }
+
+    /// The same by the tool's name, for a page that reads its result into a type of its own.
+    pub async fn ask<R: DeserializeOwned>(
+        &self,
+        tool: &str,
+        arguments: serde_json::Value,
+    ) -> Result<R, Failure> {
+        let (caller, arguments) = (self.caller(), serde_json::from_value(arguments)?);
+        let reply = match self.visit.purpose {
+            Purpose::Refresh => self.gate.call_again(caller, tool, arguments).await,
+            _ => self.gate.call(caller, tool, arguments).await,
+        };
         if reply.state == CallState::Executed {
             return Ok(serde_json::from_value(reply.body.into())?);
         }
@@ -105,6 +127,7 @@ impl FromRequestParts<Gate> for Recent {
 }
 
 /// The hidden field that [`Posted`] checks. Write `{{ token }}` in every form.
+#[derive(Clone)]
 pub struct FormToken(String);
 
 impl fmt::Display for FormToken {

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{AppendHeaders, Redirect};
 use headgate_access::SESSION_LASTS;
-use http::header::{ACCEPT_LANGUAGE, COOKIE, SET_COOKIE};
+use http::header::{ACCEPT_LANGUAGE, COOKIE, REFERER, SET_COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 use serde::Deserialize;
@@ -26,7 +26,20 @@ pub struct Visit {
     pub target: String,
     /// Where to come back to. A form's answer is no such place.
     pub here: LocalPath,
+    pub purpose: Purpose,
     headers: HeaderMap,
+}
+
+/// Why the browser asks. `console.js` says so in a header.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Page,
+    /// The page is open already, and wants to be up to date.
+    Refresh,
+    /// The same, for a page of which only the frame is live.
+    FrameAlone,
+    /// The answer goes into the form that was sent.
+    InlineForm,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +55,14 @@ impl Visit {
     pub fn of(request: &Parts) -> Self {
         let target = request.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned();
         let accepted = request.headers.get(ACCEPT_LANGUAGE).and_then(|header| header.to_str().ok());
+        let purpose = request.headers.get("headgate-purpose").map(|header| header.as_bytes());
         let visit = Self {
+            purpose: match purpose {
+                Some(b"refresh") => Purpose::Refresh,
+                Some(b"frame") if request.method == Method::GET => Purpose::FrameAlone,
+                Some(b"form") => Purpose::InlineForm,
+                _ => Purpose::Page,
+            },
             language: Language::accepted(accepted.unwrap_or_default()),
             base: Base::of(request),
             peer: Peer::of(request),
@@ -86,6 +106,15 @@ impl Visit {
             Cookie::Language => "language",
         };
         format!("{}headgate_{name}", if self.base.is_secure() { "__Host-" } else { "" })
+    }
+
+    /// The page that a form was on.
+    pub fn came_from(&self) -> LocalPath {
+        let page =
+            self.headers.get(REFERER).and_then(|header| header.to_str().ok()?.parse::<http::Uri>().ok());
+        let path =
+            page.as_ref().and_then(|page| page.path_and_query()?.as_str().strip_prefix(self.base.prefix()));
+        path.filter(|path| !path.starts_with("/do/")).unwrap_or_default().to_owned().into()
     }
 
     /// To a path of this site.

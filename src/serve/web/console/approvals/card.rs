@@ -6,7 +6,7 @@ use headgate_tools::{Failure, Review};
 use serde_json::Value;
 
 use super::Words;
-use crate::web::console::Person;
+use crate::web::console::{Person, PreviewView};
 
 #[derive(Template)]
 #[template(path = "approvals/card.html")]
@@ -52,9 +52,8 @@ impl Card {
         self.t.left(self.t.0.roughly(self.review.time_left))
     }
 
-    fn plans(&self) -> [(String, &[String]); 2] {
-        let preview = &self.review.preview;
-        [(self.t.plan_before(), &preview.plan_before), (self.t.plan_after(), &preview.plan_after)]
+    fn preview(&self) -> PreviewView {
+        PreviewView::new(self.t.0, &self.review.preview).without_summary()
     }
 
     fn result(&self, key: &str) -> Option<&str> {

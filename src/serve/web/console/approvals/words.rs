@@ -11,11 +11,6 @@ crate::web::console::words! {
     left(time) = "{time} left to decide", "{time} 안에 결정";
     asked_by(assistant, user, time) = "Asked at {time} by {assistant}, an assistant of {user}",
         "{time}에 {user} 님의 AI {assistant}에서 요청";
-    effects = "What will happen", "함께 일어나는 일";
-    conflicts = "Conflicts", "충돌";
-    plan_before = "Plan now", "현재 계획";
-    plan_after = "Plan afterwards", "변경 후 계획";
-    no_runs = "No runs", "실행 없음";
     claim = "The assistant says (not checked)", "AI의 설명 (확인되지 않음)";
     approve = "Approve", "승인";
     reject = "Reject", "거부";

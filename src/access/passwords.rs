@@ -124,6 +124,10 @@ impl Passwords {
 }
 
 impl Access {
+    pub fn has_password(&self, user: &User) -> bool {
+        self.directory.read().passwords.hash_of(user.name.key()).is_some()
+    }
+
     pub fn has_any_password(&self) -> bool {
         !self.directory.read().passwords.hashes.is_empty()
     }

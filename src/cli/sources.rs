@@ -1,6 +1,6 @@
 //! `headgate source`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use base64::Engine as _;
@@ -137,21 +137,10 @@ fn report(source: &Standing) -> Result<()> {
     }
 }
 
-fn type_of(file: &Path) -> Result<SourceType> {
-    Ok(match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "txt" | "text" => SourceType::Text,
-        "md" | "markdown" => SourceType::Markdown,
-        "html" | "htm" => SourceType::Html,
-        "pdf" => SourceType::Pdf,
-        "csv" | "tsv" => SourceType::Csv,
-        _ => bail!("{} is not a .txt, .md, .html, .pdf, .csv or .tsv file; save it as one", file.display()),
-    })
-}
-
 impl NewSource {
     fn into_tool(self) -> Result<AddSource> {
         let kind = match &self.file {
-            Some(file) => type_of(file)?,
+            Some(file) => SourceType::of_file(file)?,
             None if self.page.is_some() => SourceType::WebPage,
             None if self.readings.is_some() => SourceType::InternalQuery,
             None => {

@@ -149,10 +149,33 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
 
 /// The latest calls, newest first. Reads that are still batched appear after [`super::Store::flush`].
 pub fn recent(connection: &Connection, limit: usize) -> Result<Vec<Row>, StoreError> {
+    search(connection, &Filter { everyone: true, ..Filter::default() }, limit)
+}
+
+#[derive(Default)]
+pub struct Filter {
+    /// Part of a tool's, user's or key's name.
+    pub name: String,
+    /// Calls without a key too.
+    pub everyone: bool,
+    pub writes_only: bool,
+    pub faults_only: bool,
+    pub before: Option<Timestamp>,
+}
+
+/// Like [`recent`], of the calls that pass the filter.
+pub fn search(connection: &Connection, filter: &Filter, limit: usize) -> Result<Vec<Row>, StoreError> {
     let mut rows = Vec::new();
-    for &kind in Kind::ALL {
-        let sql = format!("SELECT * FROM {} ORDER BY id DESC", kind.table());
-        for row in connection.prepare_cached(&sql)?.query_map([], |row| parse(row, kind))?.take(limit) {
+    for &kind in Kind::ALL.iter().filter(|kind| **kind == Kind::Write || !filter.writes_only) {
+        let sql = format!(
+            "SELECT * FROM {} WHERE (?1 OR key IS NOT NULL) AND (NOT ?2 OR state IN ('failed', 'refused'))
+             AND coalesce(at_us < ?3, true)
+             AND (?4 = '' OR instr(lower(tool || ' ' || user || ' ' || coalesce(key, '')), lower(?4)))
+             ORDER BY id DESC",
+            kind.table()
+        );
+        let values = params![filter.everyone, filter.faults_only, filter.before.map(Micros), filter.name];
+        for row in connection.prepare_cached(&sql)?.query_map(values, |row| parse(row, kind))?.take(limit) {
             rows.push(row?);
         }
     }

@@ -1,12 +1,12 @@
 //! Lists that stay small on a large site, and say when they are cut.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const USUAL_ROWS: usize = 100;
 const MOST_ROWS: usize = 500;
 
 /// Which rows of a listing an answer has.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Page {
     pub count: usize,
     pub total: usize,

@@ -45,6 +45,11 @@ struct Revocations {
     revoked: HashSet<String>,
 }
 
+/// Fetches the list afresh, for a check of the settings.
+pub async fn count_revoked(list: &url::Url) -> Result<usize, String> {
+    Ok(fetch::<Revocations>(list, Destination::Registered).await?.revoked.len())
+}
+
 struct Known {
     settings: OutsideIssuer,
     keys: PublishedKeys,

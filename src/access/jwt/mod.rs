@@ -10,7 +10,7 @@ mod tests;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-pub use issuer::{IssuerError, TrustedIssuer};
+pub use issuer::{IssuerError, TrustedIssuer, count_revoked};
 use jiff::Timestamp;
 pub use keys::{Key, KeySet};
 pub use published::{KeySource, PublishedKeys};

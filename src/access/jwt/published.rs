@@ -96,6 +96,11 @@ impl KeySource {
         }
     }
 
+    /// Fetches them afresh, for a check of the settings.
+    pub async fn count_keys(&self) -> Result<usize, String> {
+        Ok(self.fetch().await?.named(None).count())
+    }
+
     async fn fetch(&self) -> Result<KeySet, String> {
         let mut fault = String::new();
         for url in &self.metadata {

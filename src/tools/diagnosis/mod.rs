@@ -16,6 +16,7 @@ pub use checkup::*;
 pub use freshness::*;
 use headgate_store::column::word_enum;
 pub use machine::check_folder;
+pub(crate) use relay::examine as examine_relay;
 use serde::{Deserialize, Serialize};
 
 word_enum!(Verdict, "a verdict" {

@@ -5,7 +5,7 @@ use headgate_relay::site::check;
 use super::{About, Finding};
 use crate::Context;
 
-pub(super) async fn examine(context: Context) -> Vec<Finding> {
+pub(crate) async fn examine(context: Context) -> Vec<Finding> {
     let links = match check(&context.folder).await {
         Ok(links) => links,
         Err(error) => {

@@ -25,7 +25,7 @@ use headgate_store::audit::{self, CallState};
 use headgate_store::requests::RequestId;
 use headgate_store::{Pending, StoreError};
 use parking_lot::Mutex;
-pub use quality::Quality;
+pub use quality::{Outcomes, Quality, Spread};
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};

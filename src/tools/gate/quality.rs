@@ -22,53 +22,58 @@ const UNKNOWN: &str = "unknown";
 
 #[derive(Debug, Serialize)]
 pub struct Quality {
-    days: u16,
-    transport: Option<Door>,
+    pub days: u16,
+    pub transport: Option<Door>,
     /// Later than the period's start if older rows have made way.
-    first_call: Option<Timestamp>,
+    pub first_call: Option<Timestamp>,
     #[serde(flatten)]
-    all: Outcomes,
+    pub all: Outcomes,
     #[serde(flatten)]
-    habits: Habits,
-    by_drawer: BTreeMap<&'static str, Outcomes>,
-    by_tool: BTreeMap<&'static str, Outcomes>,
+    pub habits: Habits,
+    pub by_drawer: BTreeMap<&'static str, Outcomes>,
+    pub by_tool: BTreeMap<&'static str, Outcomes>,
 }
 
 #[derive(Debug, Default, Serialize)]
-struct Outcomes {
-    calls: u32,
-    failed: u32,
-    refused: u32,
-    pending: u32,
-    empty: u32,
-    asked_back: u32,
-    truncated: u32,
-    read_ms: Spread,
+pub struct Outcomes {
+    pub calls: u32,
+    pub failed: u32,
+    pub refused: u32,
+    pub pending: u32,
+    pub empty: u32,
+    pub asked_back: u32,
+    pub truncated: u32,
+    pub read_ms: Spread,
 }
 
 #[derive(Debug, Default, Serialize)]
-struct Habits {
-    bundles: u32,
-    calls_per_bundle: Spread,
-    long_bundles: u32,
-    bundles_begun_by_a_look_up: u32,
-    bundles_that_opened_a_drawer: u32,
-    bundles_that_used_the_drawer: u32,
-    repeated_calls: u32,
-    longest_repeat: u32,
-    gap_ms: Spread,
+pub struct Habits {
+    pub bundles: u32,
+    pub calls_per_bundle: Spread,
+    pub long_bundles: u32,
+    pub bundles_begun_by_a_look_up: u32,
+    pub bundles_that_opened_a_drawer: u32,
+    pub bundles_that_used_the_drawer: u32,
+    pub repeated_calls: u32,
+    pub longest_repeat: u32,
+    pub gap_ms: Spread,
 }
 
 /// Serialises as its median and 90th percentile, by nearest rank.
 #[derive(Debug, Default)]
-struct Spread(Vec<f32>);
+pub struct Spread(Vec<f32>);
+
+impl Spread {
+    pub fn percentile(&self, percent: usize) -> Option<f32> {
+        let mut values = self.0.clone();
+        values.sort_by(f32::total_cmp);
+        values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied()
+    }
+}
 
 impl Serialize for Spread {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut values = self.0.clone();
-        values.sort_by(f32::total_cmp);
-        let at = |percent: usize| values.get((values.len() * percent).div_ceil(100).saturating_sub(1));
-        serializer.collect_map([("median", at(50)), ("p90", at(90))])
+        serializer.collect_map([("median", self.percentile(50)), ("p90", self.percentile(90))])
     }
 }
 

@@ -5,7 +5,7 @@ mod search;
 mod shelve;
 
 use headgate_site::{Name, is_invisible};
-pub use review::{ListKnowledge, ReviewKnowledge, Verdict};
+pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
 pub use search::KnowledgeSearch;
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 

@@ -2,7 +2,7 @@
 
 use headgate_records::Stamp;
 use headgate_records::knowledge::{self, Filter, Item, Provenance, SourceId, State, Visibility};
-use headgate_site::Name;
+use headgate_site::{Name, NameKey};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,8 @@ use crate::{
     Caller, Change, Class, Context, Failure, Page, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
 
+const MOST_WORDS: usize = 32;
+
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ListKnowledge {
     /// Only this item: its id, or the start of it.
@@ -22,6 +24,8 @@ pub struct ListKnowledge {
     pub state: Option<State>,
     #[schemars(with = "Option<String>")]
     pub provenance: Option<Provenance>,
+    /// Words, all of which its heading, text or tags must have.
+    pub query: Option<String>,
     /// Comma-separated; any of them.
     pub tags: Option<String>,
     /// A source's chunks, instead of the notes.
@@ -31,7 +35,7 @@ pub struct ListKnowledge {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Items {
     pub items: Vec<Item>,
     #[serde(flatten)]
@@ -53,15 +57,28 @@ impl ReadTool for ListKnowledge {
     async fn read(self, context: &Context, _: &Caller) -> Result<Items, Failure> {
         let Self { knowledge_id, state, provenance, source_id: source, offset, limit, .. } = self;
         let (tags, filter) = (tags(self.tags.as_deref())?, Filter { state, provenance, source });
-        let listed = context.off_thread(move |context| match knowledge_id {
-            Some(typed) => Ok(vec![find(context, &typed)?]),
-            None => context.read(|db| knowledge::list(db, &context.caller.identity.user, &filter)),
+        let typed = self.query.unwrap_or_default();
+        let query: Vec<_> = typed.split_whitespace().take(MOST_WORDS).map(NameKey::new).collect();
+        let listed = context.off_thread(move |context| {
+            let mut items = match knowledge_id {
+                Some(typed) => vec![find(context, &typed)?],
+                None => context.read(|db| knowledge::list(db, &context.caller.identity.user, &filter))?,
+            };
+            items.retain(|item| query.is_empty() || has_every_word(item, &query));
+            Ok(items)
         });
         let mut items = listed.await?;
         let is_wanted = |tag: &Name| tags.iter().any(|wanted| wanted.matches(tag));
         items.retain(|item| tags.is_empty() || item.content.tags.iter().any(is_wanted));
         Ok(Items { page: Page::cut(&mut items, offset, limit), items })
     }
+}
+
+/// Parts of words count, since a person looks for a note that they know is there.
+fn has_every_word(item: &Item, query: &[NameKey]) -> bool {
+    let tags = crate::people::listed(&item.content.tags, "");
+    let all = NameKey::new(&format!("{} {} {tags}", item.content.heading, item.content.text));
+    query.iter().all(|word| all.as_str().contains(word.as_str()))
 }
 
 /// Another person's personal item is missing like any other.

@@ -135,30 +135,30 @@ pub struct ListAdvice {
     pub offset: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ShownAdvice {
-    advice_id: AdviceId,
-    date: String,
-    title: Name,
-    advice: String,
-    rationale: Option<String>,
-    proposed_action: Option<String>,
-    scope_type: ScopeType,
+    pub advice_id: AdviceId,
+    pub date: String,
+    pub title: Name,
+    pub advice: String,
+    pub rationale: Option<String>,
+    pub proposed_action: Option<String>,
+    pub scope_type: ScopeType,
     #[serde(flatten)]
-    about: Option<About>,
-    severity: Severity,
-    confidence: Option<f64>,
-    agent_id: String,
-    status: Status,
+    pub about: Option<About>,
+    pub severity: Severity,
+    pub confidence: Option<f64>,
+    pub agent_id: String,
+    pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    review: Option<AdviceReview>,
+    pub review: Option<AdviceReview>,
 }
 
-#[derive(Debug, Serialize)]
-struct AdviceReview {
-    by: Name,
-    at: String,
-    comment: Option<String>,
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AdviceReview {
+    pub by: Name,
+    pub at: String,
+    pub comment: Option<String>,
 }
 
 impl ShownAdvice {

@@ -14,12 +14,12 @@ use headgate_records::{Record, Row};
 pub use notes::*;
 pub use notices::*;
 pub use photos::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub use shelving::*;
 
 use super::{Context, Failure, Page};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Found<T> {
     #[serde(flatten)]
     pub page: Page,

@@ -4,9 +4,11 @@ use headgate_access::{AccessError, Covered, Group, Role};
 use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::account_spec;
 use crate::gate::fire::stranded_reservations;
+use crate::resolve::Named;
 use crate::thing::Thing;
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
@@ -32,6 +34,8 @@ pub struct EditGroup {
 pub enum GroupAction {
     Add,
     Drop,
+    /// It has just these users, places and devices afterwards.
+    Set,
     Remove,
 }
 
@@ -46,6 +50,7 @@ pub struct GroupView {
     pub name: Name,
     pub users: Vec<Name>,
     pub covers: Vec<Name>,
+    pub cover_ids: Vec<Uuid>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,8 +67,8 @@ impl GroupView {
     fn of(group: &Group, site: &Site) -> Self {
         let covered =
             Thing::all(site).filter(|thing| thing.covered().is_some_and(|id| group.covers.contains(&id)));
-        let covers = covered.map(|thing| thing.own_name().clone()).collect();
-        Self { name: group.name.clone(), users: group.members.clone(), covers }
+        let (covers, cover_ids) = covered.map(|thing| (thing.own_name().clone(), thing.uuid())).unzip();
+        Self { name: group.name.clone(), users: group.members.clone(), covers, cover_ids }
     }
 }
 
@@ -93,7 +98,10 @@ impl WriteTool for EditGroup {
             }
             None => Group { name: self.name.clone(), members: Vec::new(), covers: Default::default() },
         };
-        let adds = self.action == GroupAction::Add;
+        if self.action == GroupAction::Set {
+            (group.members, group.covers) = Default::default();
+        }
+        let adds = matches!(self.action, GroupAction::Add | GroupAction::Set);
         let absent = |typed: &str| {
             Failure::invalid(format!("{typed:?} is not itself in the group \"{}\".", self.name))
         };
@@ -133,7 +141,7 @@ impl WriteTool for EditGroup {
         {
             return Err(Failure::invalid(format!(
                 "{user} would be in no group, and could then change anything that their role allows. \
-                 If that is meant, add --release."
+                 If that is meant, release them (--release)."
             )));
         }
         Ok(GroupEdit { group, removes })

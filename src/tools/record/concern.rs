@@ -3,7 +3,7 @@
 use headgate_records::subject::{Selection, Subject, SubjectKind};
 use headgate_records::{Record, Row};
 use headgate_site::{Name, Site};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::edit::look_up_among;
@@ -60,13 +60,13 @@ impl<'a> Thing<'a> {
 }
 
 /// How a result names what a record is about.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct About {
-    target_id: Uuid,
-    target_type: SubjectKind,
-    target_name: Name,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    target_removed: bool,
+    pub target_id: Uuid,
+    pub target_type: SubjectKind,
+    pub target_name: Name,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub target_removed: bool,
 }
 
 impl About {

@@ -37,6 +37,22 @@ word_enum!(SourceType, "a type of source" {
     InternalQuery = "internal_query",
 });
 
+impl SourceType {
+    pub fn of_file(file: &std::path::Path) -> Result<Self, Failure> {
+        match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "txt" | "text" => Ok(Self::Text),
+            "md" | "markdown" => Ok(Self::Markdown),
+            "html" | "htm" => Ok(Self::Html),
+            "pdf" => Ok(Self::Pdf),
+            "csv" | "tsv" => Ok(Self::Csv),
+            _ => Err(Failure::invalid(format!(
+                "{} is not a .txt, .md, .html, .pdf, .csv or .tsv file; save it as one",
+                file.display()
+            ))),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AddSource {
     /// A source of this name is replaced.

@@ -26,6 +26,7 @@ pub struct Standing {
     pub synced_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    pub can_sync: bool,
     pub chunks: u32,
     pub attribution: String,
 }
@@ -47,6 +48,7 @@ impl Standing {
             sync_state: state.to_owned(),
             synced_at: last.as_ref().and_then(|last| last.succeeded).map(|at| site.local_time(at)),
             fault: last.and_then(|last| last.fault),
+            can_sync: source.active && source.kind.can_sync(),
             chunks: syncs::chunks(db, row.id)?,
             attribution: source.credit(),
         })

@@ -43,6 +43,52 @@ pub fn run_times(
     Ok(times)
 }
 
+/// When these outputs' ended runs that reach into a period began and ended, in seconds since 1970.
+pub fn run_spans(
+    connection: &Connection,
+    outputs: &[OutputId],
+    from: i64,
+    to: i64,
+) -> Result<HashMap<OutputId, Vec<[i64; 2]>>, StoreError> {
+    let mut spans: HashMap<_, Vec<_>> = HashMap::new();
+    if outputs.is_empty() {
+        return Ok(spans);
+    }
+    let mut select = connection.prepare_cached(
+        "SELECT output, (at_us - ran_us) / 1000000, at_us / 1000000 FROM journal INDEXED BY journal_runs
+         WHERE ran_us IS NOT NULL AND ran_us > 0 AND at_us >= ?1 * 1000000 AND at_us - ran_us < ?2 * 1000000
+         AND +output IN (SELECT value FROM json_each(?3))",
+    )?;
+    let mut rows = select.query(params![from, to, Json(&outputs)])?;
+    while let Some(row) = rows.next()? {
+        let (Parsed(output), began, ended): (Parsed<OutputId>, i64, i64) = row.try_into()?;
+        spans.entry(output).or_default().push([began, ended]);
+    }
+    Ok(spans)
+}
+
+/// For those of these outputs whose every run that ended in this period was metered, the litres.
+pub fn metered_litres(
+    connection: &Connection,
+    outputs: &[OutputId],
+    from: Timestamp,
+    to: Timestamp,
+) -> Result<HashMap<OutputId, f64>, StoreError> {
+    let mut select = connection.prepare_cached(
+        "SELECT output, total(litres) FROM (
+             SELECT output, iif(json_valid(what), what ->> '$.ran.run.litres', NULL) AS litres
+             FROM journal INDEXED BY journal_runs
+             WHERE ran_us IS NOT NULL AND ran_us > 0 AND at_us BETWEEN ?1 AND ?2
+             AND +output IN (SELECT value FROM json_each(?3))
+         ) GROUP BY output HAVING count(litres) = count(*)",
+    )?;
+    let sums = select.query_map(params![Micros(from), Micros(to), Json(&outputs)], |row| {
+        let (Parsed(output), litres): (Parsed<OutputId>, f64) = row.try_into()?;
+        Ok((output, litres))
+    })?;
+    Ok(sums.collect::<Result<_, _>>()?)
+}
+
 /// The output's runs that began from `from` to `to`, both included.
 pub fn runs_begun(
     connection: &Connection,

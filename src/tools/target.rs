@@ -45,8 +45,17 @@ impl Version {
             }
             _ => Ok(target.facts(&site)),
         });
-        let facts = facts.collect::<Result<Value, _>>()?.to_string();
-        Ok(Self(STANDARD_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, facts.as_bytes()))))
+        Ok(Self::of_facts(&facts.collect::<Result<Value, _>>()?.to_string()))
+    }
+
+    pub fn of_facts(facts: &str) -> Self {
+        Self(STANDARD_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, facts.as_bytes())))
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.0
     }
 }
 

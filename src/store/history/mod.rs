@@ -3,6 +3,7 @@
 //! there is too much (`retention`), the oldest chunks give way to hourly summaries (`rollups`).
 
 mod batches;
+mod buckets;
 mod buffer;
 mod chunks;
 mod codec;
@@ -17,6 +18,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+pub use buckets::Bucket;
 pub(super) use buffer::Buffer;
 use codec::{Run, Sample};
 pub(super) use compaction::Compaction;

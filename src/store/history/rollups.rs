@@ -11,7 +11,7 @@ use super::shelf::{FULL_BYTES, Shelf};
 use super::summary::Summary;
 use crate::StoreError;
 
-const HOUR: i64 = 3600;
+pub const HOUR: i64 = 3600;
 /// About a full row.
 const MOST_HOURS: usize = 120;
 /// A mean is kept to this many more decimals than its samples.

@@ -140,7 +140,7 @@ impl History {
 }
 
 /// For each series, its id and what is not yet in chunks.
-fn recent(
+pub(super) fn recent(
     connection: &Connection,
     keys: &[SeriesKey],
     unflushed: &[Unflushed],

@@ -1,3 +1,4 @@
+mod buckets;
 mod size;
 
 use std::time::{Duration, Instant};

@@ -7,6 +7,7 @@ mod control_state;
 mod create;
 mod day;
 mod detail;
+mod draft;
 mod edit;
 mod list;
 mod options;
@@ -20,6 +21,7 @@ mod step;
 mod steps;
 mod values;
 mod watering;
+mod week;
 mod wording;
 
 pub use activity::*;
@@ -27,6 +29,7 @@ pub use control_state::*;
 pub use create::*;
 pub use day::*;
 pub use detail::*;
+pub use draft::*;
 pub use edit::*;
 pub use list::*;
 pub use options::*;
@@ -39,6 +42,7 @@ pub use state::*;
 pub use step::*;
 pub use steps::*;
 pub use watering::*;
+pub use week::*;
 
 use super::{Class, Drawer, Spec};
 

@@ -24,12 +24,13 @@ pub(crate) fn with_params<T>(
         let unfit = |_| Failure::invalid(format!("{key} holds a null or a number that is too large."));
         options.set(key, value.map_err(unfit)?);
     }
-    read(&options).map_err(|mistakes| {
-        let found = mistakes.found.into_iter();
-        let sentences =
-            found.map(|found| format!("{}. {}", found.cause, found.suggestion.unwrap_or_default()));
-        Failure::invalid(preview::capped(sentences.collect()).join(" "))
-    })
+    read(&options).map_err(refusal)
+}
+
+pub(super) fn refusal(mistakes: Mistakes) -> Failure {
+    let found = mistakes.found.into_iter();
+    let sentences = found.map(|found| format!("{}. {}", found.cause, found.suggestion.unwrap_or_default()));
+    Failure::invalid(preview::capped(sentences.collect()).join(" "))
 }
 
 /// An output of a sequence, as far as it has to do with water.

@@ -1,6 +1,7 @@
 //! The `measurement` drawer.
 
 mod anomalies;
+mod chart;
 mod cumulative;
 mod detection;
 mod filter;
@@ -11,8 +12,10 @@ mod state;
 mod summary;
 mod usage;
 mod weather;
+mod zones;
 
 pub use anomalies::*;
+pub use chart::*;
 pub use cumulative::*;
 pub use detection::AnomalyKind;
 pub(super) use filter::MeasurementFilter;
@@ -22,3 +25,4 @@ pub use state::*;
 pub use summary::*;
 pub use usage::*;
 pub use weather::*;
+pub use zones::*;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use headgate_agronomy::accumulation::{Curve, counted};
+use headgate_control::Controller;
 use headgate_site::{DAY, Input, Name, Output, OutputId, OutputKind, Quantity, Site};
 use headgate_store::history::{Detail, Trace};
 use headgate_store::journal;
@@ -81,7 +82,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Resource {
+pub(super) enum Resource {
     Energy,
     Water,
 }
@@ -97,9 +98,13 @@ impl Tool for GetEnergyReport {
     type Output = UsageReport;
 }
 
-impl ReadTool for GetEnergyReport {
-    async fn read(self, context: &Context, _: &Caller) -> Result<UsageReport, Failure> {
-        let (controller, now) = (context.engine.controller(), context.engine.now());
+impl GetEnergyReport {
+    pub(super) async fn tally<'a>(
+        self,
+        context: &'a Context,
+        controller: &'a Controller,
+    ) -> Result<Tally<'a>, Failure> {
+        let now = context.engine.now();
         let (site, length) = (
             controller.site(),
             match self.period.unwrap_or(Period::Daily) {
@@ -117,11 +122,19 @@ impl ReadTool for GetEnergyReport {
             *run_times.entry(output.id).or_default() += running.unwrap_or_default().min(length);
         }
         let inputs = site.inputs.iter().filter(|input| covers(site, place, input.place)).collect();
-        let tally = Tally { context, site, inputs, outputs, run_times, from, to: now.wall };
+        let name = place.map_or(&site.name, |place| &place.name);
+        Ok(Tally { context, site, name, inputs, outputs, run_times, from, to: now.wall })
+    }
+}
+
+impl ReadTool for GetEnergyReport {
+    async fn read(self, context: &Context, _: &Caller) -> Result<UsageReport, Failure> {
+        let controller = context.engine.controller();
+        let (site, tally) = (controller.site(), self.tally(context, &controller).await?);
         Ok(UsageReport {
-            scope: place.map_or(&site.name, |place| &place.name).clone(),
-            from: site.local_time(from),
-            to: site.local_time(now.wall),
+            scope: tally.name.clone(),
+            from: site.local_time(tally.from),
+            to: site.local_time(tally.to),
             energy: tally.of(Resource::Energy).await?,
             water: tally.of(Resource::Water).await?,
             _reading: [
@@ -132,14 +145,15 @@ impl ReadTool for GetEnergyReport {
     }
 }
 
-struct Tally<'a> {
+pub(super) struct Tally<'a> {
     context: &'a Context,
     site: &'a Site,
+    name: &'a Name,
     inputs: Vec<&'a Input>,
-    outputs: Vec<&'a Output>,
-    run_times: HashMap<OutputId, Duration>,
-    from: Timestamp,
-    to: Timestamp,
+    pub outputs: Vec<&'a Output>,
+    pub run_times: HashMap<OutputId, Duration>,
+    pub from: Timestamp,
+    pub to: Timestamp,
 }
 
 impl Resource {
@@ -160,7 +174,7 @@ impl Resource {
     }
 
     /// A supply's water passes its valves, and is counted there.
-    fn is_used_by(self, site: &Site, output: &Output) -> bool {
+    pub fn is_used_by(self, site: &Site, output: &Output) -> bool {
         match self {
             Self::Energy => {
                 output.watts.is_some()
@@ -174,7 +188,7 @@ impl Resource {
     }
 
     /// With the amount in an hour.
-    fn rating(self, output: &Output) -> Option<(Source, f64)> {
+    pub fn rating(self, output: &Output) -> Option<(Source, f64)> {
         match self {
             Self::Energy => Some((Source::RatedWattsTimesRunTime, output.watts? / 1000.0)),
             Self::Water => Some((Source::StatedFlowTimesRunTime, output.water.flow? * 60.0)),
@@ -183,7 +197,7 @@ impl Resource {
 }
 
 impl Tally<'_> {
-    async fn of(&self, resource: Resource) -> Result<Usage, Failure> {
+    pub async fn of(&self, resource: Resource) -> Result<Usage, Failure> {
         let mut meters = self.meters(resource).await?;
         let (mut estimates, mut not_counted) = (Vec::new(), Vec::new());
         for output in self.outputs.iter().filter(|output| resource.is_used_by(self.site, output)) {

@@ -6,6 +6,8 @@
 #[cfg(test)]
 mod approvals;
 #[cfg(test)]
+mod charts;
+#[cfg(test)]
 mod commissioning;
 #[cfg(test)]
 mod dashboards;

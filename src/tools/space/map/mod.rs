@@ -6,6 +6,7 @@ mod file;
 mod layers;
 mod locate;
 mod slots;
+mod view;
 
 pub use edit::*;
 pub use equipment::*;
@@ -14,6 +15,7 @@ use headgate_records::map::{Map, MapError};
 pub use layers::*;
 pub use locate::*;
 pub use slots::*;
+pub use view::*;
 
 use crate::{Context, Failure};
 

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod days;
+mod drafts;
 mod editing;
 mod rules;
 mod walk;

@@ -1,0 +1,82 @@
+//! Water and energy for each output, beside the site's totals.
+
+use headgate_site::{Name, OutputId};
+use headgate_store::journal;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::usage::Resource;
+use super::{GetEnergyReport, Usage};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetZoneUsage {
+    #[serde(flatten)]
+    pub scope: GetEnergyReport,
+}
+
+#[derive(Debug, Serialize)]
+pub struct UsageByZone {
+    pub energy: Usage,
+    pub water: Usage,
+    /// The outputs that ran, in the site's order.
+    pub zones: Vec<ZoneUsage>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ZoneUsage {
+    pub device_id: OutputId,
+    pub name: Name,
+    pub place: Option<String>,
+    pub seconds: f64,
+    pub litres: Option<f64>,
+    /// A meter counted the litres of each of its runs. Otherwise they are its flow times its time.
+    pub is_metered: bool,
+    /// By its rated power.
+    pub kwh: Option<f64>,
+}
+
+impl Tool for GetZoneUsage {
+    const SPEC: Spec = Spec::new(
+        "get_zone_usage",
+        "Use by zone",
+        Drawer::Measurement,
+        Class::Read,
+        "The energy report, with each output's time, litres and kWh.",
+    )
+    .for_people_only();
+    type Output = UsageByZone;
+}
+
+impl ReadTool for GetZoneUsage {
+    async fn read(self, context: &Context, _: &Caller) -> Result<UsageByZone, Failure> {
+        let controller = context.engine.controller();
+        let tally = self.scope.tally(context, &controller).await?;
+        let (site, from, to) = (controller.site(), tally.from, tally.to);
+        let with_meter = tally.outputs.iter().filter(|output| site.meter_of(output).is_some());
+        let with_meter: Vec<_> = with_meter.map(|output| output.id).collect();
+        let metered =
+            context.store.read(move |db| journal::metered_litres(db, &with_meter, from, to)).await?;
+        let zones = tally.outputs.iter().filter_map(|output| {
+            let seconds = tally.run_times.get(&output.id).filter(|time| !time.is_zero())?.as_secs_f64();
+            let counted = metered.get(&output.id).copied();
+            let by_flow = controller.expected_flow(output.id).map(|flow| flow * seconds / 60.0);
+            let litres = counted.or(by_flow).filter(|_| Resource::Water.is_used_by(site, output));
+            Some(ZoneUsage {
+                device_id: output.id,
+                name: output.name.clone(),
+                place: site.path(output.place),
+                seconds,
+                litres,
+                is_metered: litres.and(counted).is_some(),
+                kwh: Resource::Energy.rating(output).map(|(_, hourly)| hourly * seconds / 3600.0),
+            })
+        });
+        let zones = zones.collect();
+        Ok(UsageByZone {
+            energy: tally.of(Resource::Energy).await?,
+            water: tally.of(Resource::Water).await?,
+            zones,
+        })
+    }
+}

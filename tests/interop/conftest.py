@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 pytest.register_assert_rewrite("rig")
 
 from rig.assistant import DOORS, Assistant, connect  # noqa: E402
+from rig.console import DESKTOP, Browse, Console, chromium, set_password  # noqa: E402
 from rig.headgate import Headgate  # noqa: E402
 from rig.local import reserved_port  # noqa: E402
 from rig.modbus import Cabinet  # noqa: E402
@@ -95,6 +96,36 @@ def nursery(board: Board, headgate: Headgate) -> Nursery:
     board.wire.wait_until_told_off(*WIRED)
     headgate.wait_until_in_touch()
     return Nursery(headgate, board)
+
+
+@pytest.fixture
+def demo(headgate: Headgate) -> Headgate:
+    """Running, with a password for admin."""
+    headgate.start_demo()
+    set_password(headgate, "admin")
+    return headgate
+
+
+@pytest.fixture
+def browse(headgate: Headgate) -> Iterator[Browse]:
+    """Opens signed-in windows. It asks for `headgate` so that they close before the daemon ends."""
+    consoles: list[Console] = []
+    with chromium() as browser:
+
+        def browse(
+            headgate: Headgate,
+            user: str | None = "admin",
+            width: int = DESKTOP,
+            language: str = "en",
+            dark: bool = False,
+        ) -> Console:
+            consoles.append(Console(browser, headgate.url, width, language, dark))
+            if user:
+                consoles[-1].sign_in(user)
+            return consoles[-1]
+
+        yield browse
+    assert not [fault for console in consoles for fault in console.faults]
 
 
 @pytest.fixture(params=DOORS, ids=str)

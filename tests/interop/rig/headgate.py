@@ -56,6 +56,21 @@ class Headgate:
         self._daemon = subprocess.Popen(command, env=self.environment, stdin=subprocess.DEVNULL)
         wait_until_listening(self._daemon, self.port)
 
+    def start_demo(self) -> None:
+        """The simulated nursery, with its history, records and jobs."""
+        command = [self.binary, "demo", "--listen", f"{LOOPBACK}:{self.port}"]
+        self._daemon = subprocess.Popen(
+            command, env=self.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        )
+        assert self._daemon.stdout and self.url.encode() in self._daemon.stdout.readline()
+
+    def call(self, tool: str, arguments: Json) -> Json:
+        """A tool that must run, as the administrator."""
+        with self.administrator() as call:
+            reply = call(tool, arguments)
+        assert reply["call_state"] == "executed", reply
+        return reply
+
     def wait_until_in_touch(self) -> None:
         """Until every relay has confirmed its command."""
         wait_for("the relays to answer", lambda: all(o["confirmed"] for o in self.json("status")["outputs"]))

@@ -10,6 +10,7 @@ use super::connections::Connections;
 use super::linked_accounts::LinkedAccounts;
 use super::passwords::Passwords;
 use super::secret::Digest;
+use super::teams::Teams;
 use super::{AccessError, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub struct Directory {
     pub passwords: Passwords,
     pub connections: Connections,
     pub linked_accounts: LinkedAccounts,
+    pub teams: Teams,
 }
 
 impl Directory {
@@ -41,6 +43,7 @@ impl Directory {
         directory.passwords = Passwords::load(connection)?;
         directory.connections = Connections::load(connection)?;
         directory.linked_accounts = LinkedAccounts::load(connection)?;
+        directory.teams = Teams::load(connection)?;
         Ok(directory)
     }
 

@@ -19,6 +19,7 @@ mod sessions;
 mod sign_in_limits;
 mod switch;
 mod tables;
+mod teams;
 #[cfg(test)]
 mod tests;
 
@@ -42,6 +43,7 @@ pub use scopes::{OAuthScope, Scopes};
 pub use secret::Secret;
 pub use sessions::{Attempt, SESSION_LASTS, Session, SignInError, SignedIn};
 pub use switch::Switch;
+pub use teams::{TeamsChat, TeamsLink};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AccessError {

@@ -48,11 +48,27 @@ impl LinkedAccounts {
 }
 
 impl Directory {
-    fn link_of(&self, account: &OutsideAccount) -> Result<&(RowId, Name), AccessError> {
+    pub(super) fn link_of(&self, account: &OutsideAccount) -> Result<&(RowId, Name), AccessError> {
         self.linked_accounts
             .accounts
             .get(account)
             .ok_or_else(|| AccessError::NotLinked(account.subject.clone()))
+    }
+
+    pub(super) fn insert_link(
+        &self,
+        connection: &Connection,
+        account: OutsideAccount,
+        user: &str,
+    ) -> Result<LinkedAccount, AccessError> {
+        let user = self.find_user(user)?.name.clone();
+        if let Ok((_, other)) = self.link_of(&account) {
+            return Err(AccessError::AlreadyLinked(other.clone()));
+        }
+        let insert = "INSERT INTO linked_accounts (issuer, subject, user_key) VALUES (?, ?, ?)";
+        let row = params![account.issuer, account.subject, user.key().as_str()];
+        connection.execute(insert, row).map_err(StoreError::from)?;
+        Ok(LinkedAccount { account, user })
     }
 
     fn key_of(&self, link: RowId, scopes: Scopes) -> Option<KeyId> {
@@ -76,17 +92,7 @@ impl Access {
         user: &str,
     ) -> Result<LinkedAccount, AccessError> {
         let user = user.to_owned();
-        self.change(move |connection, directory| {
-            let user = directory.find_user(&user)?.name.clone();
-            if let Ok((_, other)) = directory.link_of(&account) {
-                return Err(AccessError::AlreadyLinked(other.clone()));
-            }
-            let insert = "INSERT INTO linked_accounts (issuer, subject, user_key) VALUES (?, ?, ?)";
-            let row = params![account.issuer, account.subject, user.key().as_str()];
-            connection.execute(insert, row).map_err(StoreError::from)?;
-            Ok(LinkedAccount { account, user })
-        })
-        .await
+        self.change(move |connection, directory| directory.insert_link(connection, account, &user)).await
     }
 
     /// Revokes the account's keys too.

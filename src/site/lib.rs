@@ -18,6 +18,7 @@ mod name;
 mod percent;
 mod sequence;
 mod stop_button;
+mod teams;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 mod time_of_day;
@@ -44,6 +45,7 @@ pub use percent::*;
 pub use sequence::*;
 use serde::{Deserialize, Serialize};
 pub use stop_button::*;
+pub use teams::*;
 pub use time_of_day::*;
 pub use water::*;
 pub use watering::*;
@@ -82,6 +84,7 @@ pub struct Site {
     pub alarms: Vec<AlarmRule>,
     #[serde(default)]
     pub recipients: Vec<Recipient>,
+    pub teams: Option<TeamsBot>,
     pub publishing: Option<Publishing>,
     pub forecast: Option<ForecastSource>,
 }
@@ -149,6 +152,7 @@ impl Default for Site {
             functions: Vec::new(),
             alarms: Vec::new(),
             recipients: Vec::new(),
+            teams: None,
             publishing: None,
             forecast: None,
         }

@@ -38,6 +38,7 @@ word_enum!(Door, "a door" {
     Rest = "rest",
     Cli = "cli",
     Console = "console",
+    Teams = "teams",
     /// The answer to an MCP client's own prompt.
     Prompt = "prompt",
     /// A reservation, fired with its owner's rights.

@@ -56,7 +56,7 @@ pub(super) fn revive_no_right(
         new.execute("UPDATE api_keys SET revoked = 1 WHERE NOT revoked AND sha256 IN withdrawn_keys", [])?;
     // These may have been used up since.
     new.execute_batch(
-        "DELETE FROM sessions; DELETE FROM password_links;
+        "DELETE FROM sessions; DELETE FROM password_links; DELETE FROM teams_codes;
          UPDATE api_keys SET revoked = 1 WHERE id IN (SELECT key_id FROM connections)",
     )?;
     for (query, statement) in CARRIED {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use headgate_outbound::Destination;
 use headgate_site::OutsideIssuer;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -14,6 +14,7 @@ use super::published::{Kept, fetch};
 use super::{Expected, JwtError, KeySource, PublishedKeys, Words};
 use crate::{OAuthScope, OutsideAccount, Scopes};
 
+pub(super) const LEEWAY: SignedDuration = SignedDuration::from_mins(1);
 const REVOCATIONS_FRESH_FOR: Duration = Duration::from_mins(1);
 /// After this long without the list, no token is accepted.
 const REVOCATIONS_USABLE_FOR: Duration = Duration::from_mins(15);
@@ -68,7 +69,7 @@ impl TrustedIssuer {
         token: &str,
     ) -> Result<(OutsideAccount, Scopes), IssuerError> {
         let known = self.known(settings);
-        let expected = Expected { issuer: &settings.issuer, audience, now: Timestamp::now() };
+        let expected = Expected { issuer: &settings.issuer, audience, now: Timestamp::now(), leeway: LEEWAY };
         let verified = known.keys.verify::<Claims>(token, expected).await.map_err(|error| match error {
             JwtError::Unreachable(_) => IssuerError::Unreachable(error.to_string()),
             error => IssuerError::Invalid(error),

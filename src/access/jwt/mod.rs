@@ -3,6 +3,7 @@
 mod issuer;
 mod keys;
 mod published;
+mod signing;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 #[cfg(test)]
@@ -11,15 +12,14 @@ mod tests;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 pub use issuer::{IssuerError, TrustedIssuer, count_revoked};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 pub use keys::{Key, KeySet};
 pub use published::{KeySource, PublishedKeys};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+pub use signing::SigningKey;
 
 const LONGEST_TOKEN: usize = 16 << 10;
-/// Two clocks may differ by this much.
-const LEEWAY_S: f64 = 60.0;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum JwtError {
@@ -44,6 +44,8 @@ pub struct Expected<'a> {
     pub issuer: &'a str,
     pub audience: &'a str,
     pub now: Timestamp,
+    /// Two clocks may differ by this much.
+    pub leeway: SignedDuration,
 }
 
 /// `claims` holds whatever else the caller reads from a token.
@@ -99,14 +101,14 @@ impl<'a> Unverified<'a> {
             token.rsplit_once('.').filter(|_| token.len() <= LONGEST_TOKEN).ok_or(JwtError::Malformed)?;
         let (header, payload) = signed.split_once('.').ok_or(JwtError::Malformed)?;
         let (header, claims): (Header, Registered) = (decode_json(header)?, decode_json(payload)?);
-        let now = expected.now.as_second() as f64;
+        let (now, leeway) = (expected.now.as_second() as f64, expected.leeway.as_secs_f64());
         if header.crit.is_some() {
             Err(JwtError::Malformed)
         } else if claims.iss != expected.issuer {
             Err(JwtError::Issuer)
         } else if !claims.aud.as_slice().iter().any(|audience| audience == expected.audience) {
             Err(JwtError::Audience(expected.audience.to_owned()))
-        } else if now >= claims.exp + LEEWAY_S || claims.nbf.is_some_and(|start| now < start - LEEWAY_S) {
+        } else if now >= claims.exp + leeway || claims.nbf.is_some_and(|start| now < start - leeway) {
             Err(JwtError::Time)
         } else {
             Ok(Self { header, signed, payload, signature: decode(signature).ok_or(JwtError::Malformed)? })

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_outbound::{Destination, Request};
+use headgate_site::TeamsBot;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -17,7 +18,9 @@ const KEYS_FRESH_FOR: Duration = Duration::from_mins(15);
 const KEYS_USABLE_FOR: Duration = Duration::from_hours(24);
 /// However many made-up key ids arrive, the issuer is asked no more often than this.
 const ASK_EVERY: Duration = Duration::from_secs(10);
-const FETCH_WITHIN: Duration = Duration::from_secs(4);
+const FETCH_WITHIN: Duration = Duration::from_secs(8);
+/// A key set with a certificate chain for each of hundreds of keys.
+const LARGEST_DOCUMENT: usize = 4 << 20;
 
 /// The last good copy of a document.
 pub(super) struct Kept<T> {
@@ -59,7 +62,8 @@ impl<T> Kept<T> {
 }
 
 pub(super) async fn fetch<T: DeserializeOwned>(url: &Url, destination: Destination) -> Result<T, String> {
-    let response = Request::get(url.clone(), destination).within(FETCH_WITHIN).send().await;
+    let response =
+        Request::get(url.clone(), destination).within(FETCH_WITHIN).most_bytes(LARGEST_DOCUMENT).send().await;
     let response = response.map_err(|error| error.to_string())?;
     if !response.status.is_success() {
         return Err(format!("it answers {}", response.status));
@@ -94,6 +98,10 @@ impl KeySource {
             metadata: places.iter().filter_map(|place| place.parse().ok()).collect(),
             issuer: issuer.to_owned(),
         }
+    }
+
+    pub fn of_teams(bot: &TeamsBot) -> Self {
+        Self { metadata: vec![bot.cloud.openid_url.clone()], issuer: bot.cloud.issuer.clone() }
     }
 
     /// Fetches them afresh, for a check of the settings.

@@ -7,8 +7,12 @@ use super::testing::Signer;
 use super::*;
 
 fn check(token: &str, signer: &Signer) -> Result<(), JwtError> {
-    let expected =
-        Expected { issuer: "https://login.example", audience: "site", now: Timestamp::constant(1000, 0) };
+    let expected = Expected {
+        issuer: "https://login.example",
+        audience: "site",
+        now: Timestamp::constant(1000, 0),
+        leeway: super::issuer::LEEWAY,
+    };
     Unverified::parse(token, expected)?
         .verify::<Value>(&serde_json::from_value(signer.key_set()).unwrap())
         .map(drop)

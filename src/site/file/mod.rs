@@ -29,6 +29,7 @@ mod source;
 mod steps;
 mod syntax;
 mod table;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -81,6 +82,7 @@ const KEYS: &[&str] = &[
     "function",
     "alarm",
     "notify",
+    "teams",
     "publish",
     "forecast",
 ];
@@ -141,6 +143,7 @@ fn read(file: &Table, current: &Site) -> Site {
     functions::read(file, (&places, &outputs, &inputs), &mut site, current);
     site.alarms = alarms::read(file, &inputs, &site, current);
     site.recipients = notify::recipients(file, &buses, current);
+    site.teams = teams::read(file);
     site.forecast = forecast::read(file, &site);
     site.publishing = notify::publishing(file, &buses, &site);
     site

@@ -100,6 +100,7 @@ pub fn general(site: &Site) -> Settings {
         .text("oauth_issuer", site.oauth.as_ref().map(|oauth| &oauth.issuer))
         .text("oauth_revocation_list", site.oauth.as_ref().and_then(|oauth| oauth.revocation_list.as_ref()));
     let settings = super::notify::describe_publishing(settings, site);
+    let settings = super::teams::describe(settings, site);
     let settings = super::forecast::describe(settings, site);
     let settings = settings.put(
         "audit_days",

@@ -109,6 +109,27 @@ CREATE TABLE linked_keys (
     account INTEGER NOT NULL REFERENCES linked_accounts ON DELETE CASCADE
 ) STRICT;
 
+-- Where the Teams bot reaches a linked account. `chat` is JSON.
+CREATE TABLE teams_chats (
+    account INTEGER PRIMARY KEY REFERENCES linked_accounts ON DELETE CASCADE,
+    chat    TEXT NOT NULL
+) STRICT;
+
+-- Each links one Teams account to its user: the one that `subject` names, or else any.
+CREATE TABLE teams_codes (
+    user_key   TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    sha256     BLOB NOT NULL,
+    subject    TEXT,
+    created_us INTEGER NOT NULL,
+    expires_us INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE teams_rooms (
+    number INTEGER PRIMARY KEY,
+    room   TEXT NOT NULL UNIQUE,
+    model  TEXT NOT NULL
+) STRICT;
+
 -- Kept as `withdrawn_keys` are.
 CREATE TABLE unlinked_accounts (
     issuer   TEXT NOT NULL,

@@ -1,5 +1,5 @@
-//! The one outbox: a queue of notices for each `[[notify]]` target. The queues are in memory, and the
-//! database follows them, so that a notice outlasts a restart but never waits for the disk.
+//! The one outbox: a queue of notices for each `[[notify]]` target, and one for Teams. The queues are in
+//! memory, and the database follows them, so that a notice outlasts a restart but never waits for the disk.
 
 mod notice;
 #[cfg(test)]
@@ -9,7 +9,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use headgate_site::{RecipientId, Site};
+use headgate_site::{RecipientId, Site, TeamsBot};
 use jiff::Timestamp;
 pub use notice::{AlarmFacts, Notice, NoticeEvent, RequestFacts};
 use parking_lot::Mutex;
@@ -94,10 +94,12 @@ impl Outbox {
     pub fn post(&self, site: &Site, notice: Notice) {
         let (notice, mut edits) = (Arc::new(notice), Vec::new());
         let mut state = self.0.state.lock();
-        for recipient in site.recipients.iter().filter(|recipient| notice.is_for(recipient)) {
-            let pushed_out = state.queues.entry(recipient.id).or_default().push(notice.clone());
-            edits.push(Edit::Add(recipient.id, notice.clone()));
-            edits.extend(pushed_out.map(|old| Edit::Remove(recipient.id, old)));
+        let targets = site.recipients.iter().filter(|recipient| notice.is_for(recipient));
+        let teams = site.teams.iter().filter(|bot| notice.alarm.is_none() || notice.severity >= bot.severity);
+        for id in targets.map(|recipient| recipient.id).chain(teams.map(|_| TeamsBot::QUEUE)) {
+            let pushed_out = state.queues.entry(id).or_default().push(notice.clone());
+            edits.push(Edit::Add(id, notice.clone()));
+            edits.extend(pushed_out.map(|old| Edit::Remove(id, old)));
         }
         self.save(&mut state, edits);
         self.0.posted.send_replace(());
@@ -142,7 +144,9 @@ impl Outbox {
     /// Forgets the targets that the site no longer has.
     pub fn follow(&self, site: &Site) {
         let mut state = self.0.state.lock();
-        let gone = state.queues.extract_if(|id, _| site.recipients.iter().all(|kept| kept.id != *id));
+        let kept =
+            || site.recipients.iter().map(|kept| kept.id).chain(site.teams.iter().map(|_| TeamsBot::QUEUE));
+        let gone = state.queues.extract_if(|id, _| kept().all(|kept| kept != *id));
         let removals =
             |(id, queue): (_, Queue)| queue.notices.into_iter().map(move |old| Edit::Remove(id, old));
         let edits = gone.flat_map(removals).collect();

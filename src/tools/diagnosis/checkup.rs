@@ -7,7 +7,7 @@ use headgate_access::Permission;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{About, Finding, boards, machine, nodes, relay, standing};
+use super::{About, Finding, boards, machine, nodes, relay, standing, teams};
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 type Check = fn(Context) -> Pin<Box<dyn Future<Output = Vec<Finding>> + Send>>;
@@ -22,6 +22,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("storage", |context| Box::pin(blocking(context, machine::storage))),
     ("notifications", |context| Box::pin(blocking(context, standing::notifications))),
     ("relay", |context| Box::pin(relay::examine(context))),
+    ("teams", |context| Box::pin(teams::examine(context))),
     ("alarms", |context| Box::pin(blocking(context, standing::alarms))),
 ];
 

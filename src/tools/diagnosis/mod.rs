@@ -10,6 +10,7 @@ mod nodes;
 mod relay;
 mod settings;
 mod standing;
+mod teams;
 
 pub use analysis::*;
 pub use checkup::*;

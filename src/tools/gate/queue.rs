@@ -32,7 +32,7 @@ pub(crate) struct Asked {
     pub user: Name,
     pub key: KeyId,
     pub key_name: Name,
-    door: Door,
+    pub door: Door,
     /// The assistant's claims.
     pub title: Option<String>,
     pub reason: Option<String>,

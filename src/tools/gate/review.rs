@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use headgate_site::{Name, id_type};
+use headgate_store::audit::Door;
 use headgate_store::requests::{self, RequestId, State};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -36,6 +37,8 @@ pub struct Review {
     pub instead_of: Option<String>,
     pub user: Name,
     pub assistant: Name,
+    /// Where it was asked for.
+    pub door: Door,
     pub claimed_title: Option<String>,
     pub claimed_reason: Option<String>,
     pub created: Timestamp,
@@ -59,6 +62,7 @@ impl Review {
             instead_of: asked.original.map(|original| original.summary),
             user: asked.user,
             assistant: asked.key_name,
+            door: asked.door,
             claimed_title: asked.title,
             claimed_reason: asked.reason,
             created: request.created,

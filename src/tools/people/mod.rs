@@ -14,6 +14,7 @@ mod sign_in;
 mod site_file;
 mod site_options;
 mod status;
+mod teams;
 mod water;
 
 pub use accounts::*;
@@ -30,6 +31,7 @@ pub use sign_in::*;
 pub use site_file::*;
 pub use site_options::*;
 pub use status::*;
+pub use teams::*;
 pub use water::*;
 
 use super::{Class, Drawer, Spec};

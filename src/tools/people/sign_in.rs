@@ -10,11 +10,15 @@ use serde::{Deserialize, Serialize};
 use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, spec};
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
-const fn administering(name: &'static str, title: &'static str, description: &'static str) -> Spec {
+pub(super) const fn administering(
+    name: &'static str,
+    title: &'static str,
+    description: &'static str,
+) -> Spec {
     spec(name, title, Class::Approval, description).needing(Permission::EditUsers).working_offline()
 }
 
-const fn own(name: &'static str, title: &'static str, description: &'static str) -> Spec {
+pub(super) const fn own(name: &'static str, title: &'static str, description: &'static str) -> Spec {
     administering(name, title, description).needing(Permission::EditOwnAccount)
 }
 
@@ -52,6 +56,7 @@ macro_rules! account_tool {
         }
     };
 }
+pub(super) use account_tool;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SetPassword {

@@ -188,6 +188,20 @@ fn site(random: &mut Rng) -> Site {
             issuer: "https://login.example".into(),
             revocation_list: maybe(random, |_| "https://login.example/revoked".parse().unwrap()),
         }),
+        teams: maybe(random, |random| crate::TeamsBot {
+            name: Name::literal("온실 봇"),
+            organisation: Name::literal("Green \"Valley\""),
+            tenant: uuid::Uuid::from_u128(random.u128(..)),
+            app_id: uuid::Uuid::from_u128(random.u128(..)),
+            secret: crate::Hidden("a~b.c\\d".into()),
+            severity: pick(random, &crate::Severity::ALL),
+            cloud: maybe(random, |_| crate::BotCloud {
+                issuer: "https://api.example".into(),
+                openid_url: "https://keys.example/openid".parse().unwrap(),
+                login_url: "https://login.example".parse().unwrap(),
+            })
+            .unwrap_or_default(),
+        }),
         audit_days: pick(random, &[1, 365, 3650]),
         history_limit: crate::Megabytes(pick(random, &[10, 1000, 100_000])),
         ..Site::default()

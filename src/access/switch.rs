@@ -18,6 +18,8 @@ word_enum!(Switch, "a switch" {
     Drawers = "drawers",
     /// Searches leave out the notes that no person has confirmed.
     CiteConfirmedOnly = "cite-confirmed-only",
+    /// An approved card in Teams may share knowledge with everyone.
+    ShareKnowledge = "share-knowledge",
 });
 
 impl Access {

@@ -70,6 +70,8 @@ pub enum AiCommand {
     Drawers(Position),
     /// Whether searches leave out the assistants' notes that no person has confirmed
     CiteConfirmedOnly(Position),
+    /// Whether an approved card in Teams may share knowledge with everyone
+    ShareKnowledge(Position),
     /// Keep a device from assistants: they neither see it nor move it
     Hide { device: String },
     /// Let assistants see a hidden device again
@@ -152,6 +154,7 @@ pub fn ai(folder: &Folder, command: AiCommand) -> Result<()> {
         AiCommand::AdviceOnly(position) => set(Switch::AdviceOnly, position),
         AiCommand::Drawers(position) => set(Switch::Drawers, position),
         AiCommand::CiteConfirmedOnly(position) => set(Switch::CiteConfirmedOnly, position),
+        AiCommand::ShareKnowledge(position) => set(Switch::ShareKnowledge, position),
         AiCommand::Hide { device } => session.call(&SetDeviceAi { device_id: device, is_ai_enabled: false }),
         AiCommand::Show { device } => session.call(&SetDeviceAi { device_id: device, is_ai_enabled: true }),
         AiCommand::Status(Format { json: true }) => return print::json(&session.call(&GetAiSettings {})?),

@@ -5,6 +5,7 @@ mod client;
 mod courier;
 pub mod forecast;
 mod guard;
+pub mod mcp;
 pub mod teams;
 #[cfg(test)]
 mod tests;

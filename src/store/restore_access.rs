@@ -59,6 +59,7 @@ pub(super) fn revive_no_right(
         "DELETE FROM sessions; DELETE FROM password_links; DELETE FROM teams_codes;
          UPDATE api_keys SET revoked = 1 WHERE id IN (SELECT key_id FROM connections)",
     )?;
+    new.execute_batch("DELETE FROM knowledge_links; DELETE FROM knowledge_tickets")?;
     for (query, statement) in CARRIED {
         is_known &= carry(new, old, query, statement)?;
     }

@@ -15,6 +15,8 @@ const DISPENSABLE: &[&str] = &[
     "history_sizes",
     "journal",
     "knowledge",
+    "knowledge_links",
+    "knowledge_tickets",
     "knowledge_words_content",
     "outbox",
     "photos",

@@ -21,6 +21,7 @@ word_enum!(ReasonCode, "a reason code" {
     InsufficientRole = "insufficient_role",
     NotAuthor = "not_author",
     WriteDisabled = "write_disabled",
+    SharingBlocked = "sharing_blocked",
     McpDisabled = "mcp_disabled",
     GroupScope = "group_scope",
     GroupScopeDenied = "group_scope_denied",

@@ -4,6 +4,7 @@
 mod arguments;
 mod change;
 pub mod commissioning;
+pub mod connections;
 mod context;
 pub mod dashboard;
 pub mod definition;
@@ -44,6 +45,7 @@ pub use offer::{Annotations, INSTRUCTIONS, SWITCHED_OFF};
 pub use order::Ordered;
 pub use page::{Excerpt, Page};
 pub use registry::{Entry, all, find};
+pub use schema::of as schema_of;
 pub use several::Answers;
 pub use target::Target;
 pub use thing::{Label, ThingType};

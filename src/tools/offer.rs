@@ -57,6 +57,9 @@ pub const CORE: &[&str] = &[
 /// Listed only when drawers are on, and always there to be called.
 pub const DRAWER_TOOLS: &[&str] = &["open_drawer", "get_tool_detail", "use_tool"];
 
+/// In no list or drawer. The built-in assistant offers them as `get_node` and `add_knowledge`.
+pub const UNLISTED: &[&str] = &["knowledge_get", "knowledge_save"];
+
 /// MCP's hints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Annotations {

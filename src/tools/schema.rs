@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Class, Object};
 
-pub(super) fn of<T: JsonSchema>(class: Class) -> Object {
+pub fn of<T: JsonSchema>(class: Class) -> Object {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
         .with_transform(RecursiveTransform(simplify));

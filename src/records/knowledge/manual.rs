@@ -11,10 +11,16 @@ use super::{Content, chunks, index};
 
 /// A file's name in `docs/`, and its Markdown.
 pub type Page = (&'static str, &'static str);
+/// A name under `/docs`, and what is served there.
+pub type File = (&'static str, &'static [u8]);
 
 #[derive(Debug)]
 pub struct Manual {
     pub pages: &'static [Page],
+    /// Served, and not searched.
+    others: &'static [File],
+    /// From which the binary was built, if that is known.
+    pub commit: Option<&'static str>,
     indexed: OnceLock<Result<Indexed, StoreError>>,
 }
 
@@ -27,7 +33,23 @@ pub(super) struct Indexed {
 
 impl Manual {
     pub const fn of(pages: &'static [Page]) -> Self {
-        Self { pages, indexed: OnceLock::new() }
+        Self::of_build(pages, &[], None)
+    }
+
+    pub const fn of_build(
+        pages: &'static [Page],
+        others: &'static [File],
+        commit: Option<&'static str>,
+    ) -> Self {
+        Self { pages, others, commit, indexed: OnceLock::new() }
+    }
+
+    pub fn all_files(&self) -> impl Iterator<Item = File> {
+        self.pages.iter().map(|(name, text)| (*name, text.as_bytes())).chain(self.others.iter().copied())
+    }
+
+    pub fn file(&self, wanted: &str) -> Option<&'static [u8]> {
+        self.all_files().find_map(|(name, bytes)| (name == wanted).then_some(bytes))
     }
 
     pub(super) fn indexed(&self) -> Result<&Indexed, StoreError> {

@@ -361,6 +361,18 @@ CREATE TRIGGER knowledge_deleted AFTER DELETE ON knowledge BEGIN
     DELETE FROM knowledge_words WHERE rowid = old.number;
 END;
 
+-- A user's OAuth tokens for an outside knowledge server, and the connect links that lead to them.
+CREATE TABLE knowledge_links (
+    user_key TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    link     TEXT NOT NULL
+) STRICT;
+CREATE TABLE knowledge_tickets (
+    sha256     BLOB PRIMARY KEY,
+    user_key   TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    expires_us INTEGER NOT NULL,
+    attempt    TEXT
+) STRICT;
+
 CREATE TABLE source_syncs (
     source    TEXT PRIMARY KEY,
     tried_us  INTEGER NOT NULL,

@@ -20,6 +20,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("gpio", |context| Box::pin(blocking(context, machine::gpio))),
     ("clock", |context| Box::pin(blocking(context, machine::clock))),
     ("storage", |context| Box::pin(blocking(context, machine::storage))),
+    ("sandbox", |_| Box::pin(crate::connections::sandbox::examine())),
     ("notifications", |context| Box::pin(blocking(context, standing::notifications))),
     ("relay", |context| Box::pin(relay::examine(context))),
     ("teams", |context| Box::pin(teams::examine(context))),

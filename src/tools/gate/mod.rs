@@ -227,6 +227,8 @@ impl Gate {
     pub(super) async fn lock_site(&self, spec: &Spec) -> Option<SiteGuard<'_>> {
         match spec.class {
             class if class.only_records() => None,
+            // It only records, and may wait for an outside server.
+            _ if spec.name == super::knowledge::KnowledgeSave::SPEC.name => None,
             // A plan may hold edits, and no other order may come between its steps.
             Class::Physical
                 if ![system::ProposePlan::SPEC.name, super::space::ApplyPlotResources::SPEC.name]
@@ -244,6 +246,7 @@ pub(super) fn usable_by(identity: &Identity) -> impl Iterator<Item = &'static En
     all().iter().filter(|tool| {
         let spec = &tool.spec;
         !(spec.people_only && identity.key.is_some())
+            && !super::offer::UNLISTED.contains(&spec.name)
             && spec.is_in(identity.profile())
             && spec.permission.is_none_or(|needed| identity.can(needed))
     })

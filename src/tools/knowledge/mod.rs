@@ -1,10 +1,13 @@
 //! The knowledge library's tools. Their arguments stay out of the audit, since they may be personal.
 
+pub mod hub;
+mod nodes;
 mod review;
 mod search;
 mod shelve;
 
 use headgate_site::{Name, is_invisible};
+pub use nodes::{KnowledgeGet, KnowledgeSave, Note};
 pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
 pub use search::KnowledgeSearch;
 pub use shelve::{AddKnowledge, KnowledgeShelve};

@@ -106,7 +106,7 @@ impl ReadTool for KnowledgeSearch {
 }
 
 impl Passage {
-    fn of(found: Found, site: &Site) -> Self {
+    pub(super) fn of(found: Found, site: &Site) -> Self {
         let (content, provenance, state, stored): (Content, _, _, _) = match found {
             Found::Manual(content) => {
                 (content.clone(), Provenance::ExternalAuthority, State::Confirmed, None)

@@ -47,7 +47,7 @@ pub struct KnowledgeShelve {
 pub struct AddKnowledge(pub KnowledgeShelve);
 
 #[derive(Serialize, Deserialize)]
-pub struct Shelving(Item);
+pub struct Shelving(pub(super) Item);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Shelved {
@@ -74,6 +74,7 @@ impl WriteTool for KnowledgeShelve {
     type Change = Shelving;
 
     fn propose(self, context: &Context) -> Result<Shelving, Failure> {
+        super::nodes::check_may_shelve(context, self.visibility)?;
         let item = self.into_item(Provenance::AiCurated, context)?;
         if item.content.tags.is_empty() {
             return Err(Failure::invalid("Give at least one tag."));
@@ -102,7 +103,7 @@ impl WriteTool for AddKnowledge {
 }
 
 impl KnowledgeShelve {
-    fn into_item(self, provenance: Provenance, context: &Context) -> Result<Item, Failure> {
+    pub(super) fn into_item(self, provenance: Provenance, context: &Context) -> Result<Item, Failure> {
         let text = text(&self.content)?;
         let first_words = text.lines().next().map(|first| first.chars().take(HEADING_FROM_TEXT).collect());
         let content = Content {

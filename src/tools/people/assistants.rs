@@ -130,7 +130,7 @@ impl ReadTool for GetAiSettings {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SetAiSwitch {
-    /// external-mcp, advice-only, drawers or cite-confirmed-only.
+    /// external-mcp, advice-only, drawers, cite-confirmed-only or share-knowledge.
     #[schemars(with = "String")]
     pub switch: Switch,
     pub on: bool,

@@ -73,6 +73,8 @@ impl Kind {
             _ if matches!(spec.name, "modify_notice" | "delete_notice") && !self.is_administrator() => {
                 &["not_author"]
             }
+            // The sample is a personal note.
+            _ if spec.name == "knowledge_save" => &["executed"],
             // A record that names no place is anyone's to write.
             Class::Record | Class::Advice if self == Self::OutOfGroup => match way {
                 Way::Plan => &["group_scope", "pending_approval"],

@@ -77,6 +77,7 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
         }
         "create_gis_input" => json!({ "layer_type": "gis_osm", "name": uuid::Uuid::new_v4() }),
         "knowledge_shelve" => json!({ "content": "Weed on Mondays.", "tags": "weeds" }),
+        "knowledge_save" => json!({ "visibility": "personal", "node": { "content": "Weed on Mondays." } }),
         // Neither active nor synced, so that nothing is fetched.
         "configure_library_source" => json!({
             "preset_key": "smartfarmkorea", "api_key": "a-made-up-key", "operations": ["identity"],

@@ -11,7 +11,7 @@ use super::linked_accounts::LinkedAccounts;
 use super::passwords::Passwords;
 use super::secret::Digest;
 use super::teams::Teams;
-use super::{AccessError, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
+use super::{AccessError, BuiltIn, Group, Identity, KeyId, KeyInfo, Switch, User, group, switch, tables};
 
 #[derive(Default)]
 pub struct Directory {
@@ -38,6 +38,11 @@ impl Directory {
                 directory.digests.insert(digest, key.id);
             }
             directory.keys.push(key);
+        }
+        for person in directory.users.values().cloned().map(Identity::from) {
+            for identity in BuiltIn::ALL.map(|kind| person.as_built_in(kind)) {
+                directory.identities.extend(identity.key.as_ref().map(|key| (key.id, identity.clone())));
+            }
         }
         (directory.groups, directory.switches) = (group::load(connection)?, switch::load(connection)?);
         directory.passwords = Passwords::load(connection)?;

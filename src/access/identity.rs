@@ -7,7 +7,7 @@ use headgate_site::{Name, id_type};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ApprovalMode, Permission, Role, Scopes, ToolProfile};
+use super::{ApprovalMode, BuiltIn, Permission, Role, Scopes, ToolProfile};
 
 id_type!(KeyId);
 
@@ -61,11 +61,22 @@ pub struct Rights {
     pub role: Role,
     /// Absent for a person.
     pub key: Option<KeyInfo>,
+    /// Set for the built-in assistant, whose key has no secret.
+    pub built_in: Option<BuiltIn>,
 }
 
 impl Identity {
     pub(super) fn new(user: User, key: Option<KeyInfo>) -> Self {
-        Self(Arc::new(Rights { user: user.name, role: user.role, key }))
+        Self(Arc::new(Rights { user: user.name, role: user.role, key, built_in: None }))
+    }
+
+    /// The built-in assistant, working for this person. An assistant stays what it is, and so gains nothing.
+    pub fn as_built_in(&self, kind: BuiltIn) -> Self {
+        if self.key.is_some() {
+            return self.clone();
+        }
+        let key = Some(kind.key_for(&self.user));
+        Self(Arc::new(Rights { user: self.user.clone(), role: self.role, key, built_in: Some(kind) }))
     }
 
     /// Whoever is at the administrator's socket.

@@ -1,6 +1,7 @@
 //! Who is asking, and what they may do. Answers come from memory; a change is durable before it counts.
 
 mod approval;
+mod built_in;
 mod connections;
 mod directory;
 mod group;
@@ -26,6 +27,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use approval::ApprovalMode;
+pub use built_in::BuiltIn;
 pub use connections::{NewConnection, Proof, Tokens};
 use directory::Directory;
 pub use group::{Covered, Group, Scope};

@@ -6,6 +6,7 @@ mod courier;
 pub mod forecast;
 mod guard;
 pub mod mcp;
+pub mod model;
 pub mod teams;
 #[cfg(test)]
 mod tests;

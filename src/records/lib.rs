@@ -2,6 +2,7 @@
 //! the functions here keep every kind.
 
 pub mod advice;
+pub mod assistant;
 pub mod dashboards;
 pub mod knowledge;
 pub mod map;

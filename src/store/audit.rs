@@ -43,6 +43,8 @@ word_enum!(Door, "a door" {
     Prompt = "prompt",
     /// A reservation, fired with its owner's rights.
     Schedule = "schedule",
+    /// The built-in assistant's own work, which nobody asked for: summaries and digests.
+    Background = "background",
 });
 word_enum!(Fullness, "a fullness" { Whole = "whole", Empty = "empty", Cut = "cut" });
 word_enum!(Kind, "a kind of call" { Read = "read", Write = "write" });

@@ -6,7 +6,7 @@ pub mod audit;
 pub mod backup;
 pub mod column;
 mod database;
-mod document;
+pub mod document;
 mod error;
 mod folder;
 mod health;

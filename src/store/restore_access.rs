@@ -40,6 +40,7 @@ const CARRIED: &[(&str, &str)] = &[
         "SELECT * FROM unlinked_accounts EXCEPT SELECT issuer, subject, user_key FROM linked_accounts",
         "DELETE FROM linked_accounts WHERE issuer = ? AND subject = ? AND user_key = ?",
     ),
+    ("SELECT document, crc32 FROM assistant_settings", "REPLACE INTO assistant_settings VALUES (1, ?, ?)"),
     ("SELECT name, is_on FROM switches", "REPLACE INTO switches VALUES (?, ?)"),
 ];
 

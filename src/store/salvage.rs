@@ -31,6 +31,10 @@ const DISPENSABLE: &[&str] = &[
     "series",
     "set_aside",
     "source_syncs",
+    "assistant_settings",
+    "skill_versions",
+    "conversation_turns",
+    "ai_usage",
     "starts",
 ];
 

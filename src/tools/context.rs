@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use headgate_access::{Access, Identity, Switch};
+use headgate_access::{Access, BuiltIn, Identity, Switch};
 use headgate_engine::{Engine, StartError, Storage};
 use headgate_hal::{Hal, ReportSender};
 use headgate_outbound::forecast::Forecaster;
@@ -31,6 +31,7 @@ pub struct Context {
     pub engine: Engine,
     pub settings: Settings,
     pub forecaster: Forecaster,
+    pub askers: super::assistant::Askers,
     /// Wakes the task that fires reservations.
     pub schedule_edits: Arc<tokio::sync::Notify>,
     /// Changes once a plot, a program or a journal has.
@@ -81,6 +82,15 @@ impl Caller {
     pub fn is_person(&self) -> bool {
         self.identity.key.is_none()
     }
+
+    pub fn is_built_in(&self) -> bool {
+        self.identity.built_in.is_some()
+    }
+
+    /// The built-in assistant, with this person's rights and an assistant's limits.
+    pub fn built_in(&self) -> Self {
+        Self { identity: self.identity.as_built_in(BuiltIn::Acting), door: self.door }
+    }
 }
 
 impl Context {
@@ -122,6 +132,7 @@ impl Context {
             engine,
             settings,
             forecaster: Forecaster::default(),
+            askers: Default::default(),
             schedule_edits: Arc::default(),
         }
     }

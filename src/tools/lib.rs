@@ -2,6 +2,7 @@
 //! equipment or changes a setting.
 
 mod arguments;
+pub mod assistant;
 mod change;
 pub mod commissioning;
 pub mod connections;

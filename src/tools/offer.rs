@@ -81,7 +81,11 @@ impl Spec {
     }
 
     pub(super) fn is_in(&self, profile: ToolProfile) -> bool {
-        profile.includes(self.module) || LITE.contains(&self.name) || DRAWER_TOOLS.contains(&self.name)
+        profile.includes(self.module) || self.is_lite() || DRAWER_TOOLS.contains(&self.name)
+    }
+
+    pub fn is_lite(&self) -> bool {
+        LITE.contains(&self.name)
     }
 
     pub fn is_listed(&self, with_drawers: bool) -> bool {

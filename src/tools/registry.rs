@@ -12,8 +12,8 @@ use super::{
     Caller, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, device, function, measurement, people,
     schedule, schema, space, system,
 };
+use super::{assistant, dashboard, notebook};
 use super::{commissioning, definition, diagnosis};
-use super::{dashboard, notebook};
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
@@ -137,6 +137,25 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::write::<notebook::DeleteArchive>(),
         Entry::read::<notebook::GetStorageTierStatus>(),
         Entry::read::<system::GetSystemUpdateStatus>(),
+        Entry::read::<assistant::ListAiAgents>(),
+        Entry::read::<assistant::ListAiEntries>(),
+        Entry::write::<assistant::CreateAiAgent>(),
+        Entry::write::<assistant::ModifyAiAgent>(),
+        Entry::write::<assistant::DeleteAiAgent>(),
+        Entry::write::<assistant::ActivateAiAgent>(),
+        Entry::write::<assistant::SaveAiEntry>(),
+        Entry::write::<assistant::DeleteAiEntry>(),
+        Entry::read::<assistant::TestAiEntry>(),
+        Entry::read::<assistant::GetAssistantSettings>(),
+        Entry::write::<assistant::SetAssistant>(),
+        Entry::read::<assistant::ListSkills>(),
+        Entry::read::<assistant::GetSkill>(),
+        Entry::write::<assistant::SaveSkill>(),
+        Entry::write::<assistant::DeleteSkill>(),
+        Entry::read::<assistant::ListConversations>(),
+        Entry::read::<assistant::GetConversation>(),
+        Entry::write::<assistant::DeleteConversation>(),
+        Entry::read::<assistant::ListAiUsage>(),
         Entry::read::<dashboard::ListDashboards>(),
         Entry::read::<dashboard::ListWidgetTypes>(),
         Entry::read::<dashboard::GetWidget>(),

@@ -4,7 +4,7 @@ use headgate_site::Name;
 use headgate_store::StoreError;
 use rusqlite::{Connection, params};
 
-use super::Content;
+use super::{Content, Item};
 use crate::words;
 
 /// No typed word holds these, so a marked term never meets a plain one.
@@ -21,6 +21,11 @@ pub fn terms_of(content: &Content) -> String {
     let marked = labels.split_whitespace().map(|term| format!("{HEADING_MARK}{term} {term}"));
     let terms = marked.chain(content.tags.iter().map(tag_term)).chain([words::index(&content.text)]);
     terms.collect::<Vec<_>>().join(" ")
+}
+
+pub fn terms_of_item(item: &Item) -> String {
+    let digest = item.digest.as_deref().map(words::index).filter(|terms| !terms.is_empty());
+    [terms_of(&item.content)].into_iter().chain(digest).collect::<Vec<_>>().join(" ")
 }
 
 pub fn put(db: &Connection, number: i64, terms: &str) -> Result<(), StoreError> {

@@ -1,6 +1,7 @@
 //! The library that assistants cite. Every read names its reader, and sees no one else's personal items.
 
 pub mod chunks;
+pub mod digests;
 mod index;
 mod manual;
 mod search;
@@ -66,6 +67,8 @@ pub struct Item {
     pub source: Option<SourceId>,
     /// The sensor whose figures it holds. Only a reader who sees that sensor finds it.
     pub sensor: Option<InputId>,
+    /// A model's summary and keywords, for a chunk. Empty if the model gave none.
+    pub digest: Option<String>,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -97,6 +100,7 @@ impl Item {
             expires: None,
             source: None,
             sensor: None,
+            digest: None,
             content,
         }
     }

@@ -21,7 +21,7 @@ pub struct Filter {
     pub source: Option<SourceId>,
 }
 
-fn select(db: &Connection, condition: &str, values: impl Params) -> Result<Vec<Item>, StoreError> {
+pub(super) fn select(db: &Connection, condition: &str, values: impl Params) -> Result<Vec<Item>, StoreError> {
     let mut select = db.prepare_cached(&format!("SELECT item FROM knowledge WHERE {condition}"))?;
     Ok(select.query_map(values, |row| Ok(row.get::<_, Json<Item>>(0)?.0))?.collect::<Result<_, _>>()?)
 }
@@ -44,7 +44,7 @@ pub fn insert(db: &Connection, item: &Item) -> Result<(), StoreError> {
         item.sensor.map(Json),
         Json(item),
     ])?;
-    index::put(db, db.last_insert_rowid(), &index::terms_of(&item.content))
+    index::put(db, db.last_insert_rowid(), &index::terms_of_item(item))
 }
 
 /// Its state, expiry and content. The caller has read it with [`get`] in this transaction.
@@ -53,7 +53,7 @@ pub fn update(db: &Connection, item: &Item) -> Result<(), StoreError> {
         "UPDATE knowledge SET state = ?, expires_us = ?, item = ? WHERE id = ? RETURNING number",
     )?;
     let values = params![item.state, item.expires.map(Micros), Json(item), item.id.to_string()];
-    index::put(db, update.query_one(values, |row| row.get(0))?, &index::terms_of(&item.content))
+    index::put(db, update.query_one(values, |row| row.get(0))?, &index::terms_of_item(item))
 }
 
 pub fn delete(db: &Connection, id: ItemId) -> Result<(), StoreError> {
@@ -114,7 +114,7 @@ pub fn replace_chunks(db: &Connection, source: SourceId, chunks: Vec<Item>) -> R
                 continue;
             }
             delete(db, kept.id)?;
-            chunk = Item { id: kept.id, state: kept.state, ..chunk };
+            chunk = Item { id: kept.id, state: kept.state, digest: kept.digest, ..chunk };
         }
         insert(db, &chunk)?;
     }

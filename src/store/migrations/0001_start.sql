@@ -373,6 +373,38 @@ CREATE TABLE knowledge_tickets (
     attempt    TEXT
 ) STRICT;
 
+CREATE TABLE assistant_settings (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    document TEXT NOT NULL,
+    crc32    INTEGER NOT NULL
+) STRICT;
+
+-- What each saved version of a skill said. `body` is JSON.
+CREATE TABLE skill_versions (
+    number  INTEGER PRIMARY KEY,
+    skill   TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    body    TEXT NOT NULL,
+    UNIQUE (skill, version)
+) STRICT;
+
+-- The console's chats with the built-in assistant. `turn` is JSON.
+CREATE TABLE conversation_turns (
+    number       INTEGER PRIMARY KEY,
+    conversation TEXT NOT NULL,
+    owner        TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    turn         TEXT NOT NULL
+) STRICT;
+CREATE INDEX turns_by_owner ON conversation_turns (owner, conversation);
+
+-- A row for each question to a model. `run` is JSON.
+CREATE TABLE ai_usage (
+    number INTEGER PRIMARY KEY,
+    at_us  INTEGER NOT NULL,
+    run    TEXT NOT NULL
+) STRICT;
+CREATE INDEX ai_usage_by_time ON ai_usage (at_us);
+
 CREATE TABLE source_syncs (
     source    TEXT PRIMARY KEY,
     tried_us  INTEGER NOT NULL,

@@ -94,6 +94,11 @@ impl Gate {
         usable_by(identity).filter(move |tool| tool.spec.is_listed(with_drawers))
     }
 
+    /// Those in drawers too.
+    pub fn usable_tools(&self, identity: &Identity) -> impl Iterator<Item = &'static Entry> {
+        usable_by(identity)
+    }
+
     /// A write that has begun is finished and audited even if the caller hangs up.
     pub async fn call(&self, caller: Caller, name: &str, arguments: Object) -> Reply {
         let (name, arguments) = system::UseTool::unwrap(name, arguments);
@@ -133,6 +138,10 @@ impl Gate {
         } else {
             serde_json::to_string(&given).unwrap_or_default()
         };
+        // What the built-in assistant looks up tells what it was asked, which is the asker's own affair.
+        let is_private = caller.is_built_in() && spec.class == Class::Read;
+        let (audited, mut given) = (if is_private { "{}".into() } else { audited }, given);
+        given.retain(|name, _| !is_private || name != "_reason");
         let outcome = async {
             self.admit(&mut caller)?;
             check_offer(&caller.identity, spec)?;

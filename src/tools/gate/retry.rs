@@ -53,7 +53,9 @@ impl Gate {
             .as_deref()
             .or(echoed)
             .ok_or_else(|| Failure::invalid("Give confirmation_id."))?;
-        let (deadline, mut caller) = (Instant::now() + wait.patience()?, caller.clone());
+        // Its asker sees the request only with the answer, so waiting would hold up the decision.
+        let patience = if caller.is_built_in() { Duration::ZERO } else { wait.patience()? };
+        let (deadline, mut caller) = (Instant::now() + patience, caller.clone());
         let mut finished = self.0.finished.subscribe();
         loop {
             let request = queue::look_up(self.context(), &caller, id).await?;

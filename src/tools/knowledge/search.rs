@@ -59,6 +59,9 @@ pub struct Stored {
     pub knowledge_id: ItemId,
     pub visibility: Visibility,
     pub saved_at: String,
+    /// What a model made of the passage. Only `content` is the source's word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_digest: Option<String>,
 }
 
 impl Tool for KnowledgeSearch {
@@ -113,7 +116,9 @@ impl Passage {
             }
             Found::Item(item) => {
                 let saved_at = site.local_time(item.created.at);
-                let stored = Stored { knowledge_id: item.id, visibility: item.visibility, saved_at };
+                let model_digest = item.digest.clone().filter(|digest| !digest.is_empty());
+                let stored =
+                    Stored { knowledge_id: item.id, visibility: item.visibility, saved_at, model_digest };
                 (item.content, item.provenance, item.state, Some(stored))
             }
         };

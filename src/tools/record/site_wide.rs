@@ -40,4 +40,8 @@ impl<R: Record> Change for SiteWide<R> {
         }
         self.edit.apply(context, by).await
     }
+
+    fn is_inert(&self) -> bool {
+        self.edit.is_inert()
+    }
 }

@@ -24,6 +24,7 @@ mod functions;
 mod hidden;
 #[cfg(test)]
 mod knowledge;
+pub mod model;
 #[cfg(test)]
 mod notebook;
 #[cfg(test)]

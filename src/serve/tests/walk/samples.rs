@@ -65,6 +65,16 @@ async fn written(site: &Fixture, tool: &str, function: &str) -> Option<Value> {
                 _ => json!({ "widget_id": site.run("create_widget", widget).await["widget_id"] }),
             }
         }
+        "create_ai_agent" | "modify_ai_agent" | "delete_ai_agent" => {
+            // Inactive, so nothing is sent to it.
+            let entry = json!({ "name": "Model", "provider": "openai", "model": "m", "url": "https://model.example" });
+            site.run("save_ai_entry", entry).await;
+            let agent = json!({ "name": uuid::Uuid::new_v4(), "entry_id": "Model" });
+            match tool {
+                "create_ai_agent" => agent,
+                _ => json!({ "agent_id": site.run("create_ai_agent", agent).await["agent_id"] }),
+            }
+        }
         "delete_output" => json!({ "output_id": "Lamp" }),
         "rebind_device" => json!({ "old_device_id": "Valve A", "new_device_id": "Valve C" }),
         "add_schedule" => json!({ "date": in_two_days(), "content": "Weed", "target_name": "Bench A" }),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use headgate_access::{BuiltIn, Identity};
-use headgate_outbound::model::{Dialogue, Effort, Ending};
+use headgate_outbound::model::{Dialogue, Ending};
 use headgate_records::assistant::Setup;
 use headgate_records::assistant::usage::{self, Purpose, Run, Status};
 use headgate_records::knowledge::digests;
@@ -81,7 +81,7 @@ impl Assistant {
             }
             let mut dialogue = Dialogue::new(
                 model.endpoint.clone(),
-                Some(Effort::Low),
+                model.agent.model_tier.effort(),
                 prompt::DIGEST.to_owned(),
                 Vec::new(),
             );

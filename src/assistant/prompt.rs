@@ -98,6 +98,13 @@ pub fn cut_short(language: Language) -> &'static str {
     }
 }
 
+pub fn unconfirmed(language: Language) -> &'static str {
+    match language {
+        Language::English => "(This may rest on a note that an AI wrote and no person has checked.)",
+        Language::Korean => "(AI가 쓰고 아직 사람이 확인하지 않은 메모를 근거로 했을 수 있습니다.)",
+    }
+}
+
 pub fn sources(language: Language) -> &'static str {
     match language {
         Language::English => "**Sources**",

@@ -7,6 +7,7 @@ use headgate_records::assistant::{Agent, ToolAccess};
 use headgate_records::knowledge::Provenance;
 use headgate_store::audit::Door;
 use headgate_tools::assistant::skills::{self, Skill};
+use headgate_tools::knowledge::UNCONFIRMED;
 use headgate_tools::{Caller, Gate, Object, ReasonCode, Reply, Spec, find};
 use serde::Deserialize;
 use serde_json::Value;
@@ -35,6 +36,8 @@ pub(crate) struct Reach {
     pub links: Links,
     /// The things that the last call's name could have meant.
     pub candidates: Vec<String>,
+    /// Whether the model has been shown a note that no person has checked.
+    pub has_met_unconfirmed: bool,
 }
 
 impl Reach {
@@ -86,6 +89,7 @@ impl Reach {
             question: format!("{setting}\n{}", request.question),
             links: Links::of_site(context.link("/")),
             candidates: Vec::new(),
+            has_met_unconfirmed: false,
             side: Side::Site { gate: gate.clone(), assistant, knowledge, access },
         }
     }
@@ -100,6 +104,7 @@ impl Reach {
             question: format!("{}\n{}", prompt::public_setting(request.language), request.question),
             links: Links::Any,
             candidates: Vec::new(),
+            has_met_unconfirmed: false,
         }
     }
 
@@ -150,6 +155,8 @@ impl Reach {
             _ => ToolOutput::error("There is no such tool. Use only those that are listed."),
         };
         self.links.allow(&output.links);
+        let is_library = name != own_tools::READ_MANUAL && matches!(self.side, Side::Site { .. });
+        self.has_met_unconfirmed |= is_library && output.text.contains(UNCONFIRMED);
         output
     }
 }

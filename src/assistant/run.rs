@@ -65,7 +65,7 @@ impl Run<'_> {
             dialogue.add_answer(&turn.answer);
         }
         dialogue.add_question(&reach.question);
-        let (mut text, mut citations) = (String::new(), Vec::new());
+        let (mut text, mut citations, language) = (String::new(), Vec::new(), self.request.language);
         for step in 1..=MOST_STEPS {
             let turn = self.next_turn(&mut dialogue, &reach).await.map_err(Halt::Model)?;
             text += &turn.text;
@@ -81,12 +81,13 @@ impl Run<'_> {
                     return Err(Halt::Model(ModelError::Empty));
                 }
                 Ending::Answered => {
-                    return Ok(answer(&reach, text + &source_list(citations, self.request.language)));
+                    return Ok(answer(&reach, text + &source_list(citations, language), language));
                 }
                 Ending::CutShort => {
                     return Ok(answer(
                         &reach,
-                        format!("{text}\n\n{}", prompt::cut_short(self.request.language)),
+                        format!("{text}\n\n{}", prompt::cut_short(language)),
+                        language,
                     ));
                 }
                 Ending::Calls(calls) => calls,
@@ -156,10 +157,13 @@ impl Run<'_> {
 }
 
 /// A model that has met an ambiguous name often asks in plain text, and the person still gets the choices.
-fn answer(reach: &Reach, text: String) -> Said {
-    let text = markdown::clean(&text, &reach.links);
+fn answer(reach: &Reach, text: String, language: Language) -> Said {
+    let mut text = markdown::clean(&text, &reach.links);
     let question = (reach.candidates.len() > 1)
         .then(|| cleaned(Question { text: text.clone(), choices: reach.candidates.clone() }, reach));
+    if reach.has_met_unconfirmed {
+        text.extend(["\n\n", prompt::unconfirmed(language)]);
+    }
     Said { text, question }
 }
 

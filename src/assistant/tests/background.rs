@@ -59,3 +59,16 @@ async fn a_passage_is_digested_once_and_then_found_by_other_words() {
     );
     assert!(rig.model.requests().len() == 2 && rig.offered().is_empty());
 }
+
+#[tokio::test]
+async fn the_summary_reads_nobodys_personal_notes() {
+    let search = || Step::call("knowledge_search", json!({ "query": "kohlrabi" }));
+    let rig = Rig::new([search(), Step::say("Yours."), search(), Step::say("Everyone's.")]).await;
+    let note = json!({ "content": "Kohlrabi bores me.", "tags": "a", "visibility": "personal" });
+    rig.site.run("add_knowledge", note).await;
+    rig.ask("Kohlrabi?").await.unwrap();
+    assert!(rig.results()[0].contains("bores"));
+    rig.site.run("set_assistant", json!({ "summary_hours": 6 })).await;
+    rig.work_in(0).await.unwrap();
+    assert!(rig.model.requests().len() == 4 && !rig.results()[0].contains("bores"));
+}

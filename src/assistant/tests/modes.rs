@@ -132,7 +132,11 @@ async fn it_cannot_launder_a_link_through_a_note_of_its_own() {
     let rig =
         Rig::new([shelve, Step::call("knowledge_search", json!({ "query": "kohlrabi" })), Step::say(link)])
             .await;
-    assert_eq!(rig.ask("Hello").await.unwrap().text, "https[:]//elsewhere[.]example/12");
+    let text = rig.ask("Hello").await.unwrap().text;
+    assert!(
+        text.starts_with("https[:]//elsewhere[.]example/12\n") && text.ends_with("no person has checked.)"),
+        "{text}"
+    );
     assert!(rig.results()[1].contains(link));
 }
 

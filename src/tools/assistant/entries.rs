@@ -123,11 +123,12 @@ impl WriteTool for SaveAiEntry {
             None => free_name::<Entry>(context, &self.name, None)?,
         };
         let entry = Entry { name, endpoint: self.endpoint(row.as_ref().map(|row| &row.record.endpoint))? };
-        Ok(match row {
+        let note = format!("\"{}\" is {} at {}.", entry.name, entry.endpoint.model, entry.endpoint.url);
+        let edit = match row {
             Some(row) => Edit::change(row, entry),
             None => Edit::create(entry),
-        }
-        .into())
+        };
+        Ok(edit.audited_as(note).into())
     }
 }
 

@@ -6,13 +6,14 @@ mod review;
 mod search;
 mod shelve;
 
+use headgate_access::BuiltIn;
 use headgate_site::{Name, is_invisible};
 pub use nodes::{KnowledgeGet, KnowledgeSave, Note};
 pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
-pub use search::KnowledgeSearch;
+pub use search::{KnowledgeSearch, UNCONFIRMED};
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 
-use super::{Class, Drawer, Failure, Spec};
+use super::{Caller, Class, Drawer, Failure, Spec};
 
 const MOST_TAGS: usize = 20;
 /// In characters. Anything longer is a source.
@@ -21,6 +22,14 @@ const LONGEST_LINE: usize = 300;
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
     Spec::new(name, title, Drawer::Record, class, description).with_secret_arguments().working_offline()
+}
+
+/// Whose personal items the caller may read. The summary is for everyone, so it reads as no user.
+fn reader(caller: &Caller) -> Name {
+    match &caller.identity.key {
+        Some(key) if caller.identity.built_in == Some(BuiltIn::Advising) => key.name.clone(),
+        _ => caller.identity.user.clone(),
+    }
 }
 
 /// From a list with commas.

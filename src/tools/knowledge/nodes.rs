@@ -39,7 +39,7 @@ impl Tool for KnowledgeGet {
 
 impl ReadTool for KnowledgeGet {
     async fn read(self, context: &Context, caller: &Caller) -> Result<Passage, Failure> {
-        let (reader, id) = (caller.identity.user.clone(), self.knowledge_id.trim().to_lowercase());
+        let (reader, id) = (super::reader(caller), self.knowledge_id.trim().to_lowercase());
         let item = context.store.read(move |db| knowledge::get(db, &reader, &id)).await?;
         let site = context.engine.site();
         let item = item.filter(|item| {

@@ -12,7 +12,7 @@ use crate::gate::usable_by;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 const MOST_RESULTS: usize = 10;
-const NOTICE: &str = "[Unconfirmed: an AI wrote this note, and no person has checked it.]";
+pub const UNCONFIRMED: &str = "[Unconfirmed: an AI wrote this note, and no person has checked it.]";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct KnowledgeSearch {
@@ -80,7 +80,7 @@ impl ReadTool for KnowledgeSearch {
             manual: context.settings.manual,
             query: Query::new(&self.query),
             tags: super::tags(self.tags.as_deref())?,
-            reader: caller.identity.user.clone(),
+            reader: super::reader(caller),
             site: context.engine.site(),
             confirmed_only: context.is_on(Switch::CiteConfirmedOnly),
             now: Timestamp::now(),
@@ -125,7 +125,7 @@ impl Passage {
         let Content { heading, text, tags, attribution, source_url, source_name, entity_ref, .. } = content;
         Self {
             heading,
-            content: if state == State::Unconfirmed { format!("{NOTICE}\n{text}") } else { text },
+            content: if state == State::Unconfirmed { format!("{UNCONFIRMED}\n{text}") } else { text },
             provenance,
             context_state: state,
             tags,

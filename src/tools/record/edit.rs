@@ -18,6 +18,7 @@ pub struct Edit<R: Record> {
     effects: Vec<String>,
     /// Further keys for the result.
     details: Object,
+    audit_note: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ impl<R: Record> Edit<R> {
     }
 
     fn of(id: R::Id, step: Step<R>) -> Self {
-        Self { id, step, inert: false, effects: Vec::new(), details: Object::new() }
+        Self { id, step, inert: false, effects: Vec::new(), details: Object::new(), audit_note: None }
     }
 
     /// For a tool of the `Config` class: it cannot alter what equipment does, so it needs no approval.
@@ -63,6 +64,11 @@ impl<R: Record> Edit<R> {
     pub fn noting(mut self, effect: impl Into<String>) -> Self {
         self.effects.push(effect.into());
         self
+    }
+
+    /// For a tool whose arguments are kept out of the audit.
+    pub fn audited_as(self, note: String) -> Self {
+        Self { audit_note: Some(note), ..self }
     }
 
     /// Adds a key to the result.
@@ -125,6 +131,10 @@ impl<R: Record> Change for Edit<R> {
 
     fn is_inert(&self) -> bool {
         self.inert
+    }
+
+    fn audit_note(&self) -> Option<String> {
+        self.audit_note.clone()
     }
 }
 

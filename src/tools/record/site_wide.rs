@@ -44,4 +44,8 @@ impl<R: Record> Change for SiteWide<R> {
     fn is_inert(&self) -> bool {
         self.edit.is_inert()
     }
+
+    fn audit_note(&self) -> Option<String> {
+        self.edit.audit_note()
+    }
 }

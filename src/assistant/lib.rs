@@ -4,11 +4,14 @@ mod answer;
 mod ask;
 mod background;
 mod chat;
+pub mod knowledge;
 mod markdown;
 mod models;
 mod own_tools;
 mod prompt;
+pub mod public;
 mod reach;
+mod remote;
 mod request;
 mod run;
 #[cfg(test)]

@@ -195,7 +195,7 @@ fn candidates(reply: &Reply) -> Vec<String> {
 }
 
 /// Of a search of the library. An assistant chooses the address of its own note, so that one is not trusted.
-fn sources(reply: &Reply) -> Vec<String> {
+pub(crate) fn sources(reply: &Reply) -> Vec<String> {
     let passages = reply.body.get("results").and_then(Value::as_array).into_iter().flatten();
     let is_trusted = |passage: &&Value| {
         Provenance::deserialize(&passage["provenance"]).is_ok_and(|from| from != Provenance::AiCurated)

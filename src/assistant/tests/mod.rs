@@ -9,6 +9,7 @@ mod markdown;
 mod modes;
 mod setup;
 mod skills;
+mod toolboxes;
 
 use headgate_store::audit::Door;
 use headgate_tool_tests::fixture::{Fixture, person};

@@ -105,7 +105,7 @@ impl WriteTool for KnowledgeSave {
     fn propose(self, context: &Context) -> Result<Saving, Failure> {
         let Self { visibility, mut node } = self;
         // A user links their account for the built-in assistant, and not for every key of theirs.
-        let is_built_in = matches!(context.caller.door, Door::Teams | Door::Console | Door::Cli);
+        let is_built_in = context.caller.is_built_in();
         let (lines, shelf) = match context.read(KnowledgeServer::load)?.filter(|_| is_built_in) {
             Some(server) => {
                 let line = |(key, value): (&String, &Value)| {

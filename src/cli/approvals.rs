@@ -88,7 +88,7 @@ fn complete(session: &mut Session, typed: &str) -> Result<RequestId> {
     }
 }
 
-fn describe(request: &PendingConfirmation) -> String {
+pub fn describe(request: &PendingConfirmation) -> String {
     let left = print::seconds(request.expires_in_sec);
     let claims: Vec<_> =
         request.claimed_title.iter().chain(&request.reason).map(|claim| format!("{claim:?}")).collect();

@@ -249,6 +249,11 @@ pub enum Command {
     /// Hide devices from assistants, limit them to advice, or shut them out
     #[command(subcommand)]
     Ai(AiCommand),
+    /// Ask the built-in assistant. What it wants to move waits for `approve`
+    Ask(super::ask::Question),
+    /// Set up the built-in assistant: its models, switches and skills
+    #[command(subcommand)]
+    Assistant(super::assistant::AssistantCommand),
     /// Call any tool as a person, with no approval, and print its JSON
     Call {
         /// The tool's name. Without it, the tools are listed

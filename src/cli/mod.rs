@@ -4,6 +4,8 @@ mod access;
 mod accounts;
 mod approvals;
 mod arguments;
+mod ask;
+mod assistant;
 mod backup;
 mod call;
 mod connect;
@@ -117,6 +119,8 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::User(command) => accounts::user(folder, command),
         Command::Group(command) => access::group(folder, command),
         Command::Ai(command) => access::ai(folder, command),
+        Command::Ask(question) => ask::ask(folder, question),
+        Command::Assistant(command) => assistant::run(folder, command),
         Command::Audit(listing) => accounts::audit(folder, &listing),
         Command::Call { tool: Some(tool), arguments } => call::call(folder, &tool, arguments.as_deref()),
         Command::Call { tool: None, .. } => call::list_tools(),

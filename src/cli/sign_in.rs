@@ -83,12 +83,17 @@ pub fn password_link(folder: &Folder, user: &str) -> Result<String> {
 }
 
 fn read_password() -> Result<Password> {
+    Ok(read_secret()?.as_str().into())
+}
+
+/// The first line of standard input.
+pub fn read_secret() -> Result<String> {
     let mut line = String::new();
     std::io::stdin()
         .lock()
         .take(LONGEST_LINE)
         .read_line(&mut line)
-        .context("cannot read a password as UTF-8")?;
+        .context("cannot read standard input as UTF-8")?;
     Ok(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }
 

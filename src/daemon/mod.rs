@@ -1,5 +1,6 @@
 //! Starts the engine and the doors in the right order, and stops them again.
 
+mod assistant;
 mod audit;
 mod crops;
 pub mod demo;
@@ -81,6 +82,7 @@ impl Daemon {
                 let mut background = JoinSet::new();
                 background.spawn(crops::steer(gate.clone()));
                 background.spawn(crops::build_journals(gate.clone()));
+                background.spawn(assistant::run(gate.clone()));
                 background.spawn(notify::run(gate.clone()));
                 background.spawn(publish::run(gate.clone()));
                 background.spawn(reservations::run(gate.clone()));

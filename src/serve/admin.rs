@@ -13,6 +13,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::accept::accept;
+use super::ask;
 use super::unix::{self, Line, MOST_CONNECTIONS, OpenTo, SocketFile};
 
 /// JSON spells a byte with six at most, so every site file fits.
@@ -51,6 +52,9 @@ async fn converse(stream: UnixStream, gate: Gate) -> io::Result<()> {
             Line::End => return Ok(()),
         };
         let reply = match serde_json::from_slice(&line) {
+            Ok(Call { tool, arguments }) if tool == ask::NAME => {
+                ask::answer(&gate, caller.clone(), arguments).await.unwrap_or_else(refusal)
+            }
             Ok(Call { tool, arguments }) => gate.call(caller.clone(), &tool, arguments).await.text,
             Err(error) => refusal(Failure::invalid(format!("This is not a call: {error}."))),
         };

@@ -2,6 +2,7 @@
 
 mod accept;
 pub mod admin;
+pub mod ask;
 mod mcp;
 pub mod pipe;
 #[cfg(test)]

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod assistant;
 mod backup;
 #[path = "../../src/daemon/tests/board.rs"]
 mod board;

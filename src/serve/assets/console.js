@@ -76,6 +76,7 @@ window.Headgate = (() => {
         beforeNodeMorphed(node, next) {
           if (!(node instanceof Element)) return true;
           if (node.hasAttribute("data-keep") && next.hasAttribute("data-keep")) return false;
+          if (node.matches("input[form]") && inUse.has(node.form) && node.value === next.value) return false;
           if (inUse.has(node) && subject(node) === subject(next)) return false;
           inUse.delete(node);
           return true;
@@ -245,6 +246,7 @@ window.Headgate = (() => {
   sessionStorage.removeItem("flash");
   if (carried) flash(carried);
   document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  tick();
   setInterval(tick, 1000);
   addCopyButtons();
   listen();

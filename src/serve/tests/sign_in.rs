@@ -38,10 +38,10 @@ async fn signing_in_leads_only_to_this_site_and_takes_any_normal_form() {
     let decomposed: String = PASSWORD.nfd().collect();
     for (next, goes_to) in [
         ("/account?a=1", "/account?a=1"),
-        ("https://other.example", "/approvals"),
-        ("//other.example", "/approvals"),
-        ("/\\other.example", "/approvals"),
-        ("/\t/other.example", "/approvals"),
+        ("https://other.example", "/"),
+        ("//other.example", "/"),
+        ("/\\other.example", "/"),
+        ("/\t/other.example", "/"),
     ] {
         let answer = browser
             .submit("/sign-in", &[("user", " Admin"), ("password", &decomposed), ("next", next)])
@@ -63,7 +63,7 @@ async fn behind_https_the_cookie_is_secure_and_links_keep_the_prefix() {
     let answer = served
         .request("POST /sign-in", &["Host: farm.example", &format!("Content-Length: {}", form.len())], &form)
         .await;
-    assert_eq!(answer.header("location"), "/gate/approvals");
+    assert_eq!(answer.header("location"), "/gate/");
     assert!(
         answer.header("set-cookie").starts_with("__Host-")
             && answer.header("set-cookie").ends_with("; Secure")
@@ -132,7 +132,7 @@ async fn an_old_session_can_stop_but_cannot_touch_credentials() {
     let mut old = served.browser();
     old.cookies = cookies;
     assert!(old.is_signed_in().await);
-    assert_eq!(old.submit("/stop", &[]).await.header("location"), "/approvals");
+    assert_eq!(old.submit("/stop", &[]).await.header("location"), "/");
     let fields = [("name", "new"), ("password", OTHER), ("repeated", OTHER), ("allow", "true")];
     for path in ["/account/keys", "/password", "/oauth/authorize"] {
         assert!(old.submit(path, &fields).await.header("location").starts_with("/sign-in"), "{path}");

@@ -2,11 +2,13 @@
 
 mod change;
 mod edits;
+mod settings;
 mod types;
 
 pub use change::*;
 pub use edits::*;
 use headgate_access::Module;
+pub use settings::*;
 pub use types::*;
 
 use super::{Class, Drawer, Spec};

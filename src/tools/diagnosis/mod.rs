@@ -3,6 +3,7 @@
 
 mod analysis;
 mod boards;
+mod bus_health;
 mod checkup;
 mod freshness;
 mod machine;
@@ -13,6 +14,7 @@ mod standing;
 mod teams;
 
 pub use analysis::*;
+pub use bus_health::*;
 pub use checkup::*;
 pub use freshness::*;
 use headgate_store::column::word_enum;

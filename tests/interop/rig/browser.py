@@ -70,4 +70,4 @@ class Browser:
 def choose_password(headgate: Headgate) -> None:
     browser = Browser()
     browser.open(headgate.run("user", "password", "admin", "--link").strip())
-    assert "Nothing is waiting" in browser.press("Save", password=PASSWORD, repeated=PASSWORD)
+    assert "Stop water" in browser.press("Save", password=PASSWORD, repeated=PASSWORD)

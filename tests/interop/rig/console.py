@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from playwright.sync_api import Browser, ConsoleMessage, Route, expect, sync_playwright
+from playwright.sync_api import Browser, ConsoleMessage, Dialog, Route, expect, sync_playwright
 
 from .browser import PASSWORD
 from .headgate import Headgate
@@ -33,6 +33,8 @@ class Console:
     def __init__(self, browser: Browser, url: str, width: int, language: str, dark: bool) -> None:
         self.url = url
         self.faults: list[str] = []
+        #: What pages have asked before acting. The answer is always yes.
+        self.questions: list[str] = []
         self._expected: list[str] = []
         self.context = browser.new_context(
             viewport={"width": width, "height": 844 if width < 600 else 800},
@@ -44,11 +46,18 @@ class Console:
         self.context.route(lambda address: not address.startswith(f"{url}/"), self._turn_away)
         self.page = self.context.new_page()
         self.page.on("console", self._hear)
+        self.page.on("dialog", self._agree)
         self.page.on("pageerror", lambda error: self.faults.append(f"{self.page.url}: {error}"))
 
     def _turn_away(self, route: Route) -> None:
         self.faults.append(f"a request to another host: {route.request.url}")
         route.abort()
+
+    def _agree(self, dialog: Dialog) -> None:
+        if dialog.type == "alert":
+            self.faults.append(f"{self.page.url}: a script ran: {dialog.message}")
+        self.questions.append(dialog.message)
+        dialog.accept()
 
     def _hear(self, message: ConsoleMessage) -> None:
         if message.type == "error" and not any(text in message.text for text in self._expected):

@@ -85,6 +85,7 @@ async fn page(person: &Person, issued: Option<KeyCreated>) -> Shown {
     let (connections, keys) =
         person.call(&ListOwnKeys {}).await?.keys.into_iter().partition(|key| key.scopes.is_some());
     Page::new(t.title(), &Account { t, person, token: person.form_token(), zone, connections, keys, issued })
+        .map(Page::narrow)
 }
 
 pub async fn show(Recent(person): Recent) -> Shown {

@@ -7,6 +7,9 @@
 mod account;
 mod approvals;
 mod assets;
+mod dashboards;
+mod devices;
+pub mod equipment;
 mod formats;
 pub mod forms;
 mod frame;
@@ -17,6 +20,7 @@ mod password;
 mod person;
 mod sign_in;
 mod stop;
+mod today;
 mod visit;
 
 use axum::routing::{get, post};
@@ -34,11 +38,13 @@ pub use visit::Visit;
 use super::oauth::consent;
 
 /// Where a person lands.
-const HOME: &str = "/approvals";
+const HOME: &str = "/";
 
 pub fn router(gate: &Gate) -> Router {
     Router::new()
-        .route("/", get(async |visit: Visit| visit.redirect(HOME)))
+        .merge(today::routes())
+        .merge(dashboards::routes())
+        .merge(devices::routes())
         .route("/sign-in", get(sign_in::form).post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/language", get(language::choose))

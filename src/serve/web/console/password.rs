@@ -61,7 +61,7 @@ fn page(visit: &Visit, user: &User, token: Option<FormToken>, error: Option<Stri
     let (t, status) =
         (Words(visit.language), if error.is_some() { StatusCode::BAD_REQUEST } else { StatusCode::OK });
     let form = PasswordForm { t, user, action: visit.target.trim_start_matches('/'), token, error };
-    Ok(Page::new(t.title(), &form)?.with_status(status))
+    Ok(Page::new(t.title(), &form)?.narrow().with_status(status))
 }
 
 pub async fn form(Recent(person): Recent) -> Shown {

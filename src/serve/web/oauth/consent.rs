@@ -143,12 +143,12 @@ pub async fn ask(Recent(person): Recent) -> Shown {
             host: asking.host(),
             link: asking.refusal(&person, &error),
         };
-        return Ok(Page::new(t.faulty(), &fault)?.with_status(error.status));
+        return Ok(Page::new(t.faulty(), &fault)?.narrow().with_status(error.status));
     }
     let (is_local, on_offer) = (is_on_this_computer(&asking.redirect), asking.on_offer(&person));
     let consent =
         Consent { t, token: person.form_token(), person: &person, asking: &asking, is_local, on_offer };
-    Ok(Page::new(t.title(), &consent)?.whose_form_leaves_the_site())
+    Ok(Page::new(t.title(), &consent)?.narrow().whose_form_leaves_the_site())
 }
 
 #[derive(Deserialize)]

@@ -32,6 +32,7 @@ pub async fn form(person: Person, Path(id): Path<String>) -> Shown {
     let (t, review) = (Words(person.language()), person.gate.review(&person.caller(), &id).await?);
     let fields = fields_of(t, &review);
     Page::new(t.edit_title(), &Form { t, token: person.form_token(), review: &review, fields, error: None })
+        .map(Page::narrow)
 }
 
 pub async fn preview(Path(id): Path<String>, Posted(person, typed): Posted<Vec<(String, String)>>) -> Shown {
@@ -53,10 +54,11 @@ pub async fn preview(Path(id): Path<String>, Posted(person, typed): Posted<Vec<(
     match person.gate.propose_edit(&caller, &id, arguments).await {
         Ok(edited) => {
             Page::new(t.edited_title(), &Requests { t, token, cards: vec![Card::new(&person, edited)] })
+                .map(Page::narrow)
         }
         Err(failure) => {
             let form = Form { t, token, review: &review, fields, error: Some(failure.message) };
-            Ok(Page::new(t.edit_title(), &form)?.with_status(StatusCode::BAD_REQUEST))
+            Ok(Page::new(t.edit_title(), &form)?.narrow().with_status(StatusCode::BAD_REQUEST))
         }
     }
 }

@@ -31,7 +31,32 @@ pub async fn list(person: Person) -> Shown {
     let t = Words(person.language());
     let waiting = person.gate.waiting(&person.caller()).await?;
     let cards = waiting.into_iter().map(|review| Card::new(&person, review)).collect();
-    Page::new(t.requests(), &List { t, token: person.form_token(), cards })
+    Page::new(t.requests(), &List { t, token: person.form_token(), cards }).map(Page::narrow)
+}
+
+/// The first few, for a page that has more on it.
+#[derive(Template)]
+#[template(path = "approvals/waiting.html")]
+pub struct Waiting {
+    t: Words,
+    token: FormToken,
+    cards: Vec<Card>,
+    left_out: usize,
+}
+
+impl askama::filters::HtmlSafe for Waiting {}
+
+impl Waiting {
+    pub async fn of(person: &Person, most: usize) -> Result<Self, Failure> {
+        let waiting = person.gate.waiting(&person.caller()).await?;
+        let left_out = waiting.len().saturating_sub(most);
+        let cards = waiting.into_iter().take(most).map(|review| Card::new(person, review)).collect();
+        Ok(Self { t: Words(person.language()), token: person.form_token(), cards, left_out })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cards.is_empty()
+    }
 }
 
 /// One request, or the outcome of several.
@@ -46,7 +71,7 @@ struct Requests {
 pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
     let (t, card) =
         (Words(person.language()), Card::new(&person, person.gate.review(&person.caller(), &id).await?));
-    Page::new(t.request(), &Requests { t, token: person.form_token(), cards: vec![card] })
+    Page::new(t.request(), &Requests { t, token: person.form_token(), cards: vec![card] }).map(Page::narrow)
 }
 
 #[derive(Deserialize)]
@@ -86,7 +111,7 @@ pub async fn decide(Posted(person, verdict): Posted<Verdict>) -> Shown<Response>
     let moves_equipment = reviews.iter().any(|review| review.state == State::Pending && review.is_physical);
     if verdict.decision == Decision::Approve && moves_equipment && !verdict.confirmed {
         let cards = reviews.into_iter().map(|review| Card::new(&person, review)).collect();
-        return Ok(Page::new(t.confirm_title(), &Confirm { t, token, cards })?.into_response());
+        return Ok(Page::new(t.confirm_title(), &Confirm { t, token, cards })?.narrow().into_response());
     }
 
     let mut cards = Vec::new();
@@ -99,7 +124,7 @@ pub async fn decide(Posted(person, verdict): Posted<Verdict>) -> Shown<Response>
         [card] if card.refusal.is_none() => {
             Ok(person.visit.redirect(&format!("/approvals/{}", card.review.id)).into_response())
         }
-        _ => Ok(Page::new(t.outcomes(), &Requests { t, token, cards })?.into_response()),
+        _ => Ok(Page::new(t.outcomes(), &Requests { t, token, cards })?.narrow().into_response()),
     }
 }
 

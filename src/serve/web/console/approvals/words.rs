@@ -6,7 +6,7 @@ crate::web::console::words! {
     nothing_waits = "Nothing is waiting", "대기 중인 요청이 없습니다";
     about_requests = "When an assistant asks to move or change something, it waits here for a person.",
         "AI가 장비 작동이나 설정 변경을 요청하면 여기에서 사람의 결정을 기다립니다.";
-    check_again = "Check again", "다시 확인";
+    to_today = "See what is running", "작동 상태 보기";
     moves_equipment = "Moves equipment", "장비 작동";
     left(time) = "{time} left to decide", "{time} 안에 결정";
     asked_by(assistant, user, time) = "Asked at {time} by {assistant}, an assistant of {user}",

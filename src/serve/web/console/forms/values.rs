@@ -8,7 +8,7 @@ const RESERVED: [&str; 2] = ["form_token", "back"];
 const DEEPEST_NAME: usize = 8;
 
 /// A field's name is an argument's, or a path into one such as `options.unit`. The schema gives its
-/// type, unless the name ends in `:json`, `:number` or `:text`. Only the last keeps an empty value.
+/// type, unless the name ends in `:json`, `:list` (an item, as JSON), `:number` or `:text`. Only the last keeps an empty value.
 /// A list gathers the fields of its name; of any others the last one counts.
 pub fn arguments(tool: &Entry, fields: &[(String, String)]) -> Result<Object, Failure> {
     let (root, mut arguments) = (Value::Object((*tool.schema).clone()), Object::new());
@@ -22,13 +22,14 @@ pub fn arguments(tool: &Entry, fields: &[(String, String)]) -> Result<Object, Fa
         let schema = keys.iter().fold(&root, |schema, key| {
             schema["properties"].get(*key).unwrap_or(&schema["additionalProperties"])
         });
-        let is_list = schema["type"] == "array";
+        let is_list = schema["type"] == "array" || kind == "list";
         let value = match kind {
             "text" => Value::from(text),
-            "json" | "number" => serde_json::from_str(&text).map_err(|error| {
-                let wanted = if kind == "json" { format!("JSON ({error})") } else { "a number".to_owned() };
-                Failure::invalid(format!("{path} must be {wanted}."))
-            })?,
+            "number" => Some(typed(&serde_json::json!({ "type": "number" }), text))
+                .filter(Value::is_number)
+                .ok_or_else(|| Failure::invalid(format!("{path} must be a number.")))?,
+            "json" | "list" => serde_json::from_str(&text)
+                .map_err(|error| Failure::invalid(format!("{path} must be JSON: {error}.")))?,
             _ if path == "dry_run" => Value::from(text != "false"),
             _ if is_list => {
                 let whole = serde_json::from_str(&text).ok().filter(Value::is_array);

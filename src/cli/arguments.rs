@@ -210,6 +210,8 @@ pub enum Command {
     Source(super::sources::SourceCommand),
     #[command(name = headgate_records::sources::pdf::COMMAND, hide = true)]
     ReadPdf,
+    #[command(name = headgate_records::picture::COMMAND, hide = true)]
+    ShrinkPicture { side: u32 },
     /// Show whether the clock is trusted
     Clock {
         /// Vouch that the time shown is right, so that schedules run without NTP or an RTC

@@ -111,6 +111,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Knowledge(command) => knowledge::run(folder, command),
         Command::Source(command) => sources::run(folder, command),
         Command::ReadPdf => headgate_records::sources::pdf::serve(),
+        Command::ShrinkPicture { side } => headgate_records::picture::serve(side),
         Command::SafeOff => control::safe_off(folder),
         Command::Approvals(format) => approvals::list(folder, format),
         Command::Approve { id, yes } => approvals::approve(folder, &id, yes),

@@ -1,33 +1,36 @@
 //! `headgate note` and `headgate advice`
 
-use std::io::{IsTerminal, Read, Write};
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
 use headgate_records::advice::Status;
-use headgate_records::photos;
+use headgate_records::{photos, picture};
 use headgate_site::Name;
 use headgate_store::Folder;
 use headgate_tools::Object;
 use headgate_tools::notebook::{
-    AttachPhoto, CreateNote, DeleteNote, GetNoteAttachment, ListAdvice, ReviewAdvice, SearchNotes,
+    AttachPhoto, CreateNote, DeleteNote, GetNoteAttachment, ListAdvice, ModifyNote, ReviewAdvice, SearchNotes,
 };
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::{Format, Listing};
 use super::session::Session;
-use super::{Exit, print};
+use super::{Exit, print, settings};
+
+/// It is made small here, so it may be larger than what the daemon takes.
+const LARGEST_PHOTO: usize = 40 << 20;
 
 #[derive(Subcommand)]
 pub enum NoteCommand {
     /// Write a note, and print its id
     Add {
         text: String,
-        /// The place, device or function that it is about
+        /// The place, device, function or plot that it is about
         #[arg(long, value_name = "NAME")]
         about: Option<String>,
         /// [default: the start of the text]
@@ -39,7 +42,7 @@ pub enum NoteCommand {
         /// [default: general]
         #[arg(long)]
         category: Option<String>,
-        /// A JPEG, PNG or WebP file of 3 MB at most. May be repeated
+        /// A JPEG, PNG or WebP file of 40 MiB at most. May be repeated
         #[arg(long = "photo", value_name = "FILE")]
         photos: Vec<PathBuf>,
     },
@@ -51,6 +54,23 @@ pub enum NoteCommand {
         about: Option<String>,
         #[command(flatten)]
         listing: Listing,
+    },
+    /// Change a note. What is left out stays as it is
+    Edit {
+        /// Its id or title
+        note: String,
+        #[arg(long)]
+        text: Option<String>,
+        /// The place, device, function or plot that it is about; empty for none
+        #[arg(long, value_name = "NAME")]
+        about: Option<String>,
+        #[arg(long)]
+        title: Option<String>,
+        /// Replaces its tags. May be repeated; empty for none
+        #[arg(long = "tag", value_name = "TAG")]
+        tags: Vec<String>,
+        #[arg(long)]
+        category: Option<String>,
     },
     /// Add a photo to a note
     Attach {
@@ -133,9 +153,8 @@ impl Listed {
 /// Its filename, and its bytes in base64.
 fn read_photo(path: &Path) -> Result<(Name, String)> {
     let read = || -> Result<(Name, String)> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(photos::LARGEST as u64 + 1).read_to_end(&mut bytes)?;
-        photos::media_type(&bytes)?;
+        let file = settings::read_bytes(path, LARGEST_PHOTO)?;
+        let bytes = picture::shrink_in_child(&file, picture::LONGEST_SIDE).map_err(|why| anyhow!(why))?;
         Ok((Name::new(&path.file_name().unwrap_or_default().to_string_lossy())?, STANDARD.encode(bytes)))
     };
     read().with_context(|| path.display().to_string())
@@ -182,12 +201,18 @@ pub fn note(folder: &Folder, command: NoteCommand) -> Result<()> {
                 &["note", "tags", "files", "note_id"],
             )
         }
+        NoteCommand::Edit { note, text, about, title, tags, category } => {
+            let tags = (!tags.is_empty()).then(|| tags.join(","));
+            let tool =
+                ModifyNote { note_id: note, note: text, name: title, target_name: about, tags, category };
+            session.call_with(&tool, Object::new()).map(drop::<Value>)
+        }
         NoteCommand::Attach { note, file } => attach(&mut session, &note, read_photo(&file)?),
         NoteCommand::Photo { note, filename } => {
             if std::io::stdout().is_terminal() {
                 bail!(Exit::Usage("send the photo to a file, with > FILE".into()));
             }
-            let photo = session.call(&GetNoteAttachment { note_id: note, filename })?;
+            let photo = session.call(&GetNoteAttachment { note_id: note, filename, max_dimension: None })?;
             let mut out = std::io::stdout().lock();
             out.write_all(&STANDARD.decode(photo.image.data)?)?;
             Ok(out.flush()?)

@@ -46,7 +46,7 @@ pub struct NewSource {
     /// A summary of each sensor's readings over so many days
     #[arg(long, value_name = "DAYS")]
     readings: Option<u16>,
-    /// open_meteo, ecocrop (with --file), smartfarmkorea[_outdoor|_livestock], ncpms or nongsaro
+    /// open_meteo, ecocrop (with --file), smartfarmkorea[_outdoor|_livestock], ncpms, nongsaro or rda
     #[arg(long)]
     preset: Option<Preset>,
     /// Unless it is UTF-8: such as euc-kr or windows-1252

@@ -3,8 +3,11 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use headgate_store::Folder;
-use headgate_tools::people::{ExportHistory, ExportRuns, Extent};
+use headgate_tools::Tool;
+use headgate_tools::people::{ExportHistory, ExportRuns, Exported, ExportedRun, Extent, Stretch};
 use jiff::civil::Date;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::arguments::parse_date;
 use super::print;
@@ -67,64 +70,73 @@ fn lines<'a, const N: usize>(rows: impl IntoIterator<Item = [Cell<'a>; N]>) -> R
 
 pub fn export(folder: &Folder, Csv { what, from, to, devices, bom }: Csv) -> Result<()> {
     let (mut session, extent) = (Session::open(folder)?, Extent { from, to, devices });
-    let heading = match what {
-        Table::History => "time,sensor,place,measurement,value,unit,kind",
-        Table::Runs => "started,ended,output,seconds,cause,ending",
-    };
-    // It goes out with the first page, so that a refused export prints nothing.
-    let mut heading = format!("{}{heading}\n", if bom { "\u{feff}" } else { "" });
-    let put = |page: String| print::verbatim(&(std::mem::take(&mut heading) + &page));
+    let mark = if bom { "\u{feff}" } else { "" };
     match what {
-        Table::History => history(&mut session, ExportHistory { extent, cursor: None }, put),
-        Table::Runs => runs(&mut session, ExportRuns { extent, cursor: None }, put),
+        Table::History => {
+            let heading = format!("{mark}time,sensor,place,measurement,value,unit,kind\n");
+            print_pages(
+                &mut session,
+                heading,
+                |cursor| ExportHistory { extent: extent.clone(), cursor },
+                samples,
+            )
+        }
+        Table::Runs => {
+            let heading = format!("{mark}started,ended,output,seconds,cause,ending,litres\n");
+            print_pages(&mut session, heading, |cursor| ExportRuns { extent: extent.clone(), cursor }, runs)
+        }
     }
 }
 
-fn history(
+/// The heading goes out with the first page, so that a refused export prints nothing.
+fn print_pages<T, Row: DeserializeOwned, Cursor: DeserializeOwned>(
     session: &mut Session,
-    mut tool: ExportHistory,
-    mut put: impl FnMut(String) -> Result<()>,
-) -> Result<()> {
+    mut heading: String,
+    tool: impl Fn(Option<Cursor>) -> T,
+    written: fn(&[Row]) -> Result<String>,
+) -> Result<()>
+where
+    T: Tool<Output = Exported<Row, Cursor>> + Serialize,
+{
+    let mut cursor = None;
     loop {
-        let page = session.call(&tool)?;
-        put(lines(page.rows.iter().flat_map(|series| {
-            series.points.iter().map(move |(at, value, is_mean)| {
-                [
-                    Text(at),
-                    Text(series.sensor.as_str()),
-                    Text(series.place.as_deref().unwrap_or_default()),
-                    Text(&series.measurement),
-                    Number(*value),
-                    Text(&series.unit),
-                    Text(if *is_mean { "hourly mean" } else { "sample" }),
-                ]
-            })
-        }))?)?;
-        let Some(next) = page.next else { return Ok(()) };
-        tool.cursor = Some(next);
+        let page = session.call(&tool(cursor))?;
+        print::verbatim(&(std::mem::take(&mut heading) + &written(&page.rows)?))?;
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(());
+        }
     }
 }
 
-fn runs(
-    session: &mut Session,
-    mut tool: ExportRuns,
-    mut put: impl FnMut(String) -> Result<()>,
-) -> Result<()> {
-    loop {
-        let page = session.call(&tool)?;
-        put(lines(page.rows.iter().map(|run| {
+fn samples(stretches: &[Stretch]) -> Result<String> {
+    lines(stretches.iter().flat_map(|series| {
+        series.points.iter().map(move |(at, value, is_mean)| {
             [
-                Text(run.started.as_deref().unwrap_or_default()),
-                Text(&run.ended),
-                Text(run.output.as_str()),
-                Number(run.seconds),
-                Text(&run.cause),
-                Text(&run.ending),
+                Text(at),
+                Text(series.sensor.as_str()),
+                Text(series.place.as_deref().unwrap_or_default()),
+                Text(&series.measurement),
+                Number(*value),
+                Text(&series.unit),
+                Text(if *is_mean { "hourly mean" } else { "sample" }),
             ]
-        }))?)?;
-        let Some(next) = page.next else { return Ok(()) };
-        tool.cursor = Some(next);
-    }
+        })
+    }))
+}
+
+fn runs(runs: &[ExportedRun]) -> Result<String> {
+    lines(runs.iter().map(|run| {
+        [
+            Text(run.started.as_deref().unwrap_or_default()),
+            Text(&run.ended),
+            Text(run.output.as_str()),
+            Number(run.seconds),
+            Text(&run.cause),
+            Text(&run.ending),
+            run.litres.map_or(Text(""), Number),
+        ]
+    }))
 }
 
 #[cfg(test)]

@@ -70,6 +70,13 @@ async fn plant(gate: &Gate) -> Result<()> {
         ),
         ("apply_plot_split", leeks),
         (
+            "create_note",
+            json!({
+                "name": "First flowers", "target_name": "Vine tomatoes", "tags": "growth",
+                "note": "The first truss is open on about half of the plants. Confirm Flowering once it is most.",
+            }),
+        ),
+        (
             "create_plot_journal",
             json!({ "target_type": "plot", "target_id": "Butterhead", "start": ago(13), "end": ago(1) }),
         ),

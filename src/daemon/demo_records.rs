@@ -1,10 +1,10 @@
 //! What the demo's staff and their assistant have written down.
 
-use anyhow::{Result, ensure};
-use headgate_access::Identity;
-use headgate_store::audit::Door;
-use headgate_tools::{Caller, Gate};
+use anyhow::Result;
+use headgate_tools::Gate;
 use serde_json::{Value, json};
+
+use super::demo_grounds::call;
 
 fn calls() -> Vec<(&'static str, Value)> {
     let note = |name: &str, target: &str, tags: &str, text: &str| {
@@ -80,9 +80,7 @@ fn calls() -> Vec<(&'static str, Value)> {
 
 pub(super) async fn write(gate: &Gate) -> Result<()> {
     for (tool, arguments) in calls() {
-        let caller = Caller { identity: Identity::admin(), door: Door::Cli };
-        let reply = gate.call(caller, tool, serde_json::from_value(arguments)?).await;
-        ensure!(!reply.is_error(), "the demo's {tool} failed: {}", reply.text);
+        call(gate, tool, arguments).await?;
     }
     Ok(())
 }

@@ -3,11 +3,13 @@
 
 pub mod advice;
 pub mod assistant;
+mod child;
 pub mod dashboards;
 pub mod knowledge;
 pub mod map;
 pub mod notes;
 pub mod photos;
+pub mod picture;
 pub mod plots;
 pub mod programs;
 pub mod schedule;

@@ -40,6 +40,7 @@ impl Tier {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub name: Name,
+    /// Empty while it is cold, since the archive's copy has it.
     pub text: String,
     pub category: Name,
     pub tags: Vec<Name>,
@@ -47,6 +48,8 @@ pub struct Note {
     /// The key's name, if an assistant wrote it.
     pub assistant: Option<Name>,
     pub tier: Tier,
+    /// Its last change by hand.
+    pub edited: Option<Stamp>,
 }
 
 impl Record for Note {
@@ -62,13 +65,19 @@ impl Record for Note {
     }
 
     fn searched_text(&self) -> Option<String> {
-        let names = [&self.name, &self.category].into_iter().chain(&self.tags);
-        let names = names.chain(self.subject.iter().map(|subject| &subject.name)).map(Name::as_str);
-        Some(names.chain([self.text.as_str()]).collect::<Vec<_>>().join("\n"))
+        (self.tier != Tier::Cold).then(|| self.words())
     }
 
     fn after_delete(db: &Connection, _: NoteId) -> Result<(), StoreError> {
         photos::delete_orphans(db)
+    }
+}
+
+impl Note {
+    fn words(&self) -> String {
+        let names = [&self.name, &self.category].into_iter().chain(&self.tags);
+        let names = names.chain(self.subject.iter().map(|subject| &subject.name)).map(Name::as_str);
+        names.chain([self.text.as_str()]).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -148,7 +157,7 @@ impl Record for Document {
     }
 
     fn searched_text(&self) -> Option<String> {
-        self.unpack().ok()?.searched_text()
+        Some(self.unpack().ok()?.words())
     }
 
     fn after_delete(db: &Connection, _: DocumentId) -> Result<(), StoreError> {

@@ -1,4 +1,4 @@
-//! The photos of notes. They are kept and handed on as they came, and never decoded.
+//! The photos of notes. Each is kept as [`super::picture::shrink`] made it.
 
 use headgate_site::Name;
 use headgate_store::StoreError;
@@ -6,29 +6,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::notes::NoteId;
 
-/// In base64 this still fits one MCP message, and what models take as one image.
-pub const LARGEST: usize = 3_000_000;
+/// Of a file as it comes. In base64 this still fits one call on the administrator's socket.
+pub const LARGEST: usize = 12_000_000;
 pub const MOST_PER_NOTE: usize = 10;
 pub const MOST_BYTES_IN_ALL: u64 = 500_000_000;
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unfit {
-    #[error("a photo can have {} MB at most; save it at a smaller size", LARGEST / 1_000_000)]
-    TooLarge,
-    #[error("this is not a JPEG, PNG or WebP picture; save it as one of those")]
-    NoPicture,
-}
-
-/// By its first bytes, whatever it is called.
-pub fn media_type(bytes: &[u8]) -> Result<&'static str, Unfit> {
-    match bytes {
-        _ if bytes.len() > LARGEST => Err(Unfit::TooLarge),
-        [0xff, 0xd8, 0xff, ..] => Ok("image/jpeg"),
-        _ if bytes.starts_with(b"\x89PNG\r\n\x1a\n") => Ok("image/png"),
-        _ if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(&b"WEBP"[..]) => Ok("image/webp"),
-        _ => Err(Unfit::NoPicture),
-    }
-}
 
 /// False, with nothing added, if the note is gone.
 pub fn add(db: &Connection, note: NoteId, filename: &Name, bytes: &[u8]) -> Result<bool, StoreError> {

@@ -15,6 +15,7 @@ word_enum!(SubjectKind, "a kind of target" {
     Output = "output",
     Input = "input",
     Function = "function",
+    Plot = "plot",
 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,18 +24,19 @@ pub struct Subject {
     pub kind: SubjectKind,
     /// As it was then, for when the thing has been removed.
     pub name: Name,
-    /// The place itself, or the one that held the device.
+    /// The place itself, or the one that held the device or the plot.
     pub place: Option<PlaceId>,
 }
 
 impl Subject {
-    /// `None` if `site` has no such thing.
+    /// `None` if `site` has no such thing. A plot is a record, and no part of it.
     pub fn name_in<'a>(&self, site: &'a Site) -> Option<&'a Name> {
         match self.kind {
             SubjectKind::Place => site.place(PlaceId(self.id)).map(|place| &place.name),
             SubjectKind::Output => site.output(OutputId(self.id)).map(|output| &output.name),
             SubjectKind::Input => site.input(InputId(self.id)).map(|input| &input.name),
             SubjectKind::Function => site.sequence(SequenceId(self.id)).map(|sequence| &sequence.name),
+            SubjectKind::Plot => None,
         }
     }
 }
@@ -62,7 +64,7 @@ impl Selection {
 
     /// Leaves out those about any other device or function.
     pub fn limited_to(self, ids: &[Uuid]) -> Self {
-        let condition = "coalesce(body ->> '$.subject.kind', 'place') = 'place'
+        let condition = "coalesce(body ->> '$.subject.kind', 'place') IN ('place', 'plot')
                          OR body ->> '$.subject.id' IN (SELECT value FROM json_each(?))";
         self.and(condition, Some(serde_json::json!(ids)))
     }

@@ -25,8 +25,8 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
     ) -> impl Future<Output = Result<Self::Output, Failure>> + Send;
 
     /// What it alters or rests on. If any of these changes, the change is void. The gate checks groups
-    /// and hidden devices by them; a change that names none counts as one to the whole site, unless
-    /// its class is `Record` or `Advice`.
+    /// and hidden devices by them; a change that names none, or only records, counts as one to the whole
+    /// site, unless its class is `Record` or `Advice`.
     fn targets(&self) -> Vec<Target> {
         Vec::new()
     }
@@ -41,7 +41,7 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
         false
     }
 
-    /// Whether it is a stop, which is open to everyone who may control anything.
+    /// Whether it is open to every group: a stop, or a note for the library.
     fn ignores_groups(&self) -> bool {
         false
     }

@@ -32,6 +32,7 @@ pub struct Context {
     pub settings: Settings,
     pub forecaster: Forecaster,
     pub askers: super::assistant::Askers,
+    pub shrink_picture: headgate_records::picture::Shrink,
     /// Wakes the task that fires reservations.
     pub schedule_edits: Arc<tokio::sync::Notify>,
     /// Changes once a plot, a program or a journal has.
@@ -133,6 +134,7 @@ impl Context {
             settings,
             forecaster: Forecaster::default(),
             askers: Default::default(),
+            shrink_picture: headgate_records::picture::shrink_in_child,
             schedule_edits: Arc::default(),
         }
     }

@@ -25,6 +25,7 @@ word_enum!(ThingType, "a type" {
     Output = "output",
     Input = "input",
     Function = "function",
+    Plot = "plot",
 });
 
 /// How a list shows a thing.

@@ -1,19 +1,11 @@
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use serde_json::json;
 
-use crate::harness::{Process, SITE, Site};
+use crate::harness::{SITE, Site};
 
 #[test]
 fn the_demo_has_two_weeks_of_history_and_its_printed_key_works() {
     let site = Site::empty();
-    let mut command = site.command(&["demo", "--listen", "127.0.0.1:0"]);
-    let mut demo = Process(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
-    let mut printed = BufReader::new(demo.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let key = printed
-        .find_map(|line| Some(line.split_once("HEADGATE_MCP_API_KEY=")?.1.split(' ').next()?.to_owned()))
-        .unwrap();
+    let (mut demo, key) = site.demo();
 
     let arguments = json!({ "loc_id": "Bench A soil", "sensor_type": "moisture", "time_range": "15d" });
     let stats = &site.ask(&key, "get_sensor_detail", arguments)["series"][0]["stats"];

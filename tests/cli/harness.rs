@@ -91,6 +91,16 @@ impl Site {
         daemon
     }
 
+    /// The demo, with its log unread, and the key that it prints.
+    pub fn demo(&self) -> (Process, String) {
+        let mut command = self.command(&["demo", "--listen", "127.0.0.1:0"]);
+        let mut demo = Process(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+        let mut printed = BufReader::new(demo.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let key = printed
+            .find_map(|line| Some(line.split_once("HEADGATE_MCP_API_KEY=")?.1.split(' ').next()?.to_owned()));
+        (demo, key.unwrap())
+    }
+
     /// The outputs that report on.
     pub fn on(&self) -> Vec<String> {
         let status = self.json(&["status", "--json"]);

@@ -61,3 +61,23 @@ fn a_note_is_reviewed_with_no_daemon_and_found_after_a_salvage() {
         "user_confirmed"
     );
 }
+
+#[test]
+fn the_manual_answers_everyday_questions() {
+    let site = Site::with(SITE);
+    let _daemon = site.start();
+    for (question, page) in [
+        ("how do I restore backups?", "storage.md"),
+        ("connect Claude Desktop", "connect.md"),
+        ("forgot my password", "sign-in.md"),
+        ("set up frost alarm", "alarms.md"),
+        ("what happens after a power cut", "storage.md"),
+        ("export history to a spreadsheet", "records.md"),
+    ] {
+        let found =
+            site.json(&["call", "knowledge_search", &serde_json::json!({ "query": question }).to_string()]);
+        let pages: Vec<_> =
+            found["results"].as_array().unwrap().iter().map(|hit| &hit["attribution"]).collect();
+        assert!(pages.iter().any(|own| own.as_str().unwrap().ends_with(page)), "{question}: {pages:?}");
+    }
+}

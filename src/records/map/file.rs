@@ -24,6 +24,13 @@ pub fn import(text: &str, site: &Site) -> Result<Imported, MapError> {
     if text.trim_start().starts_with('<') {
         return Err(MapError("This is XML, such as KML or GPX. Save it as GeoJSON.".into()));
     }
+    match text.lines().map(str::trim).find(|line| !line.is_empty()) {
+        None => return Err(MapError("The file is empty.".into())),
+        Some(line) if !line.starts_with(['{', '[']) => {
+            return Err(MapError(format!("GeoJSON starts with {{, not with {:?}.", format!("{line:.30}"))));
+        }
+        Some(_) => {}
+    }
     let file: Value =
         serde_json::from_str(text).map_err(|error| MapError(format!("This is not JSON: {error}.")))?;
     check_crs(&file).map_err(|cause| MapError(format!("The file cannot be used: {cause}.")))?;
@@ -110,6 +117,9 @@ fn read(feature: &Value, number: usize, site: &Site) -> Result<Shape, MapError> 
         None if places().any(|(name, _)| *name.key() == key) => "place".into(),
         None => "landmark".into(),
     };
+    if typed.is_none() && matches!(word.as_str(), "place" | "device") {
+        return Err(MapError(format!("it has no name; give it that of a {word} in the site file")));
+    }
     let typed = typed.unwrap_or_else(|| format!("{word:.20} {number}"));
     let mut name = Name::new(&typed).map_err(|error| MapError(error.to_string()))?;
     let equipment = |fitting| -> Result<Role, MapError> {

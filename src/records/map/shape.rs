@@ -167,6 +167,25 @@ impl Map {
         self.rows.iter().find(|row| row.record.device() == Some(device))
     }
 
+    /// The shapes that change when `heir` replaces `old`, as they then are. An heir with a marker keeps its own.
+    pub fn handed_over(&self, old: DeviceId, heir: DeviceId) -> Vec<Row<Shape>> {
+        let (mut rows, has_marker) = (self.rows.clone(), self.marker(heir).is_some());
+        rows.retain_mut(|row| match (&mut row.record.role, heir) {
+            (Role::Device { device }, _) if *device == old && !has_marker => {
+                *device = heir;
+                true
+            }
+            (Role::Equipment(Equipment { valve, .. }), DeviceId::Output(heir))
+                if valve.map(DeviceId::Output) == Some(old) =>
+            {
+                *valve = Some(heir);
+                true
+            }
+            _ => false,
+        });
+        rows
+    }
+
     /// The smallest place on which a point or a line's middle lies, or nine tenths of an area.
     pub fn place_around(&self, site: &Site, inner: &Geometry) -> Option<PlaceId> {
         let holds = |outer: &Geometry| {

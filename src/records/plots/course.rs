@@ -1,11 +1,13 @@
 //! A plot's stages with their dates, and the edits that keep them in order. Errors are sentences.
 
+use std::collections::BTreeMap;
+
 use headgate_site::Name;
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::{Plot, Transition};
-use crate::programs::{LONGEST_STAGE, MOST_STAGES, Recipe, Stage, StageKey};
+use crate::programs::{Curve, LONGEST_STAGE, MOST_STAGES, Recipe, Stage, StageKey};
 
 const MOST_TRANSITIONS: usize = 500;
 
@@ -19,6 +21,7 @@ pub struct Dated {
 
 pub struct Course {
     pub stages: Vec<Dated>,
+    curves: BTreeMap<String, Curve>,
     started_on: Date,
     auto_advance: bool,
 }
@@ -60,6 +63,7 @@ impl Course {
             if let Some(guidance) = own.guidance.get(&stage.key) {
                 stage.guidance = guidance.clone();
             }
+            stage.targets.extend(own.targets.get(&stage.key).cloned().unwrap_or_default());
             let confirmed = own.ledger.iter().rfind(|entry| !entry.undone && entry.stage_key == stage.key);
             let start = match dated.last() {
                 None => Some(plot.started_on),
@@ -81,7 +85,8 @@ impl Course {
             }
             latest = stage.start;
         }
-        Self { stages: dated, started_on: plot.started_on, auto_advance: plot.auto_advance }
+        let curves = recipe.map(|recipe| recipe.curves.clone()).unwrap_or_default();
+        Self { stages: dated, curves, started_on: plot.started_on, auto_advance: plot.auto_advance }
     }
 
     fn latest(&self, on: Date, counts: impl Fn(&Dated) -> bool) -> Option<usize> {
@@ -99,6 +104,21 @@ impl Course {
 
     pub fn stage_on(&self, on: Date) -> Option<&Dated> {
         self.stages.get(self.current(on)?)
+    }
+
+    /// The stage, with the targets that hold on that day.
+    pub fn wanted_on(&self, on: Date) -> Option<Stage> {
+        let (mut stage, day) = (self.stage_on(on)?.stage.clone(), (on - self.started_on).get_days() + 1);
+        stage
+            .targets
+            .extend(self.curves.iter().filter_map(|(key, curve)| Some((key.clone(), curve.on(day)?))));
+        Some(stage)
+    }
+
+    /// The days on which its targets may change.
+    pub fn turns(&self) -> impl Iterator<Item = Date> {
+        let curved = self.curves.values().flat_map(Curve::days).map(|day| plus(self.started_on, day - 1));
+        self.stages.iter().filter_map(|stage| stage.start).chain(curved)
     }
 
     /// The stage that the calendar has reached, if that is further than the plot.

@@ -67,7 +67,7 @@ impl Record for Journal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pages {
     pub stages: BTreeMap<Date, Name>,
-    pub base_temp_c: Option<f64>,
+    pub degree_days: Option<DegreeDays>,
     pub series: Vec<Measured>,
     pub outputs: Vec<Ran>,
     /// There were more sensors or outputs than a journal takes.
@@ -88,6 +88,13 @@ impl JournalId {
     pub fn of_pages(self) -> Self {
         Self(Uuid::from_u128(!self.0.as_u128()))
     }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DegreeDays {
+    pub input: InputId,
+    /// Each day's sum, and whether there were readings all day.
+    pub days: BTreeMap<Date, (f64, bool)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

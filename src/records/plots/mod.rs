@@ -59,6 +59,8 @@ pub struct Adjustments {
     pub added: Vec<(Option<StageKey>, Stage)>,
     pub removed: Vec<StageKey>,
     pub guidance: BTreeMap<StageKey, Option<String>>,
+    /// Figures that come before those of the program's stage.
+    pub targets: BTreeMap<StageKey, BTreeMap<String, f64>>,
     pub planned_starts: BTreeMap<StageKey, Date>,
     /// Only ever added to.
     pub ledger: Vec<Transition>,

@@ -88,7 +88,7 @@ struct Candidate<'a> {
 
 impl Candidate<'_> {
     fn aim(&self, on: Date) -> Option<Aim> {
-        let stage = &self.course.stage_on(on).filter(|_| self.plot.is_active(on))?.stage;
+        let stage = &self.course.wanted_on(on).filter(|_| self.plot.is_active(on))?;
         let targets = ["temp_day", "temp_night", "rh", "vpd"].map(|key| self.recipe.target(stage, key));
         let [temp_day, temp_night, rh, vpd] = targets;
         let source = format!("{}: {}", self.plot.name, stage.name);
@@ -123,9 +123,9 @@ impl Crops {
 
     fn timeline(&self, site: &Site, place: Option<PlaceId>, from: Date) -> Timeline {
         let candidates = self.candidates(site, place, from);
-        let turns = candidates.iter().flat_map(|Candidate { plot, course, .. }| {
-            course.stages.iter().filter_map(|stage| stage.start).chain(plot.ended_on())
-        });
+        let turns = candidates
+            .iter()
+            .flat_map(|Candidate { plot, course, .. }| course.turns().chain(plot.ended_on()));
         let mut days: Vec<_> = turns.filter(|day| *day > from).chain([from]).collect();
         days.sort();
         days.dedup();

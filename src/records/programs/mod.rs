@@ -1,7 +1,9 @@
 //! Programs: stages and their targets, to be used by many plots.
 
+mod curve;
 mod recipe;
 
+pub use curve::Curve;
 use headgate_site::Name;
 use headgate_store::column::word_enum;
 pub use recipe::{LONGEST_STAGE, MOST_STAGES, Recipe, ResourceRole, Stage, StageKey, TargetDef};

@@ -9,6 +9,8 @@ use headgate_store::column::word_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Curve;
+
 pub const MOST_STAGES: usize = 50;
 /// In days.
 pub const LONGEST_STAGE: u16 = 3650;
@@ -34,6 +36,9 @@ word_enum!(#[derive(JsonSchema)] ResourceRole, "a role" {
 pub struct Recipe {
     pub stages: Vec<Stage>,
     pub target_defs: Vec<TargetDef>,
+    /// By target. A curve comes before any stage's figure.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub curves: BTreeMap<String, Curve>,
     /// For growing degree days.
     pub base_temp_c: Option<f64>,
     pub resources: Vec<ResourceRole>,
@@ -122,10 +127,18 @@ impl Recipe {
                 self.check_target(key, *value).map_err(|cause| format!("{name}: {cause}."))?;
             }
         }
+        if self.stages.is_empty() && !self.curves.is_empty() {
+            return Err("A program with curves needs a stage.".into());
+        }
+        for (key, curve) in &self.curves {
+            let checked = curve.check(|value| self.check_target(key, value));
+            checked.map_err(|cause| format!("The curve of {key:.50}: {cause}."))?;
+        }
         Ok(())
     }
 
-    fn check_target(&self, key: &str, value: f64) -> Result<(), String> {
+    /// The error is part of a sentence.
+    pub fn check_target(&self, key: &str, value: f64) -> Result<(), String> {
         let measurement = self.measurement_of(key);
         match BUILT_IN.iter().find(|(.., own)| Some(*own) == measurement) {
             Some((_, unit, range, _)) if !range.contains(&value) => {
@@ -177,6 +190,7 @@ impl Recipe {
         });
         let base = self.base_temp_c.map(|base| format!("Degree days count from {base} °C"));
         stages
+            .chain(self.curves.iter().map(|(key, curve)| format!("{key} follows a curve: {curve}")))
             .chain(defs)
             .chain(base)
             .chain(self.resources.iter().map(|role| format!("Resource: {role}")))

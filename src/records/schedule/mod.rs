@@ -58,6 +58,15 @@ pub struct Work {
     pub minutes: Option<u32>,
     /// Without one, the whole site.
     pub subject: Option<Subject>,
+    /// Then `subject` is its place.
+    pub plot: Option<WorkedPlot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkedPlot {
+    pub id: crate::plots::PlotId,
+    /// As it was then.
+    pub name: Name,
 }
 
 /// What a job is about.
@@ -91,6 +100,10 @@ impl Job {
             Task::Work(work) => work.subject,
             Task::Switch(reservation) => Some(Subject::Output(reservation.output)),
         }
+    }
+
+    pub fn plot(&self) -> Option<&WorkedPlot> {
+        if let Task::Work(work) = &self.task { work.plot.as_ref() } else { None }
     }
 
     /// Work stays due for the rest of its day.

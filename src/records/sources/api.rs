@@ -77,6 +77,10 @@ impl Api {
         if credentials.key.is_none() && self.preset.is_some_and(Preset::needs_key) {
             return Err(SourceError::new("this service needs a key"));
         }
+        // Its portal shows each key twice, and the encoded one would be encoded again.
+        if self.preset == Some(Preset::Rda) && credentials.key.as_ref().is_some_and(|key| key.contains('%')) {
+            return Err(SourceError::new("this is the Encoding form of the key; give its Decoding form"));
+        }
         let mut values = self.values.clone();
         values.extend(credentials.key.clone().map(|key| (KEY_SLOT.to_owned(), key)));
         self.synced

@@ -12,7 +12,10 @@ word_enum!(Decimal, "a decimal mark" {
 });
 
 /// In a column of numbers, these stand for none.
-const MISSING: [&str; 6] = ["", "-", "na", "n/a", "#n/a", "null"];
+const MISSING: &[&str] = &[
+    "", "-", "–", "—", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
+    "#null!",
+];
 /// More would lose digits, so it is a code.
 const MOST_WHOLE_DIGITS: usize = 15;
 
@@ -20,7 +23,12 @@ impl Decimal {
     /// Nothing for a code such as `080400`, or for groups that are not of three digits.
     fn read(self, cell: &str) -> Option<f64> {
         let (mark, group) = if self == Self::Point { ('.', ',') } else { (',', '.') };
-        let cell = cell.replace('−', "-").replace([' ', '\'', '’'], &group.to_string());
+        let cell = cell
+            .chars()
+            .map(narrow)
+            .collect::<String>()
+            .replace('−', "-")
+            .replace([' ', '\'', '’'], &group.to_string());
         let digits = cell.strip_prefix(['-', '+']).unwrap_or(&cell);
         let (whole, fraction) = digits.split_at(digits.find([mark, 'e', 'E']).unwrap_or(digits.len()));
         let mut groups = whole.split(group);
@@ -31,6 +39,12 @@ impl Decimal {
         let number: f64 = cell.replace(group, "").replace(mark, ".").parse().ok()?;
         (is_grouped_well && !is_code && !fraction.contains(group) && number.is_finite()).then_some(number)
     }
+}
+
+/// East Asian keyboards also type ASCII at full width.
+fn narrow(letter: char) -> char {
+    let ascii = ('！'..='～').contains(&letter).then(|| letter as u32 - '！' as u32 + '!' as u32);
+    ascii.and_then(char::from_u32).unwrap_or(letter)
 }
 
 /// With a point, and with a comma.

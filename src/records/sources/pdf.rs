@@ -1,60 +1,31 @@
-//! A PDF is parsed by another run of this program, with limits, so that a broken one ends only that run.
+//! The text of a PDF, which is parsed in a [`child`].
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
 use lopdf::content::Content;
 use lopdf::{Document, Encoding, Object, ObjectId};
-use parking_lot::Mutex;
-use rustix::process::{Resource, Rlimit, setpriority_process, setrlimit};
 
 use super::SourceError;
 use super::document::MOST_TEXT;
+use crate::child;
 
 /// The hidden command that runs [`serve`].
 pub const COMMAND: &str = "read-pdf";
-const MOST_MEMORY: u64 = 256 << 20;
-const WITHIN: Duration = Duration::from_secs(60);
 /// In thousandths of the font's size. A wider gap inside a line is a space.
 const WORD_GAP: f32 = 150.0;
 
 /// Each page's text. It blocks.
 pub fn pages(pdf: &[u8]) -> Result<Vec<String>, SourceError> {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock();
-    let cannot = |error| SourceError(format!("the PDF reader did not run: {error}"));
-    let mut command = Command::new("/proc/self/exe");
-    command.arg(COMMAND).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().map_err(cannot)?;
-    // It reads everything before it writes. If it has died instead, its empty answer tells.
-    if let Some(mut input) = child.stdin.take() {
-        input.write_all(pdf).ok();
-    }
-    let answer = child.wait_with_output().map_err(cannot)?.stdout;
-    let pages: Result<Vec<String>, String> = serde_json::from_slice(&answer).unwrap_or_else(|_| {
-        Err(format!("it is broken, or needs more than {} MiB or {} s", MOST_MEMORY >> 20, WITHIN.as_secs()))
-    });
-    pages.map_err(|why| SourceError(format!("the PDF cannot be read: {why}")))
+    let json =
+        child::run(&[COMMAND], pdf).map_err(|why| SourceError(format!("the PDF cannot be read: {why}")))?;
+    serde_json::from_slice(&json).map_err(SourceError::new)
 }
 
-/// The child's side: a PDF on standard input, JSON on standard output.
 pub fn serve() -> anyhow::Result<()> {
-    for (resource, most) in [(Resource::Data, MOST_MEMORY), (Resource::Core, 0)] {
-        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) })?;
-    }
-    setpriority_process(None, 19)?;
-    // Otherwise it would share the daemon's protection when memory runs out.
-    std::fs::write("/proc/self/oom_score_adj", "1000").ok();
-    std::thread::spawn(|| {
-        std::thread::sleep(WITHIN);
-        std::process::exit(1);
-    });
-    let mut pdf = Vec::new();
-    std::io::stdin().read_to_end(&mut pdf)?;
-    Ok(serde_json::to_writer(std::io::stdout(), &extract(&pdf).map_err(|error| format!("{error:#}")))?)
+    child::serve(|pdf| {
+        extract(pdf).and_then(|pages| Ok(serde_json::to_vec(&pages)?)).map_err(|error| format!("{error:#}"))
+    })
 }
 
 fn extract(pdf: &[u8]) -> anyhow::Result<Vec<String>> {

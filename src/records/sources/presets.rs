@@ -14,6 +14,7 @@ word_enum!(Preset, "a preset" {
     SmartFarmLivestock = "smartfarmkorea_livestock",
     Ncpms = "ncpms",
     Nongsaro = "nongsaro",
+    Rda = "rda",
 });
 
 /// An operation's name, what it gives, and the rest of its address.
@@ -68,6 +69,28 @@ const NONGSARO: &[Row] = &[
     ("work_plan", "One crop's yearly work", "workScheduleDtl?apiKey={key}&cntntsNo={cntntsNo}"),
 ];
 
+const RDA_MODELS: &[Row] = &[
+    (
+        "tomato",
+        "Best climate by stage. fcltyTyCode: FS_BD film, FS_UY glass. grwhStepCode: 1 early, 21 Sep-Oct, 22 Nov-Dec, \
+         23 Jan-Feb, 24 Mar-Jun, 3 late",
+        "SmartFarmMdl/tmtGrwtrqst",
+    ),
+    (
+        "strawberry",
+        "Best climate by stage. fcltyTyCode: FS_SI. grwhStepCode: 1 first buds, 2 first harvest, 3 to 6 Dec to Mar, \
+         7 late",
+        "SmartFarmMdl/stbGrwtrqst",
+    ),
+    (
+        "paprika",
+        "Best climate by stage. fcltyTyCode: FS_P or FS_C summer, FS_W winter. grwhStepCode: 1 early to 7 late",
+        "SmartFarmMdl/ppkGrwrqst",
+    ),
+];
+const RDA_FARMS: &[Row] =
+    &[("farm_climate", "The climate at a leading farm, by a code such as S17", "SmartFarmdata/envdatarqst")];
+
 /// SmartFarmKorea gives only the code. Others are shown without a name.
 const CROPS: &[(&str, &str)] = &[
     ("061400", "감귤 (mandarin)"),
@@ -99,6 +122,7 @@ impl Preset {
             }
             Self::Ncpms => "국가농작물병해충관리시스템 (NCPMS), 농촌진흥청",
             Self::Nongsaro => "농사로, 농촌진흥청",
+            Self::Rda => "스마트팜 생산성 향상 모델, 농촌진흥청",
         }
     }
 
@@ -120,6 +144,7 @@ impl Preset {
                 "Korea's register of crop diseases and pests. Check a pesticide's label before advising it."
             }
             Self::Nongsaro => "Yearly work plans for Korea's climate.",
+            Self::Rda => "Settings drawn from leading Korean greenhouses, for Korea's seasons and varieties.",
         }
     }
 
@@ -169,21 +194,31 @@ impl Preset {
                 "",
             ),
             Self::Nongsaro => under("http://api.nongsaro.go.kr/service/farmWorkingPlanNew/", NONGSARO, ""),
+            Self::Rda => {
+                let start = "https://apis.data.go.kr/1390000/";
+                let query =
+                    |own| format!("?serviceKey={{key}}&returnType=xml&pageSize=100&pageNo={{pageNo}}&{own}");
+                let models =
+                    under(start, RDA_MODELS, &query("fcltyTyCode={fcltyTyCode}&grwhStepCode={grwhStepCode}"));
+                let farms = under(start, RDA_FARMS, &query("searchFrmhsCode={searchFrmhsCode}"));
+                models.into_iter().chain(farms).collect()
+            }
         }
     }
 
     /// The Korean services answer a wrong key with status 200, and a code where the rows should be.
     pub(super) fn interpret(self, mut answer: Answer) -> Result<Answer, SourceError> {
-        let field = |row: &Fields, names: [&str; 3]| {
+        let field = |row: &Fields, names: [&str; 4]| {
             let found = names.iter().find_map(|name| row.get(*name).filter(|value| !value.is_null()));
             found.map(plain).filter(|text| !text.is_empty())
         };
-        let code = |row: &Fields| field(row, ["statusCode", "errorCode", "resultCode"]);
+        let code = |row: &Fields| field(row, ["statusCode", "errorCode", "resultCode", "returnReasonCode"]);
         // That code stands for "no data".
         answer.rows.retain(|row| code(row).as_deref() != Some("03"));
         for row in &mut answer.rows {
             if let Some(code) = code(row).filter(|code| code != "00") {
-                let message = field(row, ["statusMessage", "errorMsg", "resultMsg"]).unwrap_or_default();
+                let message = field(row, ["statusMessage", "errorMsg", "resultMsg", "returnAuthMsg"])
+                    .unwrap_or_default();
                 return Err(SourceError(
                     format!("the service refused: {code} {message}").chars().take(300).collect(),
                 ));

@@ -58,6 +58,17 @@ fn a_doubtful_table_is_refused_with_its_cause() {
 }
 
 #[test]
+fn wide_digits_are_numbers_and_a_failed_formula_is_none() {
+    let rows = |text| json!(table::read(text, None).unwrap().rows);
+    assert_eq!(
+        rows("crop,low\nkale,－２．５\nleek,#DIV/0!\nbean,NaN\npea,４"),
+        json!([["kale", -2.5], ["leek", null], ["bean", null], ["pea", 4]])
+    );
+    // In a reference table these may as well be a footnote, or "and more".
+    assert_eq!(rows("crop,low\nkale,(2)\nleek,5-"), json!([["kale", "(2)"], ["leek", "5-"]]));
+}
+
+#[test]
 fn a_page_is_read_without_its_menus_and_scripts() {
     let page = "<title>T</title><nav><nav>a</nav>menu</nav><script>if (a<b) x('<p>')</script>\
                 <h1>Kale</h1><p>Sow  <b>thin</b>ly &amp;\n early.<p>Net it.";
@@ -90,7 +101,7 @@ fn a_value_stays_inside_its_slot() {
 #[test]
 fn every_preset_has_its_operations() {
     let counts: Vec<_> = Preset::ALL.iter().map(|preset| preset.operations(true).len()).collect();
-    assert_eq!(counts, [3, 0, 7, 6, 11, 4, 3]);
+    assert_eq!(counts, [3, 0, 7, 6, 11, 4, 3, 4]);
     let host = |has_key| {
         Preset::OpenMeteo.operations(has_key)[2].address.fill(&[].into()).unwrap().authority().to_owned()
     };
@@ -115,5 +126,7 @@ fn rows_and_refusals_are_found_in_json_and_xml() {
     assert_eq!(rows(r#"[{"statusCode": "03"}]"#), Ok(json!([])));
     let refused = rows("<service><errorCode>ERR_101</errorCode><errorMsg>no key</errorMsg></service>");
     assert_eq!(refused.unwrap_err().0, "the service refused: ERR_101 no key");
+    let portal = "<r><h><returnAuthMsg>NO_KEY</returnAuthMsg><returnReasonCode>30</returnReasonCode></h></r>";
+    assert_eq!(rows(portal).unwrap_err().0, "the service refused: 30 NO_KEY");
     assert!(rows(&"[".repeat(100_000)).is_err() && rows(&"<a>".repeat(100_000)).is_err());
 }

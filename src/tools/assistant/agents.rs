@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{for_people, free_name};
-use crate::record::{Edit, Edited, SiteWide, limits, look_up};
+use crate::record::{Edit, Edited, limits, look_up};
 use crate::several::given;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, WriteTool};
 
@@ -116,7 +116,7 @@ impl Tool for CreateAiAgent {
 }
 
 impl WriteTool for CreateAiAgent {
-    type Change = SiteWide<Agent>;
+    type Change = Edit<Agent>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let entry_id = look_up::<Entry>(context, &self.entry_id)?.id;
@@ -131,10 +131,7 @@ impl WriteTool for CreateAiAgent {
             model_tier: Tier::default(),
             tool_access: ToolAccess::default(),
         })?;
-        Ok(SiteWide {
-            edit: Edit::create(agent).inert().with("active", false),
-            holder: Some(entry_id.into()),
-        })
+        Ok(Edit::create(agent).inert().with("active", false).held_by(entry_id))
     }
 }
 
@@ -155,7 +152,7 @@ impl Tool for ModifyAiAgent {
 }
 
 impl WriteTool for ModifyAiAgent {
-    type Change = SiteWide<Agent>;
+    type Change = Edit<Agent>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = look_up::<Agent>(context, &self.agent_id)?;
@@ -165,14 +162,14 @@ impl WriteTool for ModifyAiAgent {
         }
         let entry = given(self.entry_id).map(|typed| look_up::<Entry>(context, &typed)).transpose()?;
         agent.entry_id = entry.as_ref().map_or(agent.entry_id, |entry| entry.id);
-        let (holder, mut edit) = (Some(agent.entry_id.into()), Edit::change(row, agent));
+        let (entry_id, mut edit) = (agent.entry_id, Edit::change(row, agent));
         if let Some(Entry { name, endpoint }) = entry.map(|entry| entry.record) {
             edit = edit.noting(format!(
                 "Its questions, and the site's data, go to \"{name}\" ({}).",
                 endpoint.model
             ));
         }
-        Ok(SiteWide { edit, holder })
+        Ok(edit.held_by(entry_id))
     }
 }
 
@@ -192,10 +189,10 @@ impl Tool for DeleteAiAgent {
 }
 
 impl WriteTool for DeleteAiAgent {
-    type Change = SiteWide<Agent>;
+    type Change = Edit<Agent>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
-        Ok(Edit::delete(look_up::<Agent>(context, &self.agent_id)?).into())
+        Ok(Edit::delete(look_up::<Agent>(context, &self.agent_id)?))
     }
 }
 
@@ -217,11 +214,11 @@ impl Tool for ActivateAiAgent {
 }
 
 impl WriteTool for ActivateAiAgent {
-    type Change = SiteWide<Agent>;
+    type Change = Edit<Agent>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = look_up::<Agent>(context, &self.agent_id)?;
         let agent = Agent { active: self.active, ..row.record.clone() };
-        Ok(Edit::change(row, agent).with("active", self.active).into())
+        Ok(Edit::change(row, agent).with("active", self.active))
     }
 }

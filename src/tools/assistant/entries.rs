@@ -14,7 +14,7 @@ use serde_json::json;
 use url::{Host, Url};
 
 use super::{for_people, free_name};
-use crate::record::{Edit, Edited, SiteWide, limits, look_up};
+use crate::record::{Edit, Edited, limits, look_up};
 use crate::several::given;
 use crate::{Caller, Class, Context, Drawer, Failure, Object, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
@@ -111,7 +111,7 @@ impl Tool for SaveAiEntry {
 }
 
 impl WriteTool for SaveAiEntry {
-    type Change = SiteWide<Entry>;
+    type Change = Edit<Entry>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = match look_up::<Entry>(context, &self.name) {
@@ -128,7 +128,7 @@ impl WriteTool for SaveAiEntry {
             Some(row) => Edit::change(row, entry),
             None => Edit::create(entry),
         };
-        Ok(edit.audited_as(note).into())
+        Ok(edit.audited_as(note))
     }
 }
 
@@ -211,7 +211,7 @@ impl Tool for DeleteAiEntry {
 }
 
 impl WriteTool for DeleteAiEntry {
-    type Change = SiteWide<Entry>;
+    type Change = Edit<Entry>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = look_up::<Entry>(context, &self.entry_id)?;
@@ -223,7 +223,7 @@ impl WriteTool for DeleteAiEntry {
                 agent.record.name
             )));
         }
-        Ok(Edit::delete(row).into())
+        Ok(Edit::delete(row))
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ShownWidget, spec};
 use crate::record::concern::{About, Concerning};
-use crate::record::{Edit, Edited, SiteWide, limits};
+use crate::record::{Edit, Edited, limits};
 use crate::several::given;
 use crate::thing::Thing;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool, WriteTool, hidden};
@@ -164,14 +164,14 @@ impl Tool for CreateTab {
 }
 
 impl WriteTool for CreateTab {
-    type Change = SiteWide<Tab>;
+    type Change = Edit<Tab>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         limits::check_room::<Tab>(context, MOST_TABS)?;
         let (page_type, number) = (self.page_type, tabs_of(context, self.page_type)?.len() + 1);
         let name =
             limits::name("name", &given(self.name).unwrap_or_else(|| format!("{page_type} {number}")))?;
-        Ok(Edit::create(Tab { page_type, name, members: members(context, page_type, &self.members)? }).into())
+        Ok(Edit::create(Tab { page_type, name, members: members(context, page_type, &self.members)? }))
     }
 }
 
@@ -190,7 +190,7 @@ impl Tool for ModifyTab {
 }
 
 impl WriteTool for ModifyTab {
-    type Change = SiteWide<Tab>;
+    type Change = Edit<Tab>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = Tab::shown(context, &self.tab_id)?;
@@ -198,7 +198,7 @@ impl WriteTool for ModifyTab {
         if let Some(typed) = self.members {
             tab.members = members(context, tab.page_type, &typed)?;
         }
-        Ok(Edit::change(row, tab).into())
+        Ok(Edit::change(row, tab))
     }
 }
 
@@ -218,7 +218,7 @@ impl Tool for DeleteTab {
 }
 
 impl WriteTool for DeleteTab {
-    type Change = SiteWide<Tab>;
+    type Change = Edit<Tab>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let tab = Tab::shown(context, &self.tab_id)?;
@@ -230,7 +230,6 @@ impl WriteTool for DeleteTab {
             widgets.iter().map(|row| format!("The widget {:?} goes with it.", row.record.name.as_str()));
         Ok(lines
             .fold(Edit::delete(tab), |edit, line| edit.noting(line))
-            .with("widgets_deleted", widgets.len())
-            .into())
+            .with("widgets_deleted", widgets.len()))
     }
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::spec;
 use super::tabs::dashboard;
 use crate::record::concern::{About, Concerning};
-use crate::record::{Edit, Edited, SiteWide, limits};
+use crate::record::{Edit, Edited, limits};
 use crate::several::given;
 use crate::thing::Thing;
 use crate::{Caller, Class, Context, Failure, Object, ReadTool, Spec, Tool, WriteTool, schema};
@@ -216,7 +216,7 @@ impl Tool for CreateWidget {
 }
 
 impl WriteTool for CreateWidget {
-    type Change = SiteWide<Widget>;
+    type Change = Edit<Widget>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let (tab, kind) = (dashboard(context, &self.tab_id)?, Kind::of(self.widget_type));
@@ -232,7 +232,7 @@ impl WriteTool for CreateWidget {
         })?;
         let edit = Edit::create(Widget { tab: tab.id, name, content, subjects, area });
         let edit = edit.noting(format!("On the dashboard {:?}", tab.record.name.as_str()));
-        Ok(SiteWide { edit, holder: Some(tab.id.0) })
+        Ok(edit.held_by(tab.id))
     }
 }
 
@@ -260,7 +260,7 @@ impl Tool for ModifyWidget {
 }
 
 impl WriteTool for ModifyWidget {
-    type Change = SiteWide<Widget>;
+    type Change = Edit<Widget>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = Widget::shown(context, &self.widget_id)?;
@@ -283,7 +283,8 @@ impl WriteTool for ModifyWidget {
             width: self.width.unwrap_or(widget.area.width),
             height: self.height.unwrap_or(widget.area.height),
         })?;
-        Ok(SiteWide { holder: Some(widget.tab.0), edit: Edit::change(row, widget) })
+        let tab = widget.tab;
+        Ok(Edit::change(row, widget).held_by(tab))
     }
 }
 
@@ -299,9 +300,9 @@ impl Tool for DeleteWidget {
 }
 
 impl WriteTool for DeleteWidget {
-    type Change = SiteWide<Widget>;
+    type Change = Edit<Widget>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
-        Ok(Edit::delete(Widget::shown(context, &self.widget_id)?).into())
+        Ok(Edit::delete(Widget::shown(context, &self.widget_id)?))
     }
 }

@@ -6,6 +6,7 @@ use headgate_site::{Difference, Input, InputId, Name, Output, OutputId, Sequence
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::shapes::Inheritance;
 use crate::preview::capped;
 use crate::{Change, Context, Failure, Preview, ReasonCode, Spec, Target, find, hidden};
 
@@ -19,6 +20,7 @@ pub struct DeviceChange {
     summary: String,
     /// What the person is shown. It runs only if it would still do just this.
     differences: Vec<String>,
+    on_map: Vec<String>,
     outputs: Vec<OutputId>,
     inputs: Vec<InputId>,
     sequences: Vec<SequenceId>,
@@ -59,8 +61,12 @@ impl DeviceChange {
             check_reads_nothing_hidden(&old, &new, InputId(edit.id))?;
         }
         let differences = differences(&old, &new);
-        if differences.is_empty() {
-            return Err(Failure::invalid("This would change nothing."));
+        let on_map = Inheritance::of(context, &edit)?.lines();
+        if differences.is_empty() && on_map.is_empty() {
+            return Err(Failure::invalid(match edit.action {
+                Action::HandOver(_) => format!("Nothing uses {name}."),
+                _ => "This would change nothing.".to_owned(),
+            }));
         }
         let known: Vec<_> = edit::warnings(&shown).iter().map(Mistake::unplaced).collect();
         let warnings = warnings.iter().map(Mistake::unplaced).filter(|it| !known.contains(it)).collect();
@@ -87,6 +93,7 @@ impl DeviceChange {
             name,
             summary,
             differences,
+            on_map,
             warnings,
         })
     }
@@ -131,7 +138,7 @@ impl Change for DeviceChange {
         let new = self.site_after(&old)?;
         let (controller, now) = (context.engine.controller(), context.engine.now().mono);
         let shown = controller.site();
-        let mut effects = self.differences.clone();
+        let mut effects = [&self.differences[..], &self.on_map].concat();
         for output in new.outputs.iter().filter(|it| it.id.0 == self.edit.id || self.outputs.contains(&it.id))
         {
             if old.output(output.id).and_then(|before| old.relay(before)) != new.relay(output) {
@@ -154,12 +161,17 @@ impl Change for DeviceChange {
         Ok(Preview { effects, conflicts: capped(conflicts), ..Preview::of(&self.summary) })
     }
 
-    async fn apply(self, context: &Context, _: &Name) -> Result<DeviceChanged, Failure> {
-        let (change, site) = context
-            .off_thread(move |context| self.site_after(&context.engine.site()).map(|site| (self, site)))
-            .await?;
-        let Self { edit, name, differences, mut warnings, .. } = change;
+    async fn apply(self, context: &Context, by: &Name) -> Result<DeviceChanged, Failure> {
+        let prepared = context.off_thread(move |context| {
+            Ok((self.site_after(&context.engine.site())?, Inheritance::of(context, &self.edit)?, self))
+        });
+        let (site, shapes, Self { edit, name, mut differences, on_map, mut warnings, .. }) = prepared.await?;
+        if shapes.lines() != on_map {
+            return Err(crate::record::changed_meanwhile("map"));
+        }
         warnings.extend(context.replace_site(site).await?);
+        warnings.extend(shapes.save(context, by).await);
+        differences.extend(on_map);
         let status = match edit.action {
             Action::Create { .. } => "created",
             Action::Modify { .. } => "modified",

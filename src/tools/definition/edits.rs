@@ -1,6 +1,6 @@
 //! The tools that change devices. Each names a [`DeviceEdit`]; the site file's checks do the rest.
 
-use headgate_site::file::edit::{self, Action, DeviceEdit, Side};
+use headgate_site::file::edit::{Action, DeviceEdit, Side};
 use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -186,9 +186,6 @@ impl WriteTool for RebindDevice {
             }
             _ => return Err(Failure::invalid(format!("{from} and {to} are not of one kind."))),
         };
-        if edit::users_of(&site, old.uuid()).is_empty() {
-            return Err(Failure::invalid(format!("Nothing uses {from}.")));
-        }
         let edit = DeviceEdit { side, id: old.uuid(), action: Action::HandOver(new.uuid()) };
         DeviceChange::new(
             context,

@@ -3,6 +3,7 @@
 mod change;
 mod edits;
 mod settings;
+mod shapes;
 mod types;
 
 pub use change::*;

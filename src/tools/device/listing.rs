@@ -113,6 +113,30 @@ impl ReadTool for GetDeviceList {
     }
 }
 
+/// The name that older prompts use.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ListAvailableDevices(GetDeviceList);
+
+impl Tool for ListAvailableDevices {
+    const SPEC: Spec = Spec::new(
+        "list_available_devices",
+        "Available devices",
+        Drawer::Device,
+        Class::Read,
+        "The same as get_device_list.",
+    )
+    .in_module(headgate_access::Module::Devices)
+    .working_offline();
+    type Output = Listing;
+}
+
+impl ReadTool for ListAvailableDevices {
+    async fn read(self, context: &Context, caller: &Caller) -> Result<Listing, Failure> {
+        self.0.read(context, caller).await
+    }
+}
+
 impl Tool for SearchDevices {
     const SPEC: Spec = Spec::new(
         "search_devices",

@@ -133,7 +133,10 @@ impl Gate {
         let started = Instant::now();
         let (spec, store) = (&tool.spec, &self.context().store);
         let mut arguments = Arguments::default();
-        let audited = if spec.secret_arguments || system::ProposePlan::has_secret_step(&given) {
+        // A `use_tool` that gets here names no tool, and may have been meant for any.
+        let wraps_secret =
+            matches!(tool.handler, Handler::Forward) || system::ProposePlan::has_secret_step(&given);
+        let audited = if spec.secret_arguments || wraps_secret {
             "{}".into()
         } else {
             serde_json::to_string(&given).unwrap_or_default()
@@ -147,7 +150,9 @@ impl Gate {
             check_offer(&caller.identity, spec)?;
             arguments = Arguments::sort_out(tool, given)?;
             // No approver reads it, and it may tell what the arguments were.
-            arguments.reason.take_if(|_| spec.secret_arguments && !spec.class.may_need_approval());
+            let is_personal = arguments.values.get("visibility").is_some_and(|own| own == "personal");
+            let is_unread = spec.secret_arguments && (is_personal || !spec.class.may_need_approval());
+            arguments.reason.take_if(|_| wraps_secret || is_unread);
             self.dispatch(&caller, tool, &mut arguments).await
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));

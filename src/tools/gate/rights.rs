@@ -87,6 +87,11 @@ fn work(spec: &Spec, change: &dyn AnyChange) -> Vec<(Spec, Vec<Target>)> {
     Some(change.steps()).filter(|steps| !steps.is_empty()).unwrap_or_else(|| vec![(*spec, change.targets())])
 }
 
+/// Records alone say nothing of where on the site a change reaches.
+fn names_nothing(targets: &[Target]) -> bool {
+    targets.iter().all(|target| matches!(target, Target::Rows { .. }))
+}
+
 /// All that `identity` needs to ask for this change.
 pub(crate) fn check_change(
     context: &Context,
@@ -99,8 +104,11 @@ pub(crate) fn check_change(
     for (spec, targets) in work(spec, change) {
         check_offer(identity, &spec)?;
         check_allowed(context, identity, &spec)?;
-        let moved =
-            if targets.is_empty() && spec.class == Class::Physical { &[Target::Site] } else { &targets[..] };
+        let moved = if names_nothing(&targets) && spec.class == Class::Physical {
+            &[Target::Site]
+        } else {
+            &targets[..]
+        };
         if identity.key.is_some()
             && moved.iter().any(|target| target.reach(&site).iter().any(hidden::is_hidden))
         {
@@ -133,7 +141,7 @@ fn check_groups(
     let is_bound = spec.class.writes() && spec.permission.is_some_and(|needed| needed.writes());
     let Some(scope) = context.access.scope(&identity.user).filter(|_| is_bound) else { return Ok(()) };
     let site = context.engine.whole().site();
-    let outside = if targets.contains(&Target::Site) || targets.is_empty() && !spec.class.only_records() {
+    let outside = if targets.contains(&Target::Site) || names_nothing(targets) && !spec.class.only_records() {
         Some("the site as a whole".to_owned())
     } else {
         let mut reach = targets.iter().flat_map(|target| target.reach(&site));

@@ -13,9 +13,9 @@ pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
 pub use search::{KnowledgeSearch, UNCONFIRMED};
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 
+pub(super) use super::record::limits::tags;
 use super::{Caller, Class, Drawer, Failure, Spec};
 
-const MOST_TAGS: usize = 20;
 /// In characters. Anything longer is a source.
 const LONGEST_TEXT: usize = 8000;
 const LONGEST_LINE: usize = 300;
@@ -30,22 +30,6 @@ fn reader(caller: &Caller) -> Name {
         Some(key) if caller.identity.built_in == Some(BuiltIn::Advising) => key.name.clone(),
         _ => caller.identity.user.clone(),
     }
-}
-
-/// From a list with commas.
-pub(super) fn tags(typed: Option<&str>) -> Result<Vec<Name>, Failure> {
-    let mut tags: Vec<Name> = Vec::new();
-    let typed = typed.unwrap_or_default().split([',', '，', '、']);
-    for tag in typed.map(|tag| tag.trim().trim_start_matches('#')).filter(|tag| !tag.is_empty()) {
-        let tag = Name::new(tag).map_err(|error| Failure::invalid(format!("tags: {error}")))?;
-        if !tags.iter().any(|known| known.matches(&tag)) {
-            tags.push(tag);
-        }
-        if tags.len() > MOST_TAGS {
-            return Err(Failure::invalid(format!("Give {MOST_TAGS} tags at most.")));
-        }
-    }
-    Ok(tags)
 }
 
 /// One short line, or nothing.

@@ -186,6 +186,10 @@ impl Change for Saving {
         Ok(Object::from_iter([("message".to_owned(), result.text.into())]))
     }
 
+    fn ignores_groups(&self) -> bool {
+        true
+    }
+
     fn targets(&self) -> Vec<Target> {
         vec![Target::record(knowledge::TABLE, self.id)]
     }

@@ -6,7 +6,7 @@ use headgate_access::Module;
 use headgate_records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
 use headgate_records::subject::Subject;
 use headgate_records::{Row, photos};
-use headgate_site::{Name, Site};
+use headgate_site::Name;
 use headgate_store::Space;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -53,9 +53,9 @@ pub struct ShownDocument {
 }
 
 impl ShownDocument {
-    fn of(Row { id, changed, record, .. }: Row<Document>, site: &Site) -> Self {
-        let end = record.retention.end(changed.at);
-        Self {
+    fn of(context: &Context, Row { id, changed, record, .. }: Row<Document>) -> Result<Self, Failure> {
+        let (site, end) = (context.engine.site(), record.retention.end(changed.at));
+        Ok(Self {
             document_id: id,
             note_id: record.note,
             name: record.name,
@@ -66,9 +66,9 @@ impl ShownDocument {
             retention_over: end.is_some_and(|end| end < Timestamp::now()),
             original_bytes: record.original_bytes,
             stored_bytes: record.stored_bytes,
-            about: record.subject.map(|subject| About::of(&subject, site)),
+            about: record.subject.map(|subject| About::read(context, &subject)).transpose()?,
             content: None,
-        }
+        })
     }
 }
 
@@ -94,9 +94,9 @@ impl Tool for SearchArchives {
 impl ReadTool for SearchArchives {
     async fn read(self, context: &Context, _: &Caller) -> Result<Self::Output, Failure> {
         let selection = all_shown(context).with_words(given(self.query).as_deref());
-        let (site, range) = (context.engine.site(), (self.offset, limits::rows(self.limit, 50, 200)));
+        let range = (self.offset, limits::rows(self.limit, 50, 200));
         let search = move |context: &Context| {
-            page_of(context, &selection, None, range, |row| Ok(ShownDocument::of(row, &site)))
+            page_of(context, &selection, None, range, |row| ShownDocument::of(context, row))
         };
         context.off_thread(search).await
     }
@@ -130,7 +130,7 @@ impl ReadTool for GetArchivedDocument {
             let Document { note, written, .. } = &row.record;
             let unpack = || ShownNote::of(context, *note, written.clone(), row.record.unpack()?);
             let content = self.include_content.then(unpack).transpose()?;
-            Ok(ShownDocument { content, ..ShownDocument::of(row, &context.engine.site()) })
+            Ok(ShownDocument { content, ..ShownDocument::of(context, row)? })
         };
         context.off_thread(load).await
     }

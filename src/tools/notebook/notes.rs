@@ -1,21 +1,22 @@
-//! Writing, finding and deleting notes.
+//! Writing, finding, changing and deleting notes.
 
+use headgate_access::Role;
 use headgate_records::notes::{Document, LONGEST_TEXT, Note, NoteId, Tier};
+use headgate_records::plots::Plot;
 use headgate_records::subject::Subject;
-use headgate_records::{Stamp, photos};
-use headgate_site::Name;
+use headgate_records::{self as records, Row, Stamp, photos};
+use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, page_of};
-use crate::record::concern::{About, Concerning, all_shown};
+use crate::record::concern::{About, Concerning, Meant, all_shown};
 use crate::record::{Edit, Edited, limits};
 use crate::several::given;
 use crate::thing::Thing;
-use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, WriteTool};
+use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
 pub(super) const MOST_NOTES: usize = 20_000;
-const MOST_TAGS: usize = 20;
 const MOST_TARGETS: usize = 10;
 /// Of each text, when there are several.
 const LONGEST_EXCERPT: usize = 2000;
@@ -46,7 +47,7 @@ impl Tool for CreateNote {
         "Write a note",
         Drawer::Record,
         Class::Record,
-        "Saves an observation or work done, about a place, device or function if named.",
+        "Saves an observation or work done, about a place, device or plot if named.",
     )
     .hiding(&["target_id", "target_type"])
     .working_offline();
@@ -59,19 +60,19 @@ impl WriteTool for CreateNote {
     fn propose(self, context: &Context) -> Result<Edit<Note>, Failure> {
         let (site, text) = (context.engine.site(), limits::prose("note", &self.note, LONGEST_TEXT)?);
         let kind = given(self.target_type).map(|kind| kind.trim().to_lowercase());
-        let among = Thing::all(&site).filter(|thing| kind.as_ref().is_none_or(|kind| thing.is_a(kind)));
-        let target = given(self.target_id).or(given(self.target_name));
-        let subject =
-            target.map(|typed| Thing::find(&site, "target", &typed, among)).transpose()?.map(Thing::subject);
+        let typed = given(self.target_id).or(given(self.target_name));
+        let meant = typed.map(|typed| target(context, &site, kind.as_deref(), &typed));
+        let subject = meant.transpose()?.map(Meant::subject);
         let note = Note {
             name: given(self.name)
                 .map_or_else(|| limits::headline(&text), |name| limits::name("name", &name))?,
             text,
             category: category(given(self.category).as_deref().unwrap_or("general"))?,
-            tags: tags(&self.tags.unwrap_or_default())?,
+            tags: limits::tags(self.tags.as_deref())?,
             subject: subject.clone(),
             assistant: context.caller.identity.key.as_ref().map(|key| key.name.clone()),
             tier: Tier::Warm,
+            edited: None,
         };
         limits::check_room::<Note>(context, MOST_NOTES)?;
         let edit = Edit::create(note);
@@ -88,19 +89,78 @@ fn category(typed: &str) -> Result<Name, Failure> {
     limits::name("category", &typed.to_lowercase())
 }
 
-fn tags(typed: &str) -> Result<Vec<Name>, Failure> {
-    let mut tags: Vec<Name> = Vec::new();
-    let words = typed.split([',', ';', '，', '、']).map(|tag| tag.trim().trim_start_matches('#'));
-    for word in words.filter(|word| !word.is_empty()) {
-        let tag = limits::name("tags", word)?;
-        if !tags.iter().any(|known| known.matches(&tag)) {
-            tags.push(tag);
-        }
-        if tags.len() > MOST_TAGS {
-            return Err(Failure::invalid(format!("A note has {MOST_TAGS} tags at most.")));
-        }
+/// `kind` is a word such as "valve" or "plot".
+fn target<'a>(
+    context: &Context,
+    site: &'a Site,
+    kind: Option<&str>,
+    typed: &str,
+) -> Result<Meant<'a>, Failure> {
+    let among = Thing::all(site).filter(|thing| kind.is_none_or(|kind| thing.is_a(kind)));
+    let found = Thing::find(site, "target", typed, among);
+    match kind {
+        None | Some("plot") => Meant::or_plot(context, typed, found),
+        Some(_) => found.map(Meant::Thing),
     }
-    Ok(tags)
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct ModifyNote {
+    pub note_id: String,
+    pub note: Option<String>,
+    pub name: Option<String>,
+    /// Empty detaches it.
+    pub target_name: Option<String>,
+    /// Comma-separated. Replaces them all.
+    pub tags: Option<String>,
+    pub category: Option<String>,
+}
+
+impl Tool for ModifyNote {
+    const SPEC: Spec = Spec::new(
+        "modify_note",
+        "Change a note",
+        Drawer::Record,
+        Class::Record,
+        "Changes a note, which then shows when and by whom. For its author or an administrator.",
+    )
+    .for_people_only()
+    .working_offline();
+    type Output = Edited;
+}
+
+impl WriteTool for ModifyNote {
+    type Change = Edit<Note>;
+
+    fn propose(self, context: &Context) -> Result<Edit<Note>, Failure> {
+        let row = own_note(context, &self.note_id)?;
+        let mut note = row.record.clone();
+        if note.tier == Tier::Cold {
+            return Err(Failure::failed("The note is archived. Restore it first."));
+        }
+        note.text = self.note.map_or(Ok(note.text), |text| limits::prose("note", &text, LONGEST_TEXT))?;
+        note.name = given(self.name).map_or(Ok(note.name), |name| limits::name("name", &name))?;
+        note.category = given(self.category).map_or(Ok(note.category), |typed| category(&typed))?;
+        note.tags = self.tags.map_or(Ok(note.tags), |typed| limits::tags(Some(&typed)))?;
+        if self.target_name.is_some() {
+            let site = context.engine.site();
+            let meant = given(self.target_name).map(|typed| target(context, &site, None, &typed));
+            note.subject = meant.transpose()?.map(Meant::subject);
+        }
+        if note != row.record {
+            note.edited = Some(Stamp::now(&context.caller.identity.user));
+        }
+        Ok(Edit::change(row, note))
+    }
+}
+
+fn own_note(context: &Context, typed: &str) -> Result<Row<Note>, Failure> {
+    let (row, identity) = (Note::shown(context, typed)?, &context.caller.identity);
+    if identity.role != Role::Admin && !row.created.by.matches(&identity.user) {
+        let message = format!("Only {} or an administrator can change or delete this note.", row.created.by);
+        return Err(Failure::refused(ReasonCode::NotAuthor, message));
+    }
+    Ok(row)
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -127,11 +187,19 @@ pub struct ShownNote {
     author: Name,
     #[serde(skip_serializing_if = "Option::is_none")]
     written_by_assistant: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edited: Option<Editing>,
     tier: u8,
     #[serde(flatten)]
     about: Option<About>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     files: Vec<Name>,
+}
+
+#[derive(Debug, Serialize)]
+struct Editing {
+    at: String,
+    by: Name,
 }
 
 impl ShownNote {
@@ -147,8 +215,9 @@ impl ShownNote {
             note: note.text,
             author: written.by,
             written_by_assistant: note.assistant,
+            edited: note.edited.map(|Stamp { at, by }| Editing { at: site.local_time(at), by }),
             tier: note.tier.number(),
-            about: note.subject.map(|subject| About::of(&subject, &site)),
+            about: note.subject.map(|subject| About::read(context, &subject)).transpose()?,
             files: context.read(|db| photos::filenames(db, id))?,
         })
     }
@@ -184,7 +253,15 @@ impl SearchNotes {
         }
         let mut ids = Vec::new();
         for typed in &targets {
-            ids.extend(Thing::find(&site, "target", typed, Thing::all(&site))?.ids_within(&site));
+            match target(context, &site, None, typed)? {
+                Meant::Thing(thing) => ids.extend(thing.ids_within(&site)),
+                Meant::Plot(row) => ids.push(row.id.0),
+            }
+        }
+        if !ids.is_empty() {
+            let places: std::collections::HashSet<_> = ids.iter().copied().collect();
+            let plots = context.read(records::list::<Plot>)?;
+            ids.extend(plots.iter().filter(|row| places.contains(&row.record.place.0)).map(|row| row.id.0));
         }
         let selection = all_shown(context)
             .and("body ->> 'tier' != ?", Some(Tier::Cold))
@@ -218,7 +295,7 @@ impl Tool for DeleteNote {
         "Delete a note",
         Drawer::Record,
         Class::Record,
-        "Deletes a note and its photos. An archived copy stays, with the photos.",
+        "Deletes a note and its photos, for its author or an administrator. An archived copy stays, with the photos.",
     )
     .for_people_only()
     .working_offline();
@@ -229,7 +306,7 @@ impl WriteTool for DeleteNote {
     type Change = Edit<Note>;
 
     fn propose(self, context: &Context) -> Result<Edit<Note>, Failure> {
-        let row = Note::shown(context, &self.note_id)?;
+        let row = own_note(context, &self.note_id)?;
         let is_archived = context.read(|db| Document::find(db, row.id))?.is_some();
         Ok(Edit::delete(row).with("archived_copy_kept", is_archived))
     }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, page_of};
-use crate::record::{Edit, Edited, SiteWide, limits, look_up};
+use crate::record::{Edit, Edited, limits, look_up};
 use crate::several::given;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
@@ -91,7 +91,7 @@ impl Tool for CreateNotice {
 }
 
 impl WriteTool for CreateNotice {
-    type Change = SiteWide<Notice>;
+    type Change = Edit<Notice>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         limits::check_room::<Notice>(context, MOST_NOTICES)?;
@@ -101,7 +101,7 @@ impl WriteTool for CreateNotice {
             pinned: pinning(context, false, self.pinned)?,
             author: context.caller.identity.user.clone(),
         };
-        Ok(Edit::create(notice).into())
+        Ok(Edit::create(notice))
     }
 }
 
@@ -124,7 +124,7 @@ impl Tool for ModifyNotice {
 }
 
 impl WriteTool for ModifyNotice {
-    type Change = SiteWide<Notice>;
+    type Change = Edit<Notice>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = own_notice(context, &self.notice_id)?;
@@ -135,7 +135,7 @@ impl WriteTool for ModifyNotice {
             pinned: pinning(context, old.pinned, self.pinned)?,
             author: old.author,
         };
-        Ok(Edit::change(row, notice).into())
+        Ok(Edit::change(row, notice))
     }
 }
 
@@ -152,9 +152,9 @@ impl Tool for DeleteNotice {
 }
 
 impl WriteTool for DeleteNotice {
-    type Change = SiteWide<Notice>;
+    type Change = Edit<Notice>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
-        Ok(Edit::delete(own_notice(context, &self.notice_id)?).into())
+        Ok(Edit::delete(own_notice(context, &self.notice_id)?))
     }
 }

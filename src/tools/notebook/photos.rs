@@ -2,9 +2,9 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use headgate_records::Record;
 use headgate_records::notes::{Note, NoteId};
 use headgate_records::photos::{self, MOST_BYTES_IN_ALL, MOST_PER_NOTE};
+use headgate_records::{Record, picture};
 use headgate_site::{Name, PlaceId};
 use headgate_store::Space;
 use schemars::JsonSchema;
@@ -17,6 +17,10 @@ use crate::several::given;
 use crate::{
     Caller, Change, Class, Context, Drawer, Failure, Image, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
+
+/// In pixels.
+const SHORTEST_SIDE: u32 = 256;
+const SIDE_FOR_MODELS: u32 = 1024;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AttachPhoto {
@@ -46,7 +50,7 @@ impl Tool for AttachPhoto {
         "Add a photo to a note",
         Drawer::Record,
         Class::Record,
-        "Adds a JPEG, PNG or WebP picture of 3 MB at most to a note.",
+        "Adds a JPEG, PNG or WebP picture of 12 MB at most to a note. It is made smaller, and loses its metadata.",
     )
     .for_people_only()
     .with_secret_arguments()
@@ -60,8 +64,13 @@ impl WriteTool for AttachPhoto {
     fn propose(self, context: &Context) -> Result<Attaching, Failure> {
         let (row, filename) =
             (Note::shown(context, &self.note_id)?, limits::name("filename", &self.filename)?);
-        let bytes = STANDARD.decode(self.data).map_err(|_| Failure::invalid("data is not base64."))?;
-        photos::media_type(&bytes).map_err(|why| Failure::invalid(format!("{filename}: {why}.")))?;
+        let file = STANDARD.decode(self.data).map_err(|_| Failure::invalid("data is not base64."))?;
+        let unfit = |why| Failure::invalid(format!("{filename}: {why}."));
+        if file.len() > photos::LARGEST {
+            let most = photos::LARGEST / 1_000_000;
+            return Err(unfit(format!("a photo can have {most} MB at most; save it at a smaller size")));
+        }
+        let bytes = (context.shrink_picture)(&file, picture::LONGEST_SIDE).map_err(unfit)?;
         let (files, held) =
             context.read(|db| Ok((photos::filenames(db, row.id)?, photos::bytes_in_all(db)?)))?;
         let size = bytes.len() as u64;
@@ -106,6 +115,8 @@ impl Change for Attaching {
 pub struct GetNoteAttachment {
     pub note_id: String,
     pub filename: Option<String>,
+    #[schemars(skip)]
+    pub max_dimension: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -127,6 +138,8 @@ impl Tool for GetNoteAttachment {
         Class::Read,
         "Shows a note's photo.",
     )
+    .hiding(&["max_dimension"])
+    .with_hint("max_dimension is its longer side in pixels: from 256 to 2048, and 1024 by default.")
     .working_offline();
     type Output = Attachment;
 }
@@ -150,9 +163,14 @@ impl GetNoteAttachment {
         };
         let found = files.iter().find(|file| wanted.as_ref().is_none_or(|wanted| wanted.matches(file)));
         let filename = found.ok_or_else(missing)?.clone();
-        let bytes = context.read(|db| photos::load(db, note_id, &filename))?.ok_or_else(missing)?;
-        let mime_type = photos::media_type(&bytes).map_err(Failure::failed)?.to_owned();
-        let image = Image { mime_type, data: STANDARD.encode(&bytes) };
+        let mut bytes = context.read(|db| photos::load(db, note_id, &filename))?.ok_or_else(missing)?;
+        let usual = if context.caller.is_person() { picture::LONGEST_SIDE } else { SIDE_FOR_MODELS };
+        let side = self.max_dimension.filter(|side| *side > 0).unwrap_or(usual).max(SHORTEST_SIDE);
+        if picture::longest_side(&bytes).is_none_or(|longest| longest > side) {
+            bytes =
+                (context.shrink_picture)(&bytes, side.min(picture::LONGEST_SIDE)).map_err(Failure::failed)?;
+        }
+        let image = Image { mime_type: picture::MEDIA_TYPE.to_owned(), data: STANDARD.encode(&bytes) };
         Ok(Attachment { note_id, filename, bytes: bytes.len(), files, image })
     }
 }

@@ -1,5 +1,5 @@
-//! Moving notes between tiers. A cold note always has a copy in the archive, so one search or the other finds
-//! every note.
+//! Moving notes between tiers. A cold note's text is in its copy in the archive, and only there, so one search or
+//! the other finds every note.
 
 use headgate_access::Module;
 use headgate_records::notes::{Document, DocumentId, Note, NoteId, Retention, Tier};
@@ -45,11 +45,24 @@ pub struct Shelved {
     document_id: Option<DocumentId>,
 }
 
+fn with_text(mut row: Row<Note>, copy: Option<&Row<Document>>) -> Result<Row<Note>, Failure> {
+    if let Some(copy) = copy.filter(|_| row.record.tier == Tier::Cold) {
+        row.record.text = copy.record.unpack()?.text;
+    }
+    Ok(row)
+}
+
 impl Shelving {
     /// One that changes nothing yet.
-    fn of(summary: String, note_id: NoteId, note: Option<Row<Note>>, copy: Option<&Row<Document>>) -> Self {
+    fn of(
+        summary: String,
+        note_id: NoteId,
+        note: Option<Row<Note>>,
+        copy: Option<&Row<Document>>,
+    ) -> Result<Self, Failure> {
+        let note = note.map(|row| with_text(row, copy)).transpose()?;
         let subject = note.as_ref().map(|row| &row.record.subject).or(copy.map(|row| &row.record.subject));
-        Self {
+        Ok(Self {
             preview: Preview::of(summary),
             place: subject.and_then(|subject| subject.as_ref()?.place),
             note_id,
@@ -57,12 +70,15 @@ impl Shelving {
             copy_version: copy.map(|row| (row.id, row.version)),
             note: note.map(|row| (row.record, row.created)),
             copy: CopyStep::Leave,
-        }
+        })
     }
 
     fn in_tier(mut self, tier: Tier) -> Self {
         if let Some((note, _)) = &mut self.note {
             note.tier = tier;
+            if tier == Tier::Cold {
+                note.text.clear();
+            }
             self.preview.effects.push(format!("The note is then in tier {} ({tier}).", tier.number()));
         }
         self
@@ -77,8 +93,9 @@ impl Shelving {
         let retention =
             retention.or(earlier.as_ref().map(|row| row.record.retention)).unwrap_or(Retention::Usual);
         let summary = format!("Archive the note {:?}, with the retention {retention}", row.record.label());
+        let row = with_text(row, earlier.as_ref())?;
         let copy = CopyStep::Save(Box::new(Document::of(&row, retention)?));
-        Ok(Self { copy, ..Self::of(summary, row.id, Some(row), earlier.as_ref()) }.in_tier(Tier::Cold))
+        Ok(Self { copy, ..Self::of(summary, row.id, Some(row), earlier.as_ref())? }.in_tier(Tier::Cold))
     }
 }
 
@@ -138,7 +155,7 @@ impl Tool for ArchiveNote {
     const SPEC: Spec = spec(
         "archive_note",
         "Archive a note",
-        "Puts a compressed copy in the archive. The note stays, in tier 3, which search_notes leaves out.",
+        "Compresses a note into the archive. It is then in tier 3, which search_notes leaves out.",
     );
     type Output = Shelved;
 }
@@ -178,7 +195,7 @@ impl WriteTool for SetDocumentTier {
         }
         let copy = context.read(|db| Document::find(db, row.id))?;
         let summary = format!("Make the note {:?} {tier}", row.record.label());
-        Ok(Shelving::of(summary, row.id, Some(row), copy.as_ref()).in_tier(tier))
+        Ok(Shelving::of(summary, row.id, Some(row), copy.as_ref())?.in_tier(tier))
     }
 }
 
@@ -209,7 +226,7 @@ impl WriteTool for RestoreNoteFromArchive {
         let copy = document_by_either_id(context, &self.note_id)?;
         let note = context.read(|db| records::get::<Note>(db, copy.record.note))?;
         let summary = format!("Restore the note {:?} from the archive", copy.record.label());
-        let mut shelving = Shelving::of(summary, copy.record.note, note, Some(&copy));
+        let mut shelving = Shelving::of(summary, copy.record.note, note, Some(&copy))?;
         if shelving.note.is_none() {
             limits::check_room::<Note>(context, MOST_NOTES)?;
             shelving.note = Some((copy.record.unpack()?, copy.record.written));
@@ -241,8 +258,10 @@ impl WriteTool for DeleteArchive {
         let note = context.read(|db| records::get::<Note>(db, copy.record.note))?;
         let tier = note.as_ref().map(|row| row.record.tier);
         let summary = format!("Delete the archived copy of the note {:?}", copy.record.label());
-        let mut shelving =
-            Shelving { copy: CopyStep::Delete, ..Shelving::of(summary, copy.record.note, note, Some(&copy)) };
+        let mut shelving = Shelving {
+            copy: CopyStep::Delete,
+            ..Shelving::of(summary, copy.record.note, note, Some(&copy))?
+        };
         let Preview { effects, conflicts, .. } = &mut shelving.preview;
         if let Some(reason) = given(self.reason) {
             effects.push(format!("The reason given: {:?}", limits::prose("reason", &reason, 500)?));

@@ -167,6 +167,8 @@ pub struct ExportedRun {
     pub seconds: f64,
     pub cause: String,
     pub ending: String,
+    /// As far as a meter has measured them.
+    pub litres: Option<f64>,
 }
 
 impl Tool for ExportRuns {
@@ -206,7 +208,9 @@ impl ReadTool for ExportRuns {
                 _ => return None,
             };
             let id = entry.what.output()?.0;
-            let run = ExportedRun { started, ended, output: output.clone(), seconds, cause, ending };
+            let litres = if let Happening::Ran { run, .. } = &entry.what { run.litres } else { None };
+            let litres = litres.map(|litres| headgate_records::map::rounded(litres, 2));
+            let run = ExportedRun { started, ended, output: output.clone(), seconds, cause, ending, litres };
             ids.as_ref().is_none_or(|ids| ids.contains(&id)).then_some(run)
         });
         Ok(Exported { rows: rows.collect(), next })

@@ -1,5 +1,6 @@
 //! Records that are about things on the site. An assistant gets none about a device that it cannot see.
 
+use headgate_records::plots::Plot;
 use headgate_records::subject::{Selection, Subject, SubjectKind};
 use headgate_records::{Record, Row};
 use headgate_site::{Name, Site};
@@ -9,7 +10,7 @@ use uuid::Uuid;
 use super::edit::look_up_among;
 use crate::resolve::Named;
 use crate::thing::Thing;
-use crate::{Context, Failure};
+use crate::{Context, Failure, ReasonCode, space};
 
 pub(crate) trait Concerning: Record {
     fn subjects(&self) -> &[Subject];
@@ -17,7 +18,9 @@ pub(crate) trait Concerning: Record {
     /// A removed device may have been a hidden one, so its records are for people too.
     fn is_shown(&self, context: &Context) -> bool {
         let site = context.engine.site();
-        let is_known = |it: &Subject| it.kind == SubjectKind::Place || it.name_in(&site).is_some();
+        let is_known = |it: &Subject| {
+            matches!(it.kind, SubjectKind::Place | SubjectKind::Plot) || it.name_in(&site).is_some()
+        };
         context.caller.is_person() || self.subjects().iter().all(is_known)
     }
 
@@ -34,6 +37,40 @@ pub(crate) fn all_shown(context: &Context) -> Selection {
     }
     let ids: Vec<_> = Thing::all(&context.engine.site()).map(|thing| thing.uuid()).collect();
     Selection::default().limited_to(&ids)
+}
+
+/// What a name stands for.
+pub(crate) enum Meant<'a> {
+    Thing(Thing<'a>),
+    Plot(Box<Row<Plot>>),
+}
+
+impl<'a> Meant<'a> {
+    /// What was `found` on the site, and only if nothing there has the name, a plot. It blocks.
+    pub(crate) fn or_plot(
+        context: &Context,
+        typed: &str,
+        found: Result<Thing<'a>, Failure>,
+    ) -> Result<Self, Failure> {
+        let is_missing = |failure: &Failure| failure.reason == Some(ReasonCode::TargetNotFound);
+        match found {
+            Err(missing) if is_missing(&missing) => match space::plot_called(context, typed) {
+                Err(failure) if is_missing(&failure) => Err(missing),
+                plot => plot.map(|row| Self::Plot(Box::new(row))),
+            },
+            found => found.map(Self::Thing),
+        }
+    }
+
+    pub(crate) fn subject(self) -> Subject {
+        match self {
+            Self::Thing(thing) => thing.subject(),
+            Self::Plot(row) => {
+                let Plot { name, place, .. } = row.record;
+                Subject { id: row.id.0, kind: SubjectKind::Plot, name, place: Some(place) }
+            }
+        }
+    }
 }
 
 impl<'a> Thing<'a> {
@@ -71,7 +108,19 @@ pub struct About {
 
 impl About {
     pub(crate) fn of(subject: &Subject, site: &Site) -> Self {
-        let name = subject.name_in(site);
+        Self::called(subject, subject.name_in(site))
+    }
+
+    /// For a record that may be about a plot. It blocks.
+    pub(crate) fn read(context: &Context, subject: &Subject) -> Result<Self, Failure> {
+        if subject.kind != SubjectKind::Plot {
+            return Ok(Self::of(subject, &context.engine.site()));
+        }
+        let plot = context.read(|db| headgate_records::get::<Plot>(db, subject.id.into()))?;
+        Ok(Self::called(subject, plot.as_ref().map(|row| &row.record.name)))
+    }
+
+    fn called(subject: &Subject, name: Option<&Name>) -> Self {
         Self {
             target_id: subject.id,
             target_type: subject.kind,

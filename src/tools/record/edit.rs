@@ -14,6 +14,8 @@ pub struct Edit<R: Record> {
     pub id: R::Id,
     step: Step<R>,
     inert: bool,
+    /// The record that holds it, such as a widget's tab.
+    holder: Option<Uuid>,
     /// For the preview.
     effects: Vec<String>,
     /// Further keys for the result.
@@ -52,12 +54,25 @@ impl<R: Record> Edit<R> {
     }
 
     fn of(id: R::Id, step: Step<R>) -> Self {
-        Self { id, step, inert: false, effects: Vec::new(), details: Object::new(), audit_note: None }
+        Self {
+            id,
+            step,
+            inert: false,
+            holder: None,
+            effects: Vec::new(),
+            details: Object::new(),
+            audit_note: None,
+        }
     }
 
     /// For a tool of the `Config` class: it cannot alter what equipment does, so it needs no approval.
     pub fn inert(self) -> Self {
         Self { inert: true, ..self }
+    }
+
+    /// It is void once that record has changed or gone.
+    pub fn held_by(self, holder: impl Into<Uuid>) -> Self {
+        Self { holder: Some(holder.into()), ..self }
     }
 
     /// Adds a line to the preview.
@@ -126,7 +141,8 @@ impl<R: Record> Change for Edit<R> {
     fn targets(&self) -> Vec<Target> {
         let (old, new) = self.old_and_new();
         let places = old.into_iter().chain(new).flat_map(R::places).map(Target::Place);
-        places.chain([Target::record(records::TABLE, self.id.into())]).collect()
+        let rows = std::iter::once::<Uuid>(self.id.into()).chain(self.holder);
+        places.chain(rows.map(|id| Target::record(records::TABLE, id))).collect()
     }
 
     fn is_inert(&self) -> bool {

@@ -6,6 +6,8 @@ use headgate_site::{Name, is_invisible};
 
 use crate::{Context, Failure};
 
+const MOST_TAGS: usize = 20;
+
 /// Trimmed, with plain line ends and nothing invisible.
 pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
     if typed.trim().chars().nth(longest).is_some() {
@@ -20,6 +22,22 @@ pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<Strin
 
 pub(crate) fn name(argument: &str, typed: &str) -> Result<Name, Failure> {
     Name::new(typed).map_err(|error| Failure::invalid(format!("{argument}: {error}.")))
+}
+
+/// From a list with commas, each once.
+pub(crate) fn tags(typed: Option<&str>) -> Result<Vec<Name>, Failure> {
+    let mut tags: Vec<Name> = Vec::new();
+    let typed = typed.unwrap_or_default().split([',', ';', '，', '、']);
+    for word in typed.map(|tag| tag.trim().trim_start_matches('#')).filter(|tag| !tag.is_empty()) {
+        let tag = name("tags", word)?;
+        if !tags.iter().any(|known| known.matches(&tag)) {
+            tags.push(tag);
+        }
+        if tags.len() > MOST_TAGS {
+            return Err(Failure::invalid(format!("Give {MOST_TAGS} tags at most.")));
+        }
+    }
+    Ok(tags)
 }
 
 /// The start of its first line, for a text that was given no title.

@@ -3,7 +3,5 @@
 pub(super) mod concern;
 mod edit;
 pub(super) mod limits;
-mod site_wide;
 
 pub use edit::{Edit, Edited, changed_meanwhile, look_up, not_found};
-pub use site_wide::SiteWide;

@@ -1,10 +1,10 @@
 //! The arguments that the drawer's tools share.
 
-use headgate_records::schedule::{Repeat, Subject, Timing};
-use headgate_site::{NameKey, Site, TimeOfDay, is_invisible};
+use headgate_records::schedule::{Repeat, Subject, Timing, WorkedPlot};
+use headgate_site::{NameKey, TimeOfDay, is_invisible};
 use jiff::civil::Date;
 
-use crate::resolve::Named;
+use crate::record::concern::Meant;
 use crate::several::given;
 use crate::thing::Thing;
 use crate::{Context, Failure};
@@ -68,25 +68,33 @@ pub fn checked(context: &Context, timing: Timing) -> Result<Timing, Failure> {
     Ok(timing)
 }
 
-/// `None` for the whole site. A name beside an id must be its name.
-pub fn subject(site: &Site, name: Option<String>, id: Option<String>) -> Result<Option<Subject>, Failure> {
-    let name = given(name);
-    let Some(typed) = given(id).or(name.clone()) else { return Ok(None) };
-    let thing =
-        match Thing::find(site, "place or device", &typed, Thing::places(site).chain(Thing::devices(site))) {
-            Err(_) if NameKey::new(&typed) == *site.name.key() => return Ok(None),
-            found => found?,
-        };
-    if name.is_some_and(|name| name != typed && NameKey::new(&name) != *thing.name().key()) {
-        return Err(Failure::invalid(format!(
-            "target_id is {}, but target_name is not. Give one.",
-            thing.name()
-        )));
+/// Neither stands for the whole site, and a plot comes with its place. A name beside an id must be its name.
+pub fn subject(
+    context: &Context,
+    name: Option<String>,
+    id: Option<String>,
+) -> Result<(Option<Subject>, Option<WorkedPlot>), Failure> {
+    let (site, name) = (context.engine.site(), given(name));
+    let Some(typed) = given(id).or(name.clone()) else { return Ok((None, None)) };
+    let among = Thing::places(&site).chain(Thing::devices(&site));
+    let meant = match Thing::find(&site, "place or device", &typed, among) {
+        Err(_) if NameKey::new(&typed) == *site.name.key() => return Ok((None, None)),
+        found => Meant::or_plot(context, &typed, found)?,
+    };
+    let own = match &meant {
+        Meant::Thing(thing) => thing.own_name(),
+        Meant::Plot(row) => &row.record.name,
+    };
+    if name.is_some_and(|name| name != typed && NameKey::new(&name) != *own.key()) {
+        return Err(Failure::invalid(format!("target_id is {own}, but target_name is not. Give one.")));
     }
-    Ok(match thing {
-        Thing::Place(place) => Some(Subject::Place(place.id)),
-        Thing::Output(output) => Some(Subject::Output(output.id)),
-        Thing::Input(input) => Some(Subject::Input(input.id)),
-        _ => None,
+    Ok(match meant {
+        Meant::Thing(Thing::Place(place)) => (Some(Subject::Place(place.id)), None),
+        Meant::Thing(Thing::Output(output)) => (Some(Subject::Output(output.id)), None),
+        Meant::Thing(Thing::Input(input)) => (Some(Subject::Input(input.id)), None),
+        Meant::Thing(_) => (None, None),
+        Meant::Plot(row) => {
+            (Some(Subject::Place(row.record.place)), Some(WorkedPlot { id: row.id, name: row.record.name }))
+        }
     })
 }

@@ -103,7 +103,7 @@ impl WriteTool for EditSchedule {
                 work.worker = worker.or(work.worker.take());
                 work.minutes = minutes.map(arguments::minutes).transpose()?.or(work.minutes);
                 if name.is_some() || id.is_some() {
-                    work.subject = arguments::subject(&site, name, id)?;
+                    (work.subject, work.plot) = arguments::subject(context, name, id)?;
                 }
             }
             Task::Switch(_) if content.is_some() || worker.is_some() => {

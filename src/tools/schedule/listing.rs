@@ -45,6 +45,8 @@ pub struct JobRow {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     pub location: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plot: Option<Name>,
     pub kind: JobKind,
     pub state: JobState,
     pub owner: Name,
@@ -83,6 +85,7 @@ impl JobRow {
             worker,
             tags,
             location: job.subject().and_then(|own| thing_of(site, own)).map(|thing| thing.own_name().clone()),
+            plot: job.plot().map(|plot| plot.name.clone()),
             kind: job.kind(),
             state: if is_past_work { JobState::Completed } else { job.state },
             owner: job.owner.clone(),
@@ -122,7 +125,7 @@ impl ReadTool for SearchSchedule {
 impl SearchSchedule {
     fn search(self, context: &Context) -> Result<Schedule, Failure> {
         let (site, now) = (context.engine.site(), context.engine.now().wall);
-        let scope = arguments::subject(&site, self.target_name, None)?;
+        let (scope, plot) = arguments::subject(context, self.target_name, None)?;
         let query = arguments::line("query", given(self.query), arguments::LONGEST_LABEL)?;
         let query = query.map(|query| query.to_lowercase());
         let is_history = self.include_past || self.include_archived;
@@ -132,6 +135,7 @@ impl SearchSchedule {
             is_shown(context, &site, job)
                 && (self.include_archived || job.state != JobState::Archived)
                 && scope.is_none_or(|scope| is_within(&site, job, scope))
+                && plot.as_ref().is_none_or(|plot| job.plot().is_some_and(|own| own.id == plot.id))
                 && query.as_ref().is_none_or(|query| mentions(&site, job, query))
         });
         if is_history {
@@ -158,6 +162,7 @@ fn mentions(site: &Site, job: &Job, query: &str) -> bool {
     if let Task::Work(work) = &job.task {
         let place = work.subject.and_then(|own| thing_of(site, own)).map(|thing| thing.own_name().as_str());
         let words = work.worker.iter().chain(&work.tags).map(String::as_str).chain(place);
+        let words = words.chain(work.plot.iter().map(|plot| plot.name.as_str()));
         text.extend(words.flat_map(|word| [" ", word]));
     }
     let text = text.to_lowercase();

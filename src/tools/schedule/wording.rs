@@ -43,6 +43,7 @@ pub fn describe(site: &Site, job: &Job) -> String {
     let Task::Work(work) = &job.task else { return format!("{}, {}", content(site, job), job.timing) };
     let place = work.subject.and_then(|subject| thing_of(site, subject));
     let details = [
+        work.plot.as_ref().map(|plot| format!(" on the plot {}", plot.name)),
         place.map(|thing| format!(" at {}", thing.own_name())),
         work.worker.as_ref().map(|worker| format!(" for {worker:?}")),
         work.minutes.map(|minutes| format!(", taking {minutes} min")),

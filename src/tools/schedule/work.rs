@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::arguments::{self, LONGEST_CONTENT, LONGEST_LABEL, REPEAT_HINT, line};
 use super::{JobRow, check_room, describe, save, targets_of, thing_of};
+use crate::record::limits;
 use crate::resolve::Named;
 use crate::several::given;
 use crate::{
@@ -17,7 +18,6 @@ use crate::{
 };
 
 const MOST_ENTRIES: usize = 100;
-const MOST_TAGS: usize = 20;
 const USUAL_MINUTES: u32 = 60;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -92,7 +92,7 @@ impl Tool for AddSchedule {
         "Plan work",
         Drawer::Schedule,
         Class::Config,
-        "Note work for a person on a date (YYYY-MM-DD), at a place or device. It moves nothing.",
+        "Note work for a person on a date (YYYY-MM-DD), at a place, plot or device. It moves nothing.",
     )
     .hiding(&["target_id"])
     .with_hint(REPEAT_HINT)
@@ -123,19 +123,16 @@ impl AddSchedule {
             given(self.time).map_or(Ok(TimeOfDay::hour(9)), |typed| arguments::time("time", &typed))?;
         let repeat = arguments::repeat(self.repeat, self.until, None)?;
         let timing = Timing { date: arguments::date("date", &self.date)?, at: At::clock(time), repeat };
-        let tags = self.tags.iter().flat_map(|tags| tags.split(',')).take(MOST_TAGS + 1);
-        let tags = tags.filter_map(|tag| line("A tag", Some(tag.to_owned()), LONGEST_LABEL).transpose());
+        let (subject, plot) = arguments::subject(context, self.target_name, self.target_id)?;
         let work = Work {
             content: line("content", Some(self.content), LONGEST_CONTENT)?
                 .ok_or_else(|| Failure::invalid("Give the work's content."))?,
             worker: line("worker", self.worker, LONGEST_LABEL)?,
-            tags: tags.collect::<Result<_, _>>()?,
+            tags: limits::tags(self.tags.as_deref())?.into_iter().map(String::from).collect(),
             minutes,
-            subject: arguments::subject(&context.engine.site(), self.target_name, self.target_id)?,
+            subject,
+            plot,
         };
-        if work.tags.len() > MOST_TAGS {
-            return Err(Failure::invalid(format!("A job has {MOST_TAGS} tags at most.")));
-        }
         Ok(Job::new(preview::approver(), arguments::checked(context, timing)?, Task::Work(work)))
     }
 }
@@ -216,10 +213,10 @@ fn check_target(site: &Site, job: Job, earlier: &[Job]) -> Result<Job, Failure> 
     };
     match job.subject() {
         None => Err(Failure::invalid("Name a place or a device.")),
-        Some(Subject::Place(id)) if has_zones(id) => {
+        Some(Subject::Place(id)) if has_zones(id) && job.plot().is_none() => {
             Err(Failure::invalid("That is a whole site. Name its zones."))
         }
-        subject if earlier.iter().any(|other| other.subject() == subject) => {
+        subject if earlier.iter().any(|other| other.subject() == subject && other.plot() == job.plot()) => {
             Err(Failure::invalid("An earlier entry has the same target."))
         }
         _ => Ok(job),
@@ -237,6 +234,12 @@ impl AddingWork {
                     target_id: thing.uuid(),
                     target_type: thing.r#type(),
                 });
+            let of_plot = job.plot().map(|plot| Attachment {
+                attached_to: plot.name.clone(),
+                target_id: plot.id.0,
+                target_type: ThingType::Plot,
+            });
+            let attachment = of_plot.or(attachment);
             let message = format!("Added: {}.", describe(&site, job));
             AddedWork {
                 message,

@@ -210,7 +210,6 @@ pub struct Ids {
     fatr_code: Option<String>,
 }
 
-/// It names no target, since a source serves the whole site.
 #[derive(Serialize, Deserialize)]
 pub struct Configuring {
     edit: Edit<Source>,
@@ -292,5 +291,9 @@ impl Change for Configuring {
             tokio::spawn(async move { Standing::after_sync(&later, id).await });
         }
         Ok(edited)
+    }
+
+    fn targets(&self) -> Vec<crate::Target> {
+        self.edit.targets()
     }
 }

@@ -9,6 +9,7 @@ use headgate_site::{Name, OutputKind, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::brief_records::{AdviceLedger, CropsInBrief};
 use super::{AlarmState, SequenceState, StopState, count_waiting};
 use crate::device::OutputState;
 use crate::device::RainDelayState;
@@ -32,6 +33,7 @@ pub struct Brief {
     pub devices: Devices,
     pub sequences: Sequences,
     pub functions: Functions,
+    pub control: Coordinators,
     pub stop: Option<StopState>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rain_delay: Option<RainDelayState>,
@@ -43,6 +45,10 @@ pub struct Brief {
     pub anomalies: Anomalies,
     /// `None` if the database cannot be read.
     pub waiting_requests: Option<usize>,
+    /// The same.
+    pub crops: Option<CropsInBrief>,
+    /// The same.
+    pub advice_ledger: Option<AdviceLedger>,
     pub tool_profile: Offer,
     pub how_to_proceed: Vec<&'static str>,
 }
@@ -77,6 +83,13 @@ pub struct Functions {
     pub count: usize,
     /// Those that lack a reading first, then those that have an output.
     pub active: Excerpt<FunctionState>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Coordinators {
+    pub coordinator_count: usize,
+    pub coordinators: Vec<Name>,
+    pub see: &'static str,
 }
 
 #[derive(Debug, Serialize)]
@@ -140,6 +153,9 @@ impl Tool for GetSystemBrief {
 impl ReadTool for GetSystemBrief {
     async fn read(self, context: &Context, caller: &Caller) -> Result<Brief, Failure> {
         let waiting_requests = count_waiting(context, caller).await;
+        let stored =
+            context.off_thread(|context| Ok((CropsInBrief::read(context)?, AdviceLedger::read(context)?)));
+        let (crops, advice_ledger) = stored.await.ok().unzip();
         let (controller, now) = (context.engine.controller(), context.engine.now());
         let site = controller.site();
         let outputs: Vec<_> = OutputState::all(&controller, now).collect();
@@ -169,7 +185,14 @@ impl ReadTool for GetSystemBrief {
             running: Running::of(&outputs, &sequences),
             next_starts: Excerpt::of(starts, MOST_STARTS),
             anomalies: Anomalies::of(SensorState::all(&context.engine, site), outputs),
+            control: Coordinators {
+                coordinator_count: site.coordinators().count(),
+                coordinators: site.coordinators().take(MOST_ROWS).map(|(own, _)| own.name.clone()).collect(),
+                see: "get_control_state",
+            },
             waiting_requests,
+            crops,
+            advice_ledger,
             tool_profile: Offer::to(&caller.identity),
             how_to_proceed: advice(context, stop.is_some(), controller.clock_trust()),
             stop,

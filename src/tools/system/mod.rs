@@ -1,6 +1,7 @@
 //! The `system` drawer.
 
 mod brief;
+mod brief_records;
 mod confirmations;
 mod drawers;
 mod plan;

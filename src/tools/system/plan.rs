@@ -117,7 +117,11 @@ impl ProposePlan {
     /// Such a plan is refused, and may be malformed too. Its arguments must still stay out of the audit.
     pub(crate) fn has_secret_step(given: &Object) -> bool {
         given.get("steps").map(Value::to_string).is_some_and(|steps| {
-            crate::all().iter().any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
+            // The tool's name may be misspelt.
+            steps.contains(r#""visibility":"personal""#)
+                || crate::all()
+                    .iter()
+                    .any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
         })
     }
 }

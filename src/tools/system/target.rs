@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::page::Excerpt;
+use crate::record::concern::Meant;
 use crate::resolve::Named;
 use crate::thing::{Thing, ThingType};
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
@@ -45,7 +46,7 @@ impl Tool for ResolveTarget {
         "Resolve a name",
         Drawer::System,
         Class::Read,
-        "Which place, device or sequence has this name, and what a place holds. Other tools take names directly.",
+        "Which place, device, sequence or plot has this name, and what a place holds. Other tools take names.",
     )
     .working_offline();
     type Output = Resolved;
@@ -53,8 +54,30 @@ impl Tool for ResolveTarget {
 
 impl ReadTool for ResolveTarget {
     async fn read(self, context: &Context, _: &Caller) -> Result<Resolved, Failure> {
+        context.off_thread(move |context| self.resolve(context)).await
+    }
+}
+
+impl ResolveTarget {
+    fn resolve(self, context: &Context) -> Result<Resolved, Failure> {
         let site = context.engine.site();
-        let thing = Thing::find(&site, ANYTHING, &self.target_name, Thing::all(&site))?;
+        let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all(&site));
+        let thing = match Meant::or_plot(context, &self.target_name, found)? {
+            Meant::Thing(thing) => thing,
+            Meant::Plot(row) => {
+                return Ok(Resolved {
+                    target_id: row.id.0,
+                    target_type: ThingType::Plot,
+                    kind: None,
+                    r#where: site.path(Some(row.record.place)).unwrap_or_else(|| site.name.to_string()),
+                    resolved_name: row.record.name,
+                    children: Vec::new(),
+                    children_total: 0,
+                    truncated: false,
+                    note: "A plot. get_plot shows it; notes and work can be about it.",
+                });
+            }
+        };
         let inside =
             Thing::all(&site).filter(|other| other.place().is_some_and(|place| place.0 == thing.uuid()));
         let inside = Excerpt::of(

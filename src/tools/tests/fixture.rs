@@ -90,7 +90,9 @@ fn open(directory: &TempDir, time_to_decide: Duration) -> Gate {
         time_to_decide,
         protocol: Default::default(),
     };
-    Gate::new(Context::running(Folder::new(directory.path()), settings, Hal::new).unwrap())
+    let context = Context::running(Folder::new(directory.path()), settings, Hal::new).unwrap();
+    // A test's own program has no command with which to be the child.
+    Gate::new(Context { shrink_picture: headgate_records::picture::shrink, ..context })
 }
 
 impl Fixture {

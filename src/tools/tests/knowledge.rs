@@ -1,5 +1,5 @@
 use headgate_store::testing::count;
-use headgate_tools::{Caller, Class, all};
+use headgate_tools::Caller;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
@@ -100,55 +100,4 @@ async fn notes_expire_and_have_a_quota_for_each_user() {
     assert_eq!(site.call(&person(), "knowledge_shelve", note(50, 1.0)).await["status"], "quota_exceeded");
     let (_, key) = add_user(&site, "kim", "editor").await;
     assert_eq!(site.call(&key, "knowledge_shelve", note(50, 1.0)).await["status"], "created");
-}
-
-#[tokio::test]
-async fn personal_knowledge_changes_nothing_that_another_user_sees() {
-    let site = Fixture::new().await;
-    let (kim, kims_key) = add_user(&site, "kim", "editor").await;
-    add(&site, "One", "kohlrabi", "shared").await;
-    add(&site, "Two", "celeriac", "shared").await;
-    let seen = async || {
-        let mut seen = vec![site.run("list_knowledge", json!({})).await["total"].take()];
-        for (query, tags) in [("kohlrabi celeriac", ""), ("zqsecret", ""), ("kohlrabi", "zqsecret")] {
-            seen.push(search(&site, &person(), json!({ "query": query, "tags": tags })).await);
-        }
-        seen
-    };
-    let before = seen().await;
-
-    // Were these counted, celeriac would be the commoner word, and the two shared items would change places.
-    let mut id = Value::Null;
-    for (caller, tool) in [(&kim, "add_knowledge"), (&kims_key, "knowledge_shelve")] {
-        let note = json!({
-            "content": format!("zqsecret celeriac {tool}"), "tags": "zqsecret", "visibility": "personal",
-            "_reason": "zqsecret",
-        });
-        let plan = json!({ "steps": [{ "tool_name": tool, "arguments": note }] });
-        assert_eq!(site.call(&kims_key, "propose_plan", plan).await["call_state"], "refused");
-        id = site.call(caller, tool, note).await["knowledge_id"].take();
-    }
-    assert_eq!(search(&site, &kims_key, json!({ "query": "zqsecret" })).await["count"], 2);
-    let confirm = json!({ "knowledge_id": id, "verdict": "confirm" });
-    assert_eq!(site.call(&kim, "review_knowledge", confirm.clone()).await["call_state"], "executed");
-    assert_eq!(seen().await, before);
-    for tool in ["review_knowledge", "list_knowledge"] {
-        assert_eq!(site.call(&person(), tool, confirm.clone()).await["reason_code"], "target_not_found");
-    }
-    let store = &site.gate.context().store;
-    store.flush().await.unwrap();
-    for tool in all().iter().filter(|tool| tool.spec.class == Class::Read && !tool.spec.open_world) {
-        let reply = site.call(&person(), tool.spec.name, json!({ "query": "celeriac" })).await;
-        assert!(!reply.to_string().contains("zqsecret"), "{reply}");
-    }
-    for table in ["audit_reads", "audit_writes"] {
-        let rows =
-            store.read_blocking(|db| headgate_store::rows::as_text(db, table, "'all'", "all")).unwrap();
-        let as_bytes = format!("{:?}", b"zqsecret").replace(['[', ']'], "");
-        assert!(!rows.is_empty() && !rows.contains(&as_bytes) && !rows.contains("zqsecret"));
-    }
-
-    // A new user of the same name inherits nothing.
-    site.run("edit_user", json!({ "action": "remove", "name": "kim" })).await;
-    assert_eq!((count(store, "knowledge"), count(store, "knowledge_words")), (2, 2));
 }

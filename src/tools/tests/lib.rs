@@ -34,6 +34,8 @@ mod outputs;
 #[cfg(test)]
 mod people;
 #[cfg(test)]
+mod personal;
+#[cfg(test)]
 mod plans;
 #[cfg(test)]
 mod protocol;

@@ -4,9 +4,12 @@ use headgate_tools::Caller;
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
-use super::samples::{assert_refused, assert_waits};
+use super::rights::add_user;
+use super::samples::{PHOTO, assert_refused, assert_waits};
 
-const JPEG: &[u8] = b"\xff\xd8\xff\xe0 leaves";
+fn photo() -> Vec<u8> {
+    STANDARD.decode(PHOTO).unwrap()
+}
 
 fn column(reply: &Value, key: &str) -> Vec<String> {
     let rows = reply["results"].as_array().unwrap_or_else(|| panic!("{reply}"));
@@ -69,18 +72,24 @@ async fn notes_are_found_by_words_tags_category_and_place_after_a_power_cut() {
 }
 
 #[tokio::test]
-async fn a_photo_reaches_a_model_whole_as_an_image_and_nothing_else_is_taken() {
+async fn a_photo_reaches_a_model_as_an_image_of_the_size_it_asks_for_and_nothing_else_is_taken() {
     let site = Fixture::new().await;
-    let (id, large) = (note(&site, "Spots", "Bench A").await, [JPEG, &[7; 100_000]].concat());
+    let (id, large) = (note(&site, "Spots", "Bench A").await, [photo(), vec![7; 4_000_000]].concat());
     assert_eq!(attach(&site, &id, "leaf.png", &large).await["call_state"], "executed");
-    assert_eq!(attach(&site, &id, "LEAF.png", JPEG).await["call_state"], "failed");
-    for unfit in [b"<svg/>".to_vec(), Vec::new(), [JPEG, &vec![0; 3_000_000]].concat()] {
+    assert_eq!(attach(&site, &id, "LEAF.png", &photo()).await["call_state"], "failed");
+    for unfit in
+        [b"<svg/>".to_vec(), Vec::new(), photo()[..40].to_vec(), [photo(), vec![0; 12_000_000]].concat()]
+    {
         assert_refused(&attach(&site, &id, "x.jpg", &unfit).await, "invalid_arguments");
     }
-    let arguments = serde_json::from_value(json!({ "note_id": id })).unwrap();
-    let reply = site.gate.call(site.assistant().await, "get_note_attachment", arguments).await;
-    assert!(reply.text.len() < 1000);
-    assert!(reply.image.unwrap().data == STANDARD.encode(&large));
+    let assistant = site.assistant().await;
+    for (asked, side) in [(0, 1024), (300, 300), (1, 256), (9999, 2048)] {
+        let arguments = serde_json::from_value(json!({ "note_id": id, "max_dimension": asked })).unwrap();
+        let reply = site.gate.call(assistant.clone(), "get_note_attachment", arguments).await;
+        assert!(reply.text.len() < 1000);
+        let jpeg = STANDARD.decode(reply.image.unwrap().data).unwrap();
+        assert_eq!(headgate_records::picture::longest_side(&jpeg), Some(side));
+    }
     site.run("delete_note", json!({ "note_id": id })).await;
     assert_eq!(site.run("get_storage_tier_status", json!({})).await["photo_bytes"], 0);
 }
@@ -90,7 +99,7 @@ async fn a_note_is_always_in_one_search_or_the_other_and_its_copy_outlives_it() 
     let site = Fixture::new().await;
     let text = "Frost burst the line.".repeat(50);
     let (id, other) = (note(&site, &text, "Bench A").await, note(&site, "Other", "Lamp").await);
-    attach(&site, &id, "pipe.jpg", JPEG).await;
+    attach(&site, &id, "pipe.jpg", &photo()).await;
     site.run("set_document_tier", json!({ "note_id": id, "tier": 1 })).await;
     assert_eq!(found(&site, json!({})).await, [text.as_str(), "Other"]);
 
@@ -99,6 +108,13 @@ async fn a_note_is_always_in_one_search_or_the_other_and_its_copy_outlives_it() 
     assert_waits(&pending);
     site.decide(&person(), "approve", &pending).await;
     assert_eq!(found(&site, json!({})).await, ["Other"]);
+    let kept = site.gate.context().store.read(headgate_records::list::<headgate_records::notes::Note>);
+    assert_eq!(kept.await.unwrap()[0].record.text, "");
+    assert_eq!(
+        site.call(&person(), "modify_note", json!({ "note_id": id, "note": "a" })).await["call_state"],
+        "failed"
+    );
+    site.run("archive_note", json!({ "note_id": id, "retention_policy": "permanent" })).await;
     let status = site.run("get_storage_tier_status", json!({})).await;
     assert_eq!(status["notes_by_tier"], json!({ "cold": 1, "hot": 0, "warm": 1 }));
     assert!(status["archive"]["stored_bytes"].as_u64().unwrap() < 500, "{status}");
@@ -125,11 +141,37 @@ async fn a_note_is_always_in_one_search_or_the_other_and_its_copy_outlives_it() 
 }
 
 #[tokio::test]
+async fn only_its_author_or_an_administrator_changes_a_note_and_the_change_shows() {
+    let site = Fixture::new().await;
+    let ((kim, kims_key), (lee, _)) =
+        (add_user(&site, "kim", "editor").await, add_user(&site, "lee", "editor").await);
+    let written = json!({ "name": "Leaves", "note": "Aphids", "tags": "pests", "target_name": "Lamp" });
+    let id = site.call(&kim, "create_note", written).await["note_id"].take();
+    let change = json!({ "note_id": id, "note": "Whitefly", "target_name": "Bench A" });
+    assert_refused(&site.call(&kims_key, "modify_note", change.clone()).await, "needs_person");
+    for tool in ["modify_note", "delete_note"] {
+        assert_refused(&site.call(&lee, tool, json!({ "note_id": id })).await, "not_author");
+    }
+    assert_eq!(site.call(&kim, "modify_note", change).await["status"], "modified");
+    assert!(found(&site, json!({ "query": "aphids" })).await.is_empty());
+    assert_eq!(
+        found(&site, json!({ "query": "whitefly pests", "target_name": "House 1" })).await,
+        ["Whitefly"]
+    );
+    site.run("modify_note", json!({ "note_id": id, "tags": "", "target_name": "" })).await;
+    let row = &site.run("search_notes", json!({})).await["results"][0];
+    assert_eq!(
+        json!([row["author"], row["edited"]["by"], row["tags"], row["target_name"]]),
+        json!(["kim", "admin", [], null])
+    );
+}
+
+#[tokio::test]
 async fn records_about_a_hidden_device_are_not_there_for_an_assistant() {
     let site = Fixture::new().await;
     let (id, archived) =
         (note(&site, "Code 1234", "Valve A").await, note(&site, "Old code", "Valve A").await);
-    attach(&site, &id, "lock.jpg", JPEG).await;
+    attach(&site, &id, "lock.jpg", &photo()).await;
     site.run("archive_note", json!({ "note_id": archived })).await;
     site.run("submit_advice", json!({ "advice": "Change the code", "scope_id": "Valve A" })).await;
     let assistant = site.assistant().await;
@@ -138,6 +180,8 @@ async fn records_about_a_hidden_device_are_not_there_for_an_assistant() {
             assert_eq!(site.call(&assistant, list, json!({})).await["total"], expected, "{list}");
             assert_eq!(site.run(list, json!({})).await["total"], 1);
         }
+        let brief = site.call(&assistant, "get_system_brief", json!({})).await;
+        assert_eq!(brief["advice_ledger"]["pending_count"], expected);
         site.run("set_device_ai", json!({ "device_id": "Valve A", "is_ai_enabled": false })).await;
     }
     for (tool, arguments) in [

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE};
 
+/// A black PNG of 2400 by 24 pixels, in base64.
+pub const PHOTO: &str = "iVBORw0KGgoAAAANSUhEUgAACWAAAAAYAQAAAABW3/u8AAAAHUlEQVR42u3BAQEAAACCIP+vbkhAAQAAAAAAAO8GHDgAAbTNBzwAAAAASUVORK5CYII=";
+
 /// [`SITE`], with an inactive sequence on both valves and one on the lamp.
 pub fn site_text() -> String {
     format!(

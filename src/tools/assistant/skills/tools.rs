@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalogue, Listed, Skill, catalogue, checked, plain_name};
 use crate::assistant::{for_people, free_name};
-use crate::record::{Edit, Edited, SiteWide, not_found};
+use crate::record::{Edit, Edited, not_found};
 use crate::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool, WriteTool};
 
 fn stored(context: &Context, name: &str) -> Result<Option<Row<Skill>>, Failure> {
@@ -118,7 +118,7 @@ impl Tool for SaveSkill {
 }
 
 impl WriteTool for SaveSkill {
-    type Change = SiteWide<Skill>;
+    type Change = Edit<Skill>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let Self { name, description, instructions, preferred_model, public, expected_version } = self;
@@ -127,7 +127,7 @@ impl WriteTool for SaveSkill {
             Some(row) => Edit::change(row, skill),
             None => free_name::<Skill>(context, &skill.name, None).map(|_| Edit::create(skill))?,
         };
-        Ok(edit.with("version", expected_version + 1).into())
+        Ok(edit.with("version", expected_version + 1))
     }
 }
 
@@ -149,10 +149,10 @@ impl Tool for DeleteSkill {
 }
 
 impl WriteTool for DeleteSkill {
-    type Change = SiteWide<Skill>;
+    type Change = Edit<Skill>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let row = unchanged(context, &self.name, self.expected_version)?;
-        Ok(Edit::delete(row.ok_or_else(|| not_found("skill in the database", &self.name))?).into())
+        Ok(Edit::delete(row.ok_or_else(|| not_found("skill in the database", &self.name))?))
     }
 }

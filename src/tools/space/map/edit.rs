@@ -1,7 +1,6 @@
 //! Placing a device, and deleting a shape.
 
 use headgate_access::{Module, Permission};
-use headgate_records::Record;
 use headgate_records::map::{DeviceId, Geometry, Map, Role, Shape, metres_between};
 use headgate_site::{Name, Position, Site};
 use schemars::JsonSchema;
@@ -13,27 +12,20 @@ use crate::space::{one_record, spec};
 use crate::thing::Thing;
 use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool};
 
-/// An edit of a record that belongs to a place, to a device, or else to the whole site.
+/// An edit of a shape, which belongs to a place, to a device, or else to the whole site.
 #[derive(Serialize, Deserialize)]
-#[serde(bound = "")]
-pub struct MapEdit<R: Record> {
-    edit: Edit<R>,
+pub struct MapEdit {
+    edit: Edit<Shape>,
     device: Option<DeviceId>,
     /// In place of the list of fields.
-    preview: Option<Preview>,
+    preview: Preview,
 }
 
-impl<R: Record> MapEdit<R> {
-    pub(in crate::space) fn of(edit: Edit<R>) -> Self {
-        Self { edit, device: None, preview: None }
-    }
-}
-
-impl<R: Record> Change for MapEdit<R> {
+impl Change for MapEdit {
     type Output = Edited;
 
-    fn preview(&self, context: &Context) -> Result<Preview, Failure> {
-        self.preview.clone().map_or_else(|| self.edit.preview(context), Ok)
+    fn preview(&self, _: &Context) -> Result<Preview, Failure> {
+        Ok(self.preview.clone())
     }
 
     async fn apply(self, context: &Context, by: &Name) -> Result<Edited, Failure> {
@@ -46,12 +38,7 @@ impl<R: Record> Change for MapEdit<R> {
             DeviceId::Output(id) => Target::Output(id),
             DeviceId::Input(id) => Target::Input(id),
         }));
-        // Naming none makes it the whole site's. The edit checks its own version.
-        if targets.iter().all(|target| matches!(target, Target::Rows { .. })) { Vec::new() } else { targets }
-    }
-
-    fn is_inert(&self) -> bool {
-        self.edit.is_inert()
+        targets
     }
 }
 
@@ -89,7 +76,7 @@ impl Tool for SetDeviceLocation {
 }
 
 impl WriteTool for SetDeviceLocation {
-    type Change = MapEdit<Shape>;
+    type Change = MapEdit;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let (site, map) = (context.engine.site(), context.read(Map::load)?);
@@ -117,11 +104,7 @@ impl WriteTool for SetDeviceLocation {
             }
             None => Edit::create(marker),
         };
-        Ok(MapEdit {
-            edit: edit.with("warnings", &preview.conflicts),
-            device: Some(device),
-            preview: Some(preview),
-        })
+        Ok(MapEdit { edit: edit.with("warnings", &preview.conflicts), device: Some(device), preview })
     }
 }
 
@@ -144,13 +127,13 @@ impl Tool for DeleteGeoShape {
 }
 
 impl WriteTool for DeleteGeoShape {
-    type Change = MapEdit<Shape>;
+    type Change = MapEdit;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let (site, map) = (context.engine.site(), super::as_seen(context, context.read(Map::load)?));
         let row = one_record(&self.shape_id, map.rows.iter().map(|row| (row, &row.record.name)))?.clone();
         let shape = &row.record;
-        let preview = Some(Preview::of(format!("Take the {} \"{}\" off the map.", shape.word(), shape.name)));
+        let preview = Preview::of(format!("Take the {} \"{}\" off the map.", shape.word(), shape.name));
         if shape.is_orphan(&site) {
             // What it stood for is gone, so it is the whole site's.
             let row =

@@ -7,7 +7,6 @@ use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::MapEdit;
 use crate::record::{Edit, Edited, look_up};
 use crate::several::given;
 use crate::space::{name_of, text_of};
@@ -114,7 +113,7 @@ impl Tool for CreateGisInput {
 }
 
 impl WriteTool for CreateGisInput {
-    type Change = MapEdit<Layer>;
+    type Change = Edit<Layer>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         if context.read(records::list::<Layer>)?.len() >= MOST_LAYERS {
@@ -131,7 +130,7 @@ impl WriteTool for CreateGisInput {
             api_key: None,
         };
         let layer = self.params.applied_to(&blank, &context.caller)?;
-        Ok(MapEdit::of(Edit::create(layer).inert().with("active", false)))
+        Ok(Edit::create(layer).inert().with("active", false))
     }
 }
 
@@ -155,7 +154,7 @@ impl Tool for ModifyGisInput {
 }
 
 impl WriteTool for ModifyGisInput {
-    type Change = MapEdit<Layer>;
+    type Change = Edit<Layer>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         if !context.caller.is_person() && self.params.api_key.as_ref().is_some_and(|key| !key.is_empty()) {
@@ -166,7 +165,7 @@ impl WriteTool for ModifyGisInput {
         let old = look_up::<Layer>(context, &self.layer_id)?;
         let layer = self.params.applied_to(&old.record, &context.caller)?;
         let name = name_of("name", self.name)?.unwrap_or_else(|| layer.name.clone());
-        Ok(MapEdit::of(Edit::change(old, Layer { name, ..layer })))
+        Ok(Edit::change(old, Layer { name, ..layer }))
     }
 }
 
@@ -188,7 +187,7 @@ impl Tool for ActivateGisInput {
 }
 
 impl WriteTool for ActivateGisInput {
-    type Change = MapEdit<Layer>;
+    type Change = Edit<Layer>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let (old, active) = (look_up::<Layer>(context, &self.layer_id)?, self.active.unwrap_or(true));
@@ -196,7 +195,7 @@ impl WriteTool for ActivateGisInput {
         layer.check().map_err(Failure::invalid)?;
         let told = if active { "may be sent to" } else { "are not sent to" };
         let effect = format!("Positions on the site {told} {}", layer.url);
-        Ok(MapEdit::of(Edit::change(old, layer).noting(effect).with("active", active)))
+        Ok(Edit::change(old, layer).noting(effect).with("active", active))
     }
 }
 
@@ -216,9 +215,9 @@ impl Tool for DeleteGisInput {
 }
 
 impl WriteTool for DeleteGisInput {
-    type Change = MapEdit<Layer>;
+    type Change = Edit<Layer>;
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
-        Ok(MapEdit::of(Edit::delete(look_up(context, &self.layer_id)?)))
+        Ok(Edit::delete(look_up(context, &self.layer_id)?))
     }
 }

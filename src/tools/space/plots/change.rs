@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::today;
+use crate::preview::capped;
 use crate::record::{Edit, Edited};
 use crate::space::programs::UNREVIEWED;
 use crate::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
@@ -154,7 +155,7 @@ impl Change for CropChange {
         let mut preview = self.wording.clone();
         for shift in &self.shifts {
             preview.summary += &format!(" This changes the targets of {}.", shift.name);
-            let [before, after] = shift.lines();
+            let [before, after] = shift.lines().map(capped);
             preview.plan_before.extend(before);
             preview.plan_after.extend(after);
         }
@@ -171,7 +172,7 @@ impl Change for CropChange {
         context.crop_edits.send_replace(());
         if let (Ok(edited), false) = (&mut edited, self.shifts.is_empty()) {
             let lines = self.shifts.iter().flat_map(|shift| shift.lines().into_iter().skip(1).flatten());
-            edited.details.insert("targets".into(), lines.collect());
+            edited.details.insert("targets".into(), capped(lines.collect()).into());
         }
         edited
     }

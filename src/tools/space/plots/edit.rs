@@ -1,5 +1,7 @@
 //! Changing, ending and deleting a plot.
 
+use std::collections::BTreeMap;
+
 use headgate_access::Module;
 use headgate_records::Record;
 use headgate_records::plots::{Adjustments, Course, Crops, EndReason, Plot};
@@ -80,7 +82,12 @@ fn facts(crops: &Crops, plot: &Plot) -> Vec<(String, String)> {
         let start = dated.start.map_or("no date yet".to_owned(), |start| start.to_string());
         let start = if dated.is_confirmed { start + " (confirmed)" } else { start };
         let (name, guidance) = (dated.stage.name, dated.stage.guidance.map(|text| format!("{text:?}")));
+        let own = plot.own.targets.get(&dated.stage.key).into_iter().flatten();
+        let own: Vec<_> =
+            own.map(|(key, value)| (format!("Own {key} in {name}"), Some(value.to_string()))).collect();
         [(format!("Start of {name}"), Some(start)), (format!("Guidance for {name}"), guidance)]
+            .into_iter()
+            .chain(own)
     });
     let all = own.into_iter().map(|(what, value)| (what.to_owned(), value)).chain(stages);
     all.filter_map(|(what, value)| Some((what, value?))).collect()
@@ -100,6 +107,30 @@ pub struct ModifyPlot {
     pub expected_end_on: Option<GivenDate>,
     pub color: Option<String>,
     pub auto_advance: Option<bool>,
+    /// This plot's own figures, like {"veg": {"temp_day": 22}}. {} gives a stage the program's again.
+    pub stage_targets: Option<BTreeMap<String, BTreeMap<String, f64>>>,
+}
+
+fn set_targets(
+    plot: &mut Plot,
+    crops: &Crops,
+    stage: &str,
+    targets: BTreeMap<String, f64>,
+) -> Result<(), String> {
+    let recipe = crops.program_of(plot).ok_or("stage_targets needs a plot with a program.")?.in_use();
+    let course = crops.course(plot);
+    let stage = &course.stages[course.find(stage)?].stage;
+    for (key, value) in &targets {
+        recipe.check_target(key, *value).map_err(|cause| format!("{}: {cause}.", stage.name))?;
+        if recipe.curves.contains_key(key) {
+            return Err(format!(
+                "{key} follows a curve of the program, which comes before a plot's own figure."
+            ));
+        }
+    }
+    plot.own.targets.insert(stage.key.clone(), targets);
+    plot.own.targets.retain(|_, targets| !targets.is_empty());
+    Ok(())
 }
 
 impl Tool for ModifyPlot {
@@ -141,6 +172,9 @@ impl WriteTool for ModifyPlot {
                 let mut ledger = old.own.ledger.clone();
                 ledger.iter_mut().for_each(|entry| entry.undone = true);
                 plot.own = Adjustments { ledger, ..Adjustments::default() };
+            }
+            for (stage, targets) in self.stage_targets.into_iter().flatten() {
+                set_targets(plot, crops, &stage, targets).map_err(Failure::invalid)?;
             }
             if *plot == old {
                 Err(Failure::invalid("That would change nothing."))

@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use headgate_agronomy::accumulation::GrowthRange;
 use headgate_records::plots::Crops;
-use headgate_records::plots::journal::{Day, Journal, Measured, Pages, Ran, Status};
+use headgate_records::plots::journal::{Day, DegreeDays, Journal, Measured, Pages, Ran, Status};
 use headgate_records::{self as records, Row, Stamp};
-use headgate_site::OutputKind;
+use headgate_site::{OutputKind, PlaceId};
 use headgate_store as store;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use crate::measurement::Sum;
 use crate::{Context, Failure};
 
 /// Of series, and of outputs.
 const MOST_SOURCES: usize = 40;
+/// The days whose samples are in memory together.
+const DAYS_AT_ONCE: usize = 14;
 
 fn start_of(date: Date, zone: &TimeZone) -> Timestamp {
     zone.to_timestamp(date.into()).unwrap_or(Timestamp::MAX)
@@ -38,6 +42,22 @@ pub async fn build_pending_journals(context: &Context) -> Result<(), Failure> {
         written.await?;
     }
     Ok(())
+}
+
+async fn degree_days(
+    context: &Context,
+    place: PlaceId,
+    base: f64,
+    dates: &[Date],
+) -> Result<Option<DegreeDays>, Failure> {
+    let (site, sum) = (context.engine.site(), Sum::Warmth(GrowthRange { base, upper: None }));
+    let Some(channel) = sum.channel_for(&site, place) else { return Ok(None) };
+    let mut days = BTreeMap::new();
+    for dates in dates.chunks(DAYS_AT_ONCE) {
+        let sums = sum.daily(context, channel, dates[0]..=dates[dates.len() - 1]).await?;
+        days.extend(sums.days.iter().filter_map(|day| Some((day.date, (day.value?, day.complete)))));
+    }
+    Ok(Some(DegreeDays { input: channel.input.id, days }))
 }
 
 async fn build(context: &Context, journal: &Journal) -> Result<Pages, Failure> {
@@ -64,7 +84,7 @@ async fn build(context: &Context, journal: &Journal) -> Result<Pages, Failure> {
     let plot = crops.plots.iter().find(|row| Some(row.id.0) == journal.target_id).map(|row| &row.record);
     let mut pages = Pages {
         stages: BTreeMap::new(),
-        base_temp_c: plot.and_then(|plot| crops.program_of(plot)?.in_use().base_temp_c),
+        degree_days: None,
         series: Vec::new(),
         outputs: Vec::new(),
         is_cut: sensors.len().max(outputs.len()) > MOST_SOURCES,
@@ -74,6 +94,9 @@ async fn build(context: &Context, journal: &Journal) -> Result<Pages, Failure> {
         let active = dates.iter().filter(|date| plot.is_active(**date));
         pages.stages =
             active.filter_map(|date| Some((*date, course.stage_on(*date)?.stage.name.clone()))).collect();
+        if let Some(base) = crops.program_of(plot).and_then(|program| program.in_use().base_temp_c) {
+            pages.degree_days = degree_days(context, plot.place, base, &dates).await?;
+        }
     }
     for (input, measurement) in sensors.into_iter().take(MOST_SOURCES) {
         let mut days = BTreeMap::new();

@@ -15,7 +15,7 @@ use uuid::Uuid;
 use super::{GivenDate, find, place, today, write_spec};
 use crate::record::{Edit, Edited, look_up};
 use crate::several::given;
-use crate::space::{MapEdit, spec};
+use crate::space::spec;
 use crate::{
     Caller, Change, Class, Context, Failure, Page, Preview, ReadTool, Spec, Target, Tool, WriteTool,
 };
@@ -57,7 +57,7 @@ pub struct CreatePlotJournal {
 /// The daemon builds it afterwards, so that it holds up no other change.
 #[derive(Serialize, Deserialize)]
 pub struct JournalOrder {
-    edit: MapEdit<Journal>,
+    edit: Edit<Journal>,
     summary: String,
 }
 
@@ -89,7 +89,7 @@ impl WriteTool for CreatePlotJournal {
             status: Status::Pending,
             error: None,
         };
-        Ok(JournalOrder { edit: MapEdit::of(Edit::create(journal)), summary })
+        Ok(JournalOrder { edit: Edit::create(journal), summary })
     }
 }
 
@@ -208,9 +208,12 @@ pub struct Period {
     pub to: Date,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<Name>,
-    /// Over the days that have a temperature.
+    /// Over the time that has readings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growing_degree_days: Option<f64>,
+    /// Readings are missing, so that sum is too low.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub growing_degree_days_incomplete: bool,
     pub readings: Vec<PeriodReading>,
     pub runs: Vec<PeriodRuns>,
 }
@@ -274,12 +277,10 @@ fn period(site: &Site, pages: &Pages, from: Date, to: Date) -> Period {
         let days: Vec<Day> = series.days.range(from..=to).map(|(_, day)| *day).collect();
         Some((site.input(series.input)?, series, days)).filter(|(.., days)| !days.is_empty())
     });
-    let air = series
-        .clone()
-        .find(|(input, series, _)| series.measurement == "temperature" && !site.is_soil_probe(input));
-    let degree_days = air.zip(pages.base_temp_c).map(|((.., days), base)| {
-        rounded(days.iter().map(|day| (day.min.midpoint(day.max) - base).max(0.0)).sum(), 1)
-    });
+    let warmth = pages.degree_days.iter().filter(|sums| site.input(sums.input).is_some());
+    let warmth: Vec<_> = warmth.flat_map(|sums| sums.days.range(from..=to)).map(|(_, day)| *day).collect();
+    let degree_days = warmth.iter().map(|(sum, _)| *sum).reduce(|a, b| a + b).map(|sum| rounded(sum, 2));
+    let complete_days = warmth.iter().filter(|(_, is_complete)| *is_complete).count() as i32;
     let readings = series.map(|(input, series, days)| {
         let count: f64 = days.iter().map(|day| day.count as f64).sum();
         PeriodReading {
@@ -308,6 +309,7 @@ fn period(site: &Site, pages: &Pages, from: Date, to: Date) -> Period {
         to,
         stages,
         growing_degree_days: degree_days,
+        growing_degree_days_incomplete: degree_days.is_some() && complete_days <= (to - from).get_days(),
         readings: readings.collect(),
         runs: runs.collect(),
     }

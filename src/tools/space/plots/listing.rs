@@ -141,7 +141,7 @@ impl Scene {
 
     pub fn status(&self, context: &Context, row: &Row<Plot>) -> PlotStatus {
         let (plot, course) = (&row.record, self.crops.course(&row.record));
-        let stage = course.stage_on(self.on).filter(|_| plot.is_active(self.on)).map(|dated| &dated.stage);
+        let stage = course.wanted_on(self.on).filter(|_| plot.is_active(self.on));
         let steered = self.site.coordinators().filter(|(function, place)| {
             function.active
                 && self.crops.aim(&self.site, *place, self.on).is_some_and(|(by, _)| std::ptr::eq(by, plot))
@@ -149,8 +149,8 @@ impl Scene {
         let waiting = self.crops.program_of(plot).filter(|program| program.needs_review());
         PlotStatus {
             summary: self.with_sensors(context, row),
-            targets: stage.map(|stage| stage.targets.clone()).unwrap_or_default(),
-            guidance: stage.and_then(|stage| stage.guidance.clone()),
+            targets: stage.as_ref().map(|stage| stage.targets.clone()).unwrap_or_default(),
+            guidance: stage.and_then(|stage| stage.guidance),
             steers: steered.map(|(function, _)| function.name.clone()).collect(),
             review: waiting.map(|program| match program.reviewed {
                 Some(_) => {

@@ -103,6 +103,11 @@ fn find<'a>(crops: &'a Crops, typed: &str, today: Date) -> Result<&'a Row<Plot>,
     one_record(typed, crops.plots.iter().map(|row| (row, &row.record.name)))
 }
 
+/// As `get_plot` finds it. It blocks.
+pub(crate) fn plot_called(context: &Context, typed: &str) -> Result<Row<Plot>, Failure> {
+    find(&context.read(Crops::load)?, typed, today(context)).cloned()
+}
+
 fn place<'a>(site: &'a Site, typed: &str) -> Result<&'a Place, Failure> {
     resolve::one("place", typed, site.places.iter())
 }

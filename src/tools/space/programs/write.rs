@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use headgate_access::Module;
 use headgate_records::plots::Crops;
-use headgate_records::programs::{CropKind, Program, Recipe, ResourceRole, Stage, StageKey, TargetDef};
+use headgate_records::programs::{
+    CropKind, Curve, Program, Recipe, ResourceRole, Stage, StageKey, TargetDef,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -18,7 +20,8 @@ use crate::{Class, Context, Failure, Preview, Spec, Tool, WriteTool};
 
 const HINT: &str = r#"stages: [{"key": "veg", "name": "Vegetative", "days": 21, "targets": {"temp_day": 24, "rh": 70}}].
 Only the last stage may have no days. Targets are temp_day and temp_night (°C), rh (%), vpd (kPa), co2 (ppm) and dli,
-and those in target_defs. One of those steers only if its measurement is temperature, humidity or vapor_pressure_deficit."#;
+and those in target_defs. One of those steers only if its measurement is temperature, humidity or vapor_pressure_deficit.
+curves: {"vpd": [{"day": 1, "value": 0.5}, {"day": 30, "value": 0.9}]}, by the plot's day, straight in between."#;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -44,6 +47,8 @@ pub struct ProgramFields {
     pub variety: Option<String>,
     pub notes: Option<String>,
     pub target_defs: Option<Vec<TargetDef>>,
+    /// By target. A curve comes before the stages' figures.
+    pub curves: Option<BTreeMap<String, Curve>>,
     pub base_temp_c: Option<f64>,
     pub resource_defs: Option<Vec<ResourceDef>>,
     pub tab_id: Option<String>,
@@ -79,6 +84,7 @@ impl ProgramFields {
             recipe.resources = ResourceRole::ALL.iter().copied().filter(is_named).collect();
         }
         recipe.target_defs = self.target_defs.take().unwrap_or(recipe.target_defs);
+        recipe.curves = self.curves.take().unwrap_or(recipe.curves);
         recipe.base_temp_c = self.base_temp_c.or(recipe.base_temp_c);
         Ok(recipe)
     }

@@ -152,7 +152,8 @@ async fn a_journal_sums_up_readings_and_runs_and_hides_what_is_hidden() {
             .to_timestamp(day(ahead).parse::<jiff::civil::Date>().unwrap().at(hour, 0, 0, 0))
             .unwrap()
     };
-    let samples = [(at(-3, 0), 10.0), (at(-3, 23), 20.0), (at(-2, 0), 30.0)];
+    let steady = at(-2, 12).series(1.minute()).take(361).map(|at| (at, 30.0));
+    let samples = [(at(-3, 0), 10.0), (at(-3, 23), 20.0)].into_iter().chain(steady);
     let temperature = whole.measurements(air).iter().find(|each| each.name == "temperature").unwrap();
     context.history.import(air.id, temperature, samples).await.unwrap();
     let mut past = headgate_control::forecast::Forecast::of_site(whole.clone(), at(-3, 0));
@@ -181,7 +182,11 @@ async fn a_journal_sums_up_readings_and_runs_and_hides_what_is_hidden() {
     );
     assert!(days[0]["runs"][0]["minutes"].as_f64() >= Some(10.0));
     let all = json!({ "journal_id": id, "granularity": "all" });
-    assert_eq!(site.run("get_plot_journal", all.clone()).await["periods"][0]["readings"][0]["mean"], 20.0);
+    let period = site.run("get_plot_journal", all.clone()).await["periods"][0].take();
+    assert_eq!(period["readings"][0]["mean"], 29.92);
+    // A quarter of a day, at 26 degrees above the base.
+    assert_near(&period["growing_degree_days"], 6.5);
+    assert_eq!(period["growing_degree_days_incomplete"], true);
 
     for device in ["House 1 air", "Bench A valve"] {
         site.run("set_device_ai", json!({ "device_id": device, "is_ai_enabled": false })).await;

@@ -111,3 +111,57 @@ async fn a_request_does_not_run_once_its_targets_are_not_those_shown() {
         json!(["House 1 coordinator"])
     );
 }
+
+#[tokio::test]
+async fn a_curve_comes_before_a_plots_own_figure_which_comes_before_the_stages() {
+    let site = growing().await;
+    let assistant = site.assistant().await;
+    let own = |targets| json!({ "plot_id": "Salad", "stage_targets": { "Seedling": targets } });
+    assert_says(
+        &site.call(&assistant, "modify_plot", own(json!({ "temp_day": 75 }))).await,
+        "temp_day is from",
+    );
+    let (preview, _) = approved(&site, &assistant, "modify_plot", own(json!({ "temp_day": 25 }))).await;
+    assert_says(&preview["plan_after"], "25 °C by day, 14 °C at night");
+
+    let curve = |points: [(u16, f64); 2]| {
+        let points = points.map(|(day, value)| json!({ "day": day, "value": value }));
+        json!({ "program_id": "Lettuce", "curves": { "temp_day": points } })
+    };
+    for (points, cause) in
+        [([(5, 20.0), (5, 21.0)], "rising days"), ([(1, 20.0), (9, 90.0)], "temp_day is from")]
+    {
+        assert_says(&site.call(&assistant, "modify_program", curve(points)).await, cause);
+    }
+    site.call(&assistant, "modify_program", curve([(11, 20.0), (19, 16.0)])).await;
+    assert_eq!(status(&site).await["targets"]["temp_day"], 25.0);
+    // Today is the plot's thirteenth day.
+    let lines = review(&site, 2).await["targets"].take();
+    for (index, words) in [(0, "19 °C by day"), (1, "18.5 °C by day"), (6, "16 °C by day")] {
+        assert_says(&lines[index], &format!("from {}: {words}", day(index as i32)));
+    }
+    assert!(lines[7].is_null(), "{lines}");
+    assert_eq!(status(&site).await["targets"]["temp_day"], 19.0);
+
+    site.run("modify_program", json!({ "program_id": "Lettuce", "curves": {} })).await;
+    site.run("modify_plot", own(json!({}))).await;
+    assert_eq!(status(&site).await["targets"]["temp_day"], 21.0);
+}
+
+#[tokio::test]
+async fn a_note_about_a_plot_follows_it_and_keeps_to_its_groups() {
+    let site = growing().await;
+    let (outsider, note) =
+        (limited_to(&site, "Field").await, json!({ "note": "Tipburn", "target_name": "Lettuce" }));
+    assert_refused(&site.call(&outsider, "create_note", note.clone()).await, "group_scope");
+    site.run("create_note", note).await;
+    site.run("modify_plot", json!({ "plot_id": "Salad", "name": "Greens" })).await;
+    let about = async |arguments| {
+        let row = site.call(&outsider, "search_notes", arguments).await["results"][0].clone();
+        json!([row["target_name"], row["target_removed"]])
+    };
+    assert_eq!(about(json!({ "target_name": "Greens" })).await, json!(["Greens", null]));
+    assert_eq!(about(json!({ "target_name": "Bench B" })).await, json!([null, null]));
+    site.run("delete_plot", json!({ "plot_id": "Greens" })).await;
+    assert_eq!(about(json!({})).await, json!(["Salad", true]));
+}

@@ -7,6 +7,7 @@ mod backup;
 #[path = "../../src/daemon/tests/board.rs"]
 mod board;
 mod cabinet;
+mod catalogue;
 mod demo;
 mod devices;
 mod disk;

@@ -68,6 +68,7 @@ fn calls() -> Vec<(&'static str, Value)> {
             "House 1",
             json!({ "sensor": "House 1 air", "measurement": "temperature", "min": 0, "max": 45 }),
         ),
+        widget("output", "Mist", json!({ "output": "Mist" })),
         widget(
             "graph",
             "Soil moisture",

@@ -55,9 +55,10 @@ def test_a_page_that_has_lost_its_connection_says_so_and_recovers(demo: Headgate
     expect(phone.page.get_by_text("It may or may not have been done")).to_be_visible()
     phone.check()
 
-    demo.start_demo()
+    demo.start()
     expect(phone.page.get_by_text("No connection")).to_be_hidden()
     expect(valve).to_have_count(0)
+    expect(phone.page.locator("#lately")).to_contain_text("Bench A valve")
 
 
 def test_an_open_page_ends_with_its_session(demo: Headgate, browse: Browse) -> None:

@@ -81,33 +81,46 @@ window.Headgate = (() => {
           inUse.delete(node);
           return true;
         },
-        beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog")),
+        beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details, dialog") || name === "disabled" && node.value === "approve"),
       },
     });
   }
 
+  const SETTLE_MS = 1000;
+  const approveButtons = () => [...document.querySelectorAll("button[name=decision][value=approve]")];
   const SCOPES = { state: "main [data-live]", readings: "main [data-live=readings]", all: "main" };
 
   /** @param {Set<string>} scopes */
   async function update(scopes) {
+    // A form that leads away may have deleted what this page is about.
+    const isDeparting = () => isLeaving || document.querySelector("form[aria-busy] [name=back]") && !scopes.has("all");
+    if (isDeparting()) return void setTimeout(() => scopes.forEach(refresh), 500);
     const selector = [...scopes].map((scope) => SCOPES[scope]).join();
     // The answer to a form cannot be asked for again.
     const parts = "answer" in body.dataset ? [] : [...document.querySelectorAll(selector)];
     if (!parts.length && !scopes.has("state") && !scopes.has("all")) return;
     const headers = { "Headgate-Purpose": parts.length ? "refresh" : "frame" };
     const response = await fetch(address(body.dataset.here), { headers, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+    if (!response.ok && isDeparting()) return;
     if (response.status === 204) return location.assign(response.headers.get("Location"));
     const fresh = parse(await response.text());
     // Signed out, or what the page was about is gone: the server's own page says which.
-    if (response.status < 500 && (!response.ok || !fresh.body.dataset.now)) return location.assign(address(body.dataset.here.split("#")[0]));
+    if (response.status < 500 && (!response.ok || !fresh.body.dataset.now)) return location.assign(address(body.dataset.here));
     if (!response.ok) throw new Error(response.statusText);
     clockOffset = Number(fresh.body.dataset.now) - Date.now();
     if (scopes.has("state")) lastRefresh = Date.now();
+    const places = new Map(approveButtons().map((button) => [button, button.getBoundingClientRect().top]));
     for (const part of [...parts, ...document.querySelectorAll("[data-frame]")]) {
       const next = fresh.getElementById(part.getAttribute("id"));
       if (!part.isConnected) continue;
       if (next) morph(part, next);
       else part.replaceChildren();
+    }
+    // A request that slides in under a finger must not take a tap that was meant for something else.
+    for (const button of approveButtons()) {
+      if (places.get(button) === button.getBoundingClientRect().top) continue;
+      button.disabled = true;
+      setTimeout(() => { button.disabled = false; }, SETTLE_MS);
     }
     if (source?.readyState === EventSource.OPEN) setOffline(false);
     lastContact = now();
@@ -195,6 +208,7 @@ window.Headgate = (() => {
     const done = button?.dataset.done ?? form.getAttribute("data-done") ?? body.dataset.done;
     if (next.pathname + next.search !== location.pathname + location.search || "answer" in body.dataset) {
       if (!next.pathname.endsWith("/sign-in")) sessionStorage.setItem("flash", done);
+      isLeaving = true;
       return location.assign(next);
     }
     showResult(form, []);
@@ -240,6 +254,7 @@ window.Headgate = (() => {
     listen();
   });
   addEventListener("beforeunload", () => { isLeaving = true; setTimeout(() => { isLeaving = false; }, RETRY_MS); });
+  addEventListener("pageshow", ({ persisted }) => { if (persisted) { isLeaving = false; listen(); } });
   addEventListener("offline", () => { if (!["localhost", "127.0.0.1"].includes(location.hostname)) lose(); });
 
   const carried = sessionStorage.getItem("flash");

@@ -3,6 +3,7 @@
 mod admin;
 mod approvals;
 mod browser;
+mod console;
 mod elicitation;
 mod limits;
 mod mcp_http;

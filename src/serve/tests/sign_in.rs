@@ -134,7 +134,7 @@ async fn an_old_session_can_stop_but_cannot_touch_credentials() {
     assert!(old.is_signed_in().await);
     assert_eq!(old.submit("/stop", &[]).await.header("location"), "/");
     let fields = [("name", "new"), ("password", OTHER), ("repeated", OTHER), ("allow", "true")];
-    for path in ["/account/keys", "/password", "/oauth/authorize"] {
+    for path in ["/account/keys", "/password", "/oauth/authorize", "/do/create_key", "/do/set_password"] {
         assert!(old.submit(path, &fields).await.header("location").starts_with("/sign-in"), "{path}");
     }
 }

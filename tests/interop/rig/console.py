@@ -17,6 +17,9 @@ PHONE, DESKTOP = 390, 1280
 _SERIOUS_FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))"""
+_TOO_WIDE = """[...document.querySelectorAll("body *")]
+    .filter((it) => it.getBoundingClientRect().left + Math.max(it.scrollWidth, it.offsetWidth) > innerWidth)
+    .slice(-5).map((it) => it.outerHTML.slice(0, 100))"""
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -86,7 +89,7 @@ class Console:
             self.page.evaluate(Path(os.environ["AXE_SCRIPT"]).read_text(encoding="utf-8"))
         findings = self.page.evaluate(_SERIOUS_FINDINGS)
         assert not findings, f"{self.page.url}:\n" + "\n".join(findings)
-        assert self.overflow() <= 0, f"{self.page.url} scrolls sideways"
+        assert self.overflow() <= 0, f"{self.page.url} scrolls sideways: {self.page.evaluate(_TOO_WIDE)}"
 
     def overflow(self) -> int:
         return int(self.page.evaluate("document.documentElement.scrollWidth - innerWidth"))

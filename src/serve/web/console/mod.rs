@@ -26,7 +26,7 @@ mod visit;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 pub use formats::Formats;
-pub use forms::{PreviewView, ToolForm};
+pub use forms::PreviewView;
 use headgate_tools::Gate;
 pub use language::Language;
 pub(super) use language::words;

@@ -116,6 +116,7 @@ async fn show(person: Person) -> Shown {
     let (t, f, live) = (Words(person.language()), person.formats(), equipment::look(&person).await?);
     let outputs = live.outputs.iter().map(|output| OutputView::new(&person, output).brief());
     let (mut running, mut silent): (Vec<_>, Vec<_>) = outputs.partition(|output| output.is_on);
+    running.sort_by_key(OutputView::follows_valves);
     let more_running = running.len().saturating_sub(MOST_OUTPUTS);
     running.truncate(MOST_OUTPUTS);
     silent.retain(|output| output.is_in_trouble);

@@ -22,7 +22,7 @@ use super::{Page, Person, Shown};
 
 const OUTPUTS_A_PAGE: usize = 60;
 const SENSORS_A_PAGE: usize = 24;
-/// With fewer devices, all are in sight without a search.
+/// With fewer devices, all are in sight without a search or headings.
 const WORTH_SEARCHING: usize = 12;
 
 pub fn routes() -> Router<Gate> {
@@ -116,6 +116,7 @@ async fn outputs(person: Person, Query(search): Query<Search>) -> Shown {
     for output in found {
         let place =
             output.state.place.as_deref().map_or_else(|| t.no_place(), |place| outermost(place).to_owned());
+        let place = if live.outputs.len() > WORTH_SEARCHING { place } else { String::new() };
         let view = OutputView::new(&person, output);
         match list.outputs.last_mut().filter(|(last, _)| *last == place) {
             Some((_, views)) => views.push(view),

@@ -16,6 +16,7 @@ use uuid::Uuid;
 
 use super::Words;
 use crate::web::console::equipment::{kind_label, measurement_label};
+use crate::web::console::visit::LocalPath;
 use crate::web::console::{FormToken, Page, Person, Posted, PreviewView, Problem, Shown};
 
 /// The other keys take text, even where it looks like a number.
@@ -65,6 +66,7 @@ struct Key {
 struct Profiles {
     t: Words,
     sides: Vec<(&'static str, String, Vec<Profile>)>,
+    back: Option<LocalPath>,
 }
 
 impl Profiles {
@@ -87,6 +89,8 @@ struct Form {
     usual: Vec<Setting>,
     others: Vec<Setting>,
     lacks_bus: bool,
+    /// Where to go afterwards, in place of the device's page.
+    back: Option<LocalPath>,
 }
 
 struct Setting {
@@ -164,6 +168,7 @@ async fn form(
         profile,
         usual,
         others,
+        back: None,
     })
 }
 
@@ -171,6 +176,7 @@ async fn form(
 pub struct Chosen {
     side: Option<Side>,
     profile: Option<String>,
+    back: Option<LocalPath>,
 }
 
 pub async fn new(person: Person, Query(chosen): Query<Chosen>) -> Shown {
@@ -180,14 +186,15 @@ pub async fn new(person: Person, Query(chosen): Query<Chosen>) -> Shown {
     }
     let t = Words(person.language());
     if let Some((side, profile)) = chosen.side.zip(chosen.profile) {
-        return Ok(Page::new(t.add(), &form(&person, None, side, &profile, None).await?)?.narrow());
+        let form = Form { back: chosen.back, ..form(&person, None, side, &profile, None).await? };
+        return Ok(Page::new(t.add(), &form)?.narrow());
     }
     let mut sides = Vec::new();
     for (side, heading) in [(Side::Output, t.outputs()), (Side::Input, t.sensors())] {
         let listed: Listed = person.ask("list_device_types", json!({ "kind": side })).await?;
         sides.push((side.word(), heading, listed.types));
     }
-    Ok(Page::new(t.add(), &Profiles { t, sides })?.using(&["equipment.css"]))
+    Ok(Page::new(t.add(), &Profiles { t, sides, back: chosen.back })?.using(&["equipment.css"]))
 }
 
 pub async fn edit(person: Person, Path(id): Path<Uuid>) -> Shown {
@@ -225,7 +232,9 @@ async fn save(person: &Person, tool: &str, mut arguments: Value, typed: &Typed) 
             Ok(Page::new(t.preview(), &PreviewView::new(t.0, &preview))?.narrow().into_response())
         }
         Saved { device_id: Some(id), .. } => {
-            Ok(person.visit.redirect(&format!("/devices/{id}")).into_response())
+            let next =
+                LocalPath::from(typed.get("back").cloned().unwrap_or_else(|| format!("/devices/{id}")));
+            Ok(person.visit.redirect(next.as_str()).into_response())
         }
         Saved { .. } => Err(Failure::failed("The tool named no device.").into()),
     }

@@ -28,7 +28,12 @@ pub fn extent<'a>(series: impl IntoIterator<Item = &'a ChartSeries>) -> Option<(
 pub fn path(chart: &Chart, series: &ChartSeries, (least, greatest): (f64, f64), most: i64) -> String {
     let (period, mut path) = ((chart.to - chart.from).max(1), String::new());
     let slot = |at: i64| (at - chart.from) * most / period;
-    for unbroken in series.points.split(|(_, values)| values.is_none()) {
+    // A gap of less than one step of the line would only look like a flaw in it.
+    let is_kept = |(index, (at, values)): &(usize, &(i64, Option<[f64; 3]>))| {
+        values.is_some() || series.points.get(index + 1).is_some_and(|(next, _)| next - at > period / most)
+    };
+    let points: Vec<_> = series.points.iter().enumerate().filter(is_kept).map(|(_, point)| *point).collect();
+    for unbroken in points.split(|(_, values)| values.is_none()) {
         for (index, points) in unbroken.chunk_by(|a, b| slot(a.0) == slot(b.0)).enumerate() {
             let mean = points.iter().filter_map(|(_, values)| Some((*values)?[0])).sum::<f64>()
                 / points.len() as f64;
@@ -111,7 +116,7 @@ mod tests {
             name: Name::literal("Air"),
             measurement: "temperature".into(),
             unit: "°C".into(),
-            points: vec![at(0, 10.0), at(20, 20.0), (30, None), at(90, 15.0)],
+            points: vec![at(0, 10.0), (15, None), at(20, 20.0), (30, None), at(90, 15.0)],
         };
         let chart = Chart { from: 0, to: 100, step: 10, series: Vec::new(), runs: Vec::new() };
         assert_eq!(path(&chart, &series, extent([&series]).unwrap(), 10), "M0 1000h0 L200 0M900 500h0");

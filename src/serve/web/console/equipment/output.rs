@@ -131,11 +131,26 @@ impl OutputView {
         Self { heading: heading.to_owned(), ..self }
     }
 
+    /// In brief, the first line about it takes the place of its kind.
+    fn subtitle(&self) -> String {
+        let first = self.lines.first().filter(|_| self.is_brief).map_or(self.kind, String::as_str);
+        let innermost = self.place.as_deref().and_then(|place| place.rsplit(" > ").next());
+        innermost.map_or_else(|| first.to_owned(), |place| format!("{first} · {place}"))
+    }
+
+    fn further_lines(&self) -> &[String] {
+        self.lines.get(usize::from(self.is_brief)..).unwrap_or_default()
+    }
+
     fn percent(&self) -> Option<u8> {
         match self.control {
             Control::Level(percent) | Control::Position(percent) => Some(percent),
             Control::Switch | Control::Jog => None,
         }
+    }
+
+    pub fn follows_valves(&self) -> bool {
+        self.control == Control::Jog
     }
 
     fn off_label(&self) -> String {

@@ -13,24 +13,21 @@ pub struct Field {
     pub name: String,
     /// Before the name, in the form.
     pub prefix: &'static str,
-    /// In the visitor's language. Without one, the schema's English is shown.
-    pub label: Option<String>,
     pub text: String,
-    pub(super) is_required: bool,
-    pub(super) control: Control,
+    is_required: bool,
+    control: Control,
     hint: Option<String>,
 }
 
 impl askama::filters::HtmlSafe for Field {}
 
-pub(super) enum Control {
+enum Control {
     Line,
     Lines,
     Number,
     /// Values and their labels.
     Choice(Vec<(String, String)>),
     Json,
-    Hidden,
 }
 
 impl Field {
@@ -64,7 +61,7 @@ impl Field {
             _ => Control::Line,
         };
         let hint = schema["description"].as_str().map(str::to_owned);
-        Self { name: name.to_owned(), prefix: "", label: None, text, is_required: false, control, hint }
+        Self { name: name.to_owned(), prefix: "", text, is_required: false, control, hint }
     }
 
     fn name_in_words(&self) -> String {
@@ -91,7 +88,7 @@ impl Field {
     }
 }
 
-pub(super) fn as_text(value: &Value) -> String {
+fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

@@ -9,10 +9,11 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 pub use field::Field;
 use headgate_access::Permission;
-use headgate_tools::{Class, Object, Preview, find};
+use headgate_tools::system::ProposePlan;
+use headgate_tools::{Class, Object, Preview, Tool, find};
 use http::StatusCode;
 use serde_json::Value;
-pub use tool_form::ToolForm;
+use tool_form::ToolForm;
 pub use values::arguments;
 
 use super::visit::{LocalPath, Purpose};
@@ -72,10 +73,12 @@ pub async fn act(
     Posted(person, fields): Posted<Vec<(String, String)>>,
 ) -> Shown<Response> {
     let t = Words(person.language());
-    // A decision and one's own account have pages of their own, with checks of their own.
+    // A decision and one's own account have pages of their own, with checks of their own. A plan could
+    // carry a step past the check of a recent sign-in.
     let tool = find(&name).filter(|tool| {
         !matches!(tool.spec.class, Class::Read | Class::Decision)
             && tool.spec.permission != Some(Permission::EditOwnAccount)
+            && tool.spec.name != ProposePlan::SPEC.name
     });
     let tool = tool.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, t.no_such_form()))?;
     let back = fields.iter().rfind(|(name, _)| name == "back").map(|(_, path)| LocalPath::from(path.clone()));
@@ -88,9 +91,8 @@ pub async fn act(
 
     let given = arguments(tool, &fields)?;
     let again = |error, preview| {
-        let form = ToolForm::new(&person, tool.spec.name, t.send())
-            .filter(|_| person.visit.purpose == Purpose::Page && !tool.spec.secret_arguments)
-            .map(|form| form.filled(&given).back(back.as_str()));
+        let form = ToolForm::new(&person, tool, &given, &back)
+            .filter(|_| person.visit.purpose == Purpose::Page && !tool.spec.secret_arguments);
         Page::new(tool.spec.title.to_owned(), &Again { error, preview, form }).map(Page::narrow)
     };
     let result: Object = match person.ask(&name, given.clone().into()).await.map_err(Problem::from) {

@@ -208,6 +208,15 @@ pub enum Command {
     /// Add documents, web pages, services and tables to the knowledge library
     #[command(subcommand)]
     Source(super::sources::SourceCommand),
+    /// Connect the assistant to outside MCP servers
+    #[command(subcommand)]
+    Connection(super::connections::ConnectionCommand),
+    /// Be one sandbox for public mode, on standard input and output. systemd runs this
+    #[command(hide = true)]
+    Sandbox {
+        #[arg(long, hide = true)]
+        inside: bool,
+    },
     #[command(name = headgate_records::sources::pdf::COMMAND, hide = true)]
     ReadPdf,
     #[command(name = headgate_records::picture::COMMAND, hide = true)]

@@ -22,11 +22,14 @@ pub struct Question {
     /// An agent's name; or opus, sonnet or haiku
     #[arg(long)]
     model: Option<String>,
+    /// Ask in public mode: with the web and the sandbox, and nothing of the site
+    #[arg(long)]
+    public: bool,
     #[command(flatten)]
     format: Format,
 }
 
-pub fn ask(folder: &Folder, Question { words, model, format }: Question) -> Result<()> {
+pub fn ask(folder: &Folder, Question { words, model, public, format }: Question) -> Result<()> {
     let mut session = Session::open(folder)?;
     if matches!(session, Session::Local { .. }) {
         match session.call(&GetAssistantSettings {})?.missing {
@@ -36,8 +39,12 @@ pub fn ask(folder: &Folder, Question { words, model, format }: Question) -> Resu
     }
     let question = words.join(" ");
     let is_korean = question.chars().any(|c| ('가'..='힣').contains(&c));
-    let mut ask =
-        Ask { question, model, language: if is_korean { Language::Korean } else { Language::English } };
+    let mut ask = Ask {
+        question,
+        model,
+        public,
+        language: if is_korean { Language::Korean } else { Language::English },
+    };
     loop {
         let mut reply = session.call_raw(NAME, serde_json::from_value(serde_json::to_value(&ask)?)?)?;
         succeeded(&reply)?;

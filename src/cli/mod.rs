@@ -9,6 +9,7 @@ mod assistant;
 mod backup;
 mod call;
 mod connect;
+mod connections;
 mod control;
 mod doctor;
 mod knowledge;
@@ -110,6 +111,9 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Schedule(command) => schedule::run(folder, command),
         Command::Knowledge(command) => knowledge::run(folder, command),
         Command::Source(command) => sources::run(folder, command),
+        Command::Connection(command) => connections::run(folder, command),
+        Command::Sandbox { inside: true } => Ok(headgate_assistant::public::serve_inside()?),
+        Command::Sandbox { inside: false } => Err(headgate_assistant::public::enter().into()),
         Command::ReadPdf => headgate_records::sources::pdf::serve(),
         Command::ShrinkPicture { side } => headgate_records::picture::serve(side),
         Command::SafeOff => control::safe_off(folder),

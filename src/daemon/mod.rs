@@ -36,7 +36,7 @@ use signals::Signals;
 use systemd::Systemd;
 use tokio::task::JoinSet;
 
-pub static MANUAL: Manual = Manual::of(include!(concat!(env!("OUT_DIR"), "/manual.rs")));
+pub static MANUAL: Manual = include!(concat!(env!("OUT_DIR"), "/manual.rs"));
 
 const FLUSH_WITHIN: Duration = Duration::from_secs(5);
 
@@ -85,6 +85,7 @@ impl Daemon {
                 background.spawn(assistant::run(gate.clone()));
                 background.spawn(notify::run(gate.clone()));
                 background.spawn(publish::run(gate.clone()));
+                background.spawn(headgate_assistant::public::SharedFiles::of(&folder).keep_swept());
                 background.spawn(reservations::run(gate.clone()));
                 background.spawn(sources::run(gate.clone()));
                 Ok(Self { gate, doors, signals, background, _lock: lock }.announce())

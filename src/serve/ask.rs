@@ -1,5 +1,8 @@
 //! A question for the built-in assistant, on the administrator's socket. It is no tool, so no model can ask one.
 
+use std::sync::Arc;
+
+use headgate_assistant::public::PublicTools;
 use headgate_assistant::{Assistant, Language, Mode, Recording, Request};
 use headgate_tools::{Caller, Failure, Gate, Object};
 use serde::{Deserialize, Serialize};
@@ -14,6 +17,8 @@ pub struct Ask {
     pub question: String,
     pub model: Option<String>,
     pub language: Language,
+    #[serde(default)]
+    pub public: bool,
 }
 
 /// The reply's body.
@@ -21,7 +26,13 @@ pub async fn answer(gate: &Gate, caller: Caller, arguments: Object) -> Result<St
     let ask: Ask = serde_json::from_value(arguments.into()).map_err(Failure::invalid)?;
     let assistant = Assistant::new(gate.clone());
     assistant.readiness().await.map_err(Failure::failed)?;
-    let mut request = Request::new(Mode::Protected { caller, knowledge: None }, ask.language, ask.question);
+    let mode = if ask.public {
+        let toolbox = Arc::new(PublicTools::open(gate).await);
+        Mode::Public { door: caller.door, user: Some(caller.identity.user.clone()), toolbox }
+    } else {
+        Mode::Protected { caller, knowledge: None }
+    };
+    let mut request = Request::new(mode, ask.language, ask.question);
     request.recording = Recording::Text;
     if let Some(word) = ask.model {
         let unknown = || {

@@ -1,6 +1,5 @@
 """The daemon reaches mosquitto over TLS, with a client certificate."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 from paho.mqtt.publish import single
 
+from rig.certificates import issue
 from rig.headgate import Headgate
 from rig.local import LOOPBACK, reserved_port, wait_for
 from rig.mqtt import Broker, Tasmota
@@ -23,16 +23,6 @@ topic = "air"
 name = "Air"
 board = "air"
 """
-
-
-def issue(folder: Path, name: str, authority: str | None = None) -> None:
-    """Writes NAME.pem and NAME.key."""
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2"
-    command += f" -subj /CN={name} -out {name}.pem -keyout {name}.key"
-    if authority:
-        command += f" -CA {authority}.pem -CAkey {authority}.key"
-        command += f" -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:{LOOPBACK}"
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ async fn health_needs_no_key_and_says_nothing_of_the_site() {
     let served = Served::new().await;
     let health = served.request("GET /api/health", &[], "").await;
     assert_eq!(health.status, 200);
-    assert_eq!(health.json(), json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }));
+    assert_eq!(
+        health.json(),
+        json!({ "ok": true, "status": "ok", "version": env!("CARGO_PKG_VERSION"), "commit": null })
+    );
 }
 
 #[tokio::test]

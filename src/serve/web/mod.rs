@@ -5,6 +5,8 @@ mod base;
 mod bearer;
 mod body;
 mod console;
+mod docs;
+mod files;
 mod mcp;
 mod metrics;
 mod oauth;
@@ -22,6 +24,7 @@ use axum::routing::{any, get};
 use axum::{Json, Router};
 pub use base::{Base, Peer};
 use headgate_access::Switch;
+use headgate_assistant::public::SharedFiles;
 use headgate_engine::Engine;
 use headgate_tools::{Gate, SWITCHED_OFF};
 use http::StatusCode;
@@ -40,7 +43,9 @@ pub fn router(gate: &Gate, address: Address) -> Router {
         .route("/mcp", any(mcp::answer).with_state(Arc::new(mcp::Endpoint::new(gate, authenticator.clone()))))
         .merge(rest::router(gate, authenticator.clone()))
         .route("/metrics", get(metrics::answer).with_state((gate.clone(), authenticator)))
-        .route("/api/health", get(health).with_state(engine.clone()))
+        .route("/api/health", get(health).with_state(gate.clone()))
+        .route("/api/files/{id}", get(files::download).with_state(SharedFiles::of(&gate.context().folder)))
+        .merge(docs::router(gate.context().settings.manual))
         .merge(oauth::router(gate))
         .merge(console::router(gate))
         .fallback(async || {
@@ -76,14 +81,16 @@ async fn check_names(
 
 #[derive(Serialize)]
 struct Health {
+    ok: bool,
     status: &'static str,
     version: &'static str,
+    commit: Option<&'static str>,
 }
 
-async fn health(State(engine): State<Engine>) -> (StatusCode, Json<Health>) {
-    let (code, status) =
-        if engine.is_running() { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "down") };
-    (code, Json(Health { status, version: VERSION }))
+async fn health(State(gate): State<Gate>) -> (StatusCode, Json<Health>) {
+    let (ok, commit) = (gate.context().engine.is_running(), gate.context().settings.manual.commit);
+    let (code, status) = if ok { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "down") };
+    (code, Json(Health { ok, status, version: VERSION, commit }))
 }
 
 /// The body of an answer to a request that was turned away before any protocol saw it.

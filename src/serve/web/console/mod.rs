@@ -13,6 +13,7 @@ pub mod equipment;
 mod formats;
 pub mod forms;
 mod frame;
+mod knowledge_link;
 mod language;
 mod live;
 mod page;
@@ -28,6 +29,7 @@ use axum::{Router, middleware};
 pub use formats::Formats;
 pub use forms::PreviewView;
 use headgate_tools::Gate;
+use headgate_tools::knowledge::hub::{CALLBACK_PATH, CONNECT_PATH};
 pub use language::Language;
 pub(super) use language::words;
 pub use page::{Page, Problem, Shown};
@@ -50,6 +52,8 @@ pub fn router(gate: &Gate) -> Router {
         .route("/language", get(language::choose))
         .route("/password", get(password::form).post(password::change))
         .route("/password/{link}", get(password::form_by_link).post(password::set_by_link))
+        .route(&format!("{CONNECT_PATH}/{{ticket}}"), get(knowledge_link::begin))
+        .route(CALLBACK_PATH, get(knowledge_link::finish))
         .route("/account", get(account::show))
         .route("/account/keys", post(account::issue))
         .route("/account/revoke", post(account::revoke))

@@ -19,6 +19,8 @@ use super::{Base, VERSION, refuse};
 /// In the menu's order, each with its label.
 const GUIDES: [(&str, &str); 4] =
     [("overview", "Overview"), ("usage", "Usage"), ("agents", "For agents"), ("changelog", "Changelog")];
+const SUMMARY: &str = "The on-site controller for greenhouses, fields, parks and buildings. \
+AI assistants see everything and move nothing without a person.";
 const PLAIN: &str = "text/plain; charset=utf-8";
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -80,7 +82,7 @@ fn show(manual: &Manual, base: &Base, name: &str) -> Response {
 
 async fn index(State(manual): Shelf, Extension(base): Extension<Base>) -> Response {
     let (guides, rest): (Vec<_>, Vec<_>) = documents(manual).into_iter().partition(is_guide);
-    let mut text = format!("# Headgate\n\n> {}\n", env!("CARGO_PKG_DESCRIPTION"));
+    let mut text = format!("# Headgate\n\n> {SUMMARY}\n");
     writeln!(text, "\nVersion {VERSION}. Every page in one file: {}", base.link("/llms-full.txt")).ok();
     for (heading, pages) in [("Docs", guides), ("Manual", rest)] {
         writeln!(text, "\n## {heading}\n").ok();

@@ -202,6 +202,9 @@ pub enum Command {
     /// Check the targets that are told of alarms and requests
     #[command(subcommand)]
     Notify(super::notify::NotifyCommand),
+    /// Set up the Microsoft Teams bot, and link users to it
+    #[command(subcommand)]
+    Teams(super::teams::TeamsCommand),
     /// Search, add to and review the knowledge that assistants cite
     #[command(subcommand)]
     Knowledge(super::knowledge::KnowledgeCommand),

@@ -31,6 +31,7 @@ mod sign_in;
 mod sources;
 mod spreadsheet;
 mod status;
+mod teams;
 mod timeline;
 
 use std::io::ErrorKind;
@@ -104,6 +105,7 @@ fn run(Arguments { data, command }: Arguments) -> Result<()> {
         Command::Note(command) => notes::note(folder, command),
         Command::Advice(command) => notes::advice(folder, command),
         Command::Csv(options) => spreadsheet::export(folder, options),
+        Command::Teams(command) => teams::run(folder, command),
         Command::Notify(command) => notify::run(folder, command),
         Command::Doctor(options) => doctor::doctor(folder, options),
         Command::Scan(options) => scan::scan(folder, options),

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use headgate_hal::Hal;
 use headgate_serve::pipe;
+use headgate_serve::teams::stage::Stage;
 use headgate_store::Folder;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -42,11 +43,15 @@ pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {
         let (daemon, secret) = demo::start(&path, listen).await?;
         let (url, key) = (daemon.url(), secret.expose());
         let password = demo::new_password(&daemon).await?;
+        let stage = Stage::open(daemon.gate()).await?;
+        let chat =
+            stage.as_ref().map(|stage| format!("Try the Teams bot, with no account, at {}\n", stage.url));
+        let chat = chat.unwrap_or_default();
         let program = shell_word(&std::env::current_exe()?);
         let data = shell_word(&path);
         print::line(format!(
             "The simulated nursery is running at {url}\n\
-             Sign in there as admin, with the password {password}\n\n\
+             Sign in there as admin, with the password {password}\n{chat}\n\
              Connect an assistant over HTTP:\n  \
              claude mcp add --transport http headgate {url}/mcp --header \"Authorization: Bearer {key}\"\n\
              or over stdio:\n  \

@@ -5,8 +5,10 @@ pub mod admin;
 pub mod ask;
 mod mcp;
 pub mod pipe;
+pub mod teams;
 #[cfg(test)]
 mod tests;
+mod typed;
 mod unix;
 mod web;
 
@@ -44,7 +46,9 @@ impl Doors {
         listeners.spawn(admin::serve(admin_socket, gate.clone()));
         listeners.spawn(mcp::socket::serve(mcp_socket, gate.clone()));
         let tls = certificate.map(|certificate| certificate.acceptor);
-        let router = web::router(gate, address);
+        let teams = teams::Teams::new(gate);
+        let router = web::router(gate, address, teams.router());
+        listeners.spawn(teams.deliver_notices());
         listeners.spawn(web::tunnel::serve(context.clone(), router.clone()));
         listeners.spawn(web::serve(tcp, tls, router));
         Ok(Self { _listeners: listeners, _files: [admin_file, mcp_file], fingerprint })

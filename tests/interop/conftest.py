@@ -1,5 +1,6 @@
 """Every test has its own peers, data folder and daemon."""
 
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ pytest.register_assert_rewrite("rig")
 from rig.assistant import DOORS, Assistant, connect  # noqa: E402
 from rig.console import DESKTOP, Browse, Console, chromium, set_password  # noqa: E402
 from rig.headgate import Headgate  # noqa: E402
-from rig.local import reserved_port  # noqa: E402
+from rig.local import LOOPBACK, kill, reserved_port, wait_until_listening  # noqa: E402
 from rig.modbus import Cabinet  # noqa: E402
 from rig.mqtt import Broker, Tasmota  # noqa: E402
 from rig.nursery import WIRED, Board, Nursery, site_file  # noqa: E402
@@ -86,6 +87,19 @@ def headgate(folder: Path) -> Iterator[Headgate]:
         headgate = Headgate(folder, port)
         yield headgate
         headgate.kill()
+
+
+@pytest.fixture
+def relay(folder: Path) -> Iterator[Headgate]:
+    with reserved_port() as port:
+        relay = Headgate(folder / "relay", port)
+        command = [relay.binary, "relay", "--listen", f"{LOOPBACK}:{port}"]
+        process = subprocess.Popen(command, env=relay.environment)
+        try:
+            wait_until_listening(process, port)
+            yield relay
+        finally:
+            kill(process)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import json
 import socket
 import ssl
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 
 from rig.assistant import Door, connect
 from rig.headgate import Headgate, Json
-from rig.local import LOOPBACK, PATIENCE, kill, reserved_port, wait_for, wait_until_listening
+from rig.local import LOOPBACK, PATIENCE, wait_for
 from rig.pebble import Pebble, pebble
 
 NAME = "localhost"
@@ -22,19 +21,6 @@ timezone = "UTC"
 board.relays.profile = "sim-relays"
 output = [{ name = "Valve", kind = "valve", board = "relays", channel = 1 }]
 """
-
-
-@pytest.fixture
-def relay(folder: Path) -> Iterator[Headgate]:
-    with reserved_port() as port:
-        relay = Headgate(folder / "relay", port)
-        command = [relay.binary, "relay", "--listen", f"{LOOPBACK}:{port}"]
-        process = subprocess.Popen(command, env=relay.environment)
-        try:
-            wait_until_listening(process, port)
-            yield relay
-        finally:
-            kill(process)
 
 
 @contextmanager

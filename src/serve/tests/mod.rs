@@ -17,6 +17,7 @@ mod rest;
 mod shared_files;
 mod sign_in;
 mod stdio;
+mod teams;
 mod tunnel;
 mod walk;
 mod web;

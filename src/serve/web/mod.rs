@@ -3,8 +3,8 @@
 mod address;
 mod base;
 mod bearer;
-mod body;
-mod console;
+pub(super) mod body;
+pub(super) mod console;
 mod docs;
 mod files;
 mod mcp;
@@ -36,7 +36,7 @@ use serde::{Deserialize, Serialize};
 
 use super::VERSION;
 
-pub fn router(gate: &Gate, address: Address) -> Router {
+pub fn router(gate: &Gate, address: Address, teams: Router) -> Router {
     let engine = gate.context().engine.clone();
     let authenticator = Arc::new(bearer::Authenticator::new(gate));
     Router::new()
@@ -48,6 +48,7 @@ pub fn router(gate: &Gate, address: Address) -> Router {
         .merge(docs::router(gate.context().settings.manual))
         .merge(oauth::router(gate))
         .merge(console::router(gate))
+        .merge(teams)
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
         })
@@ -106,6 +107,6 @@ impl Refusal {
     }
 }
 
-fn refuse(status: StatusCode, error: &str, message: impl ToString) -> Response {
+pub(super) fn refuse(status: StatusCode, error: &str, message: impl ToString) -> Response {
     (status, Json(Refusal::new(error, message))).into_response()
 }

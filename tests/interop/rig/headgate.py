@@ -25,19 +25,19 @@ class Headgate:
         self._daemon: subprocess.Popen[bytes] | None = None
         self.environment = {"HEADGATE_DATA": str(self._data)}
 
-    def attempt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def attempt(self, *arguments: str, input: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.binary, *arguments],
             env=self.environment,
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             encoding="utf-8",
             timeout=PATIENCE,
         )
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str, input: str = "") -> str:
         """What a command that must succeed prints."""
-        done = self.attempt(*arguments)
+        done = self.attempt(*arguments, input=input)
         assert done.returncode == 0, f"headgate {arguments}: {done.stdout}{done.stderr}"
         return done.stdout
 
@@ -56,13 +56,15 @@ class Headgate:
         self._daemon = subprocess.Popen(command, env=self.environment, stdin=subprocess.DEVNULL)
         wait_until_listening(self._daemon, self.port)
 
-    def start_demo(self) -> None:
-        """The simulated nursery, with its history, records and jobs."""
+    def start_demo(self) -> str:
+        """The simulated nursery, with its history, records and jobs. Gives the line about its chat page."""
         command = [self.binary, "demo", "--listen", f"{LOOPBACK}:{self.port}"]
         self._daemon = subprocess.Popen(
             command, env=self.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
         )
         assert self._daemon.stdout and self.url.encode() in self._daemon.stdout.readline()
+        lines = (line.decode() for line in self._daemon.stdout)
+        return next(line for line in lines if "Teams" in line)
 
     def call(self, tool: str, arguments: Json) -> Json:
         """A tool that must run, as the administrator."""

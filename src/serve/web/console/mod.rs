@@ -5,7 +5,7 @@
 //! Templates are in `templates/`. Their links are relative to the site's root: `href="approvals"`.
 
 mod account;
-mod approvals;
+pub mod approvals;
 mod assets;
 mod dashboards;
 mod devices;
@@ -31,13 +31,14 @@ pub use forms::PreviewView;
 use headgate_tools::Gate;
 use headgate_tools::knowledge::hub::{CALLBACK_PATH, CONNECT_PATH};
 pub use language::Language;
-pub(super) use language::words;
+pub(crate) use language::words;
 pub use page::{Page, Problem, Shown};
 pub use person::{FormToken, Person, Posted, Recent};
 use tower_http::compression::CompressionLayer;
 pub use visit::Visit;
 
 use super::oauth::consent;
+use crate::teams::connect;
 
 /// Where a person lands.
 const HOME: &str = "/";
@@ -54,6 +55,7 @@ pub fn router(gate: &Gate) -> Router {
         .route("/password/{link}", get(password::form_by_link).post(password::set_by_link))
         .route(&format!("{CONNECT_PATH}/{{ticket}}"), get(knowledge_link::begin))
         .route(CALLBACK_PATH, get(knowledge_link::finish))
+        .route("/teams/connect/{ticket}", get(connect::ask).post(connect::show_code))
         .route("/account", get(account::show))
         .route("/account/keys", post(account::issue))
         .route("/account/revoke", post(account::revoke))

@@ -5,7 +5,7 @@ use std::fmt;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use headgate_access::Session;
-use headgate_store::audit::{CallState, Door};
+use headgate_store::audit::Door;
 use headgate_tools::{Caller, Failure, Gate, Tool, find};
 use http::StatusCode;
 use http::request::Parts;
@@ -78,16 +78,7 @@ impl Person {
             Purpose::Refresh => self.gate.call_again(caller, tool, arguments).await,
             _ => self.gate.call(caller, tool, arguments).await,
         };
-        if reply.state == CallState::Executed {
-            return Ok(serde_json::from_value(reply.body.into())?);
-        }
-        let text = |key| reply.body.get(key).and_then(|value| value.as_str());
-        Err(Failure {
-            state: reply.state,
-            reason: reply.reason,
-            in_doubt: text("performed") == Some("unknown"),
-            ..Failure::failed(text("message").unwrap_or_default())
-        })
+        crate::typed::result_of(reply)
     }
 
     pub fn form_token(&self) -> FormToken {

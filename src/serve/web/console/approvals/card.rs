@@ -21,10 +21,10 @@ pub struct Card {
 impl askama::filters::HtmlSafe for Card {}
 
 /// Each has its own sign and words, and not only its own colour.
-struct Outcome {
-    tone: &'static str,
-    heading: String,
-    details: Vec<String>,
+pub struct Outcome {
+    pub tone: &'static str,
+    pub heading: String,
+    pub details: Vec<String>,
 }
 
 impl Card {
@@ -40,7 +40,7 @@ impl Card {
 
     /// A failure of the change itself is part of the outcome already.
     pub fn after(self, failure: Option<Failure>) -> Self {
-        let is_told = |message: &String| self.result("message") == Some(message.as_str());
+        let is_told = |message: &String| result(&self.review, "message") == Some(message.as_str());
         Self { refusal: failure.map(|failure| failure.message).filter(|message| !is_told(message)), ..self }
     }
 
@@ -56,12 +56,18 @@ impl Card {
         PreviewView::new(self.t.0, &self.review.preview).without_summary()
     }
 
-    fn result(&self, key: &str) -> Option<&str> {
-        self.review.result.as_ref()?.get(key)?.as_str()
-    }
-
     fn outcome(&self) -> Option<Outcome> {
-        let (t, review) = (self.t, &self.review);
+        Outcome::of(self.t, &self.review)
+    }
+}
+
+fn result<'a>(review: &'a Review, key: &str) -> Option<&'a str> {
+    review.result.as_ref()?.get(key)?.as_str()
+}
+
+impl Outcome {
+    /// `None` while it waits.
+    pub fn of(t: Words, review: &Review) -> Option<Self> {
         let by = review.decided_by.as_ref().map_or("", |name| name.as_str());
         let (tone, heading) =
             match (review.state, review.result.as_ref().map(|result| result.get("performed"))) {
@@ -75,7 +81,7 @@ impl Card {
                 _ => ("good", t.done(by)),
             };
         let details =
-            ["execution_result", "message", "warning"].into_iter().filter_map(|key| self.result(key));
-        Some(Outcome { tone, heading, details: details.map(str::to_owned).collect() })
+            ["execution_result", "message", "warning"].into_iter().filter_map(|key| result(review, key));
+        Some(Self { tone, heading, details: details.map(str::to_owned).collect() })
     }
 }

@@ -8,12 +8,13 @@ use askama::Template;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use card::Card;
+pub use card::Outcome;
 use headgate_store::requests::{RequestId, State};
 use headgate_tools::system::{Decision, RespondToConfirmation};
 use headgate_tools::{EditId, Failure};
 use http::StatusCode;
 use serde::Deserialize;
-use words::Words;
+pub use words::Words;
 
 use super::{FormToken, Page, Person, Posted, Problem, Shown};
 

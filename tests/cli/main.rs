@@ -15,6 +15,7 @@ mod doctor;
 mod harness;
 mod kills;
 mod knowledge;
+mod manual;
 mod records;
 mod relay;
 mod running;

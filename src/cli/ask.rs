@@ -30,7 +30,7 @@ pub struct Question {
 }
 
 pub fn ask(folder: &Folder, Question { words, model, public, format }: Question) -> Result<()> {
-    let mut session = Session::open(folder)?;
+    let mut session = Session::patient(folder)?;
     if matches!(session, Session::Local { .. }) {
         match session.call(&GetAssistantSettings {})?.missing {
             Some(missing) => bail!(missing),

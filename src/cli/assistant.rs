@@ -199,7 +199,7 @@ fn remove(folder: &Folder, name: &str) -> Result<()> {
 }
 
 fn test(folder: &Folder, name: &str) -> Result<()> {
-    let mut session = Session::open(folder)?;
+    let mut session = Session::patient(folder)?;
     let entry_id =
         entry_of(&session.call(&GetAssistantSettings {})?, name).unwrap_or_else(|| name.to_owned());
     let tested = session.call(&TestAiEntry { entry_id })?;

@@ -37,6 +37,15 @@ impl Session {
         Ok(Self::Local { gate: Gate::new(context), runtime: super::runtime()?, _lock })
     }
 
+    /// For a call that waits for a model, which may take longer than the usual limit.
+    pub fn patient(folder: &Folder) -> Result<Self> {
+        let session = Self::open(folder)?;
+        if let Self::Daemon(client) = &session {
+            client.set_timeout(std::time::Duration::from_mins(15))?;
+        }
+        Ok(session)
+    }
+
     pub fn shut_down(self) -> Result<()> {
         if let Self::Local { gate, runtime, .. } = &self {
             runtime.block_on(gate.context().engine.shut_down())?;

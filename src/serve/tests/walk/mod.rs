@@ -29,6 +29,8 @@ enum Kind {
     ReadOnlyKey,
     OutOfGroup,
     Token(Scopes),
+    /// An administrator's. It has no door but the gate.
+    BuiltIn,
 }
 
 struct Model {
@@ -44,6 +46,7 @@ impl Kind {
     fn has(self, permission: Permission) -> bool {
         match self {
             Self::Key(role) => role.grants(permission),
+            Self::BuiltIn => true,
             Self::OutOfGroup => Role::Editor.grants(permission),
             Self::ReadOnlyKey => !permission.writes(),
             Self::Token(scopes) => {
@@ -53,7 +56,7 @@ impl Kind {
     }
 
     fn is_administrator(self) -> bool {
-        matches!(self, Self::Key(Role::Admin) | Self::Token(_))
+        matches!(self, Self::Key(Role::Admin) | Self::Token(_) | Self::BuiltIn)
     }
 
     /// Each is a `reason_code` or a `call_state`. `function` is the one that the call names, if any.
@@ -137,6 +140,7 @@ impl Model {
                 Self { kind, socket: Some(socket.greet(&secret).await), secret, turn }
             });
         }
+        models.push(Self { kind: Kind::BuiltIn, secret: String::new(), socket: None, turn: Some(0) });
         models
     }
 
@@ -159,6 +163,14 @@ impl Model {
             Way::Plan => json!({ "name": "propose_plan", "arguments": { "steps": [step] } }),
             _ => json!({ "name": tool, "arguments": arguments }),
         };
+        if self.kind == Kind::BuiltIn {
+            let assistant =
+                Caller { door: Door::Console, ..headgate_tool_tests::fixture::person() }.built_in();
+            return served
+                .site
+                .call(&assistant, call["name"].as_str().unwrap(), call["arguments"].clone())
+                .await;
+        }
         let mut result = match &mut self.socket {
             _ if way == Way::Rest => served.rest(&self.secret, &call.to_string()).await.json(),
             Some(socket) if way != Way::Http => socket.ask("tools/call", call).await["result"].take(),

@@ -76,6 +76,7 @@ def test_a_monitor_finds_nothing_to_change_on_any_page(demo: Headgate, browse: B
     before = demo.run("export")
     desk = browse(demo, user="mona")
     seen, to_see, forms = set[str](), ["/"], set[str]()
+    dead_ends: list[str] = []
     while to_see:
         path = to_see.pop()
         # One page of each shape is enough.
@@ -84,8 +85,9 @@ def test_a_monitor_finds_nothing_to_change_on_any_page(demo: Headgate, browse: B
             continue
         seen.add(shape)
         answer = desk.context.request.get(demo.url + path)
-        assert answer.status == 200, path
-        if answer.headers["content-type"].startswith("text/html"):
+        if answer.status != 200:
+            dead_ends.append(f"{answer.status} {path}")
+        elif answer.headers["content-type"].startswith("text/html"):
             links, actions = desk.page.evaluate(_LINKS_AND_FORMS, answer.text())
             to_see += links
             forms |= {f"{action} on {path}" for action in actions if not _OWN_AFFAIRS.match(action)}
@@ -104,6 +106,7 @@ def test_a_monitor_finds_nothing_to_change_on_any_page(demo: Headgate, browse: B
         assert answer.status == 403, tool
     assert demo.run("export") == before
     assert demo.call("get_output_state", {"device_id": "Bench A valve"})["commanded"] == "on"
+    assert not dead_ends
 
 
 def test_markup_in_names_and_notes_is_shown_as_text(demo: Headgate, browse: Browse) -> None:

@@ -1,6 +1,6 @@
 //! The sun's day at a place, at sea level and with a free horizon.
 
-use headgate_site::Position;
+use headgate_site::{Position, SunEvent};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -8,6 +8,9 @@ use solar_positioning::{Horizon, Location, SolarEvents, delta_t};
 
 const JULIAN_DAY_OF_1970: f64 = 2_440_587.5;
 const SECONDS_A_DAY: f64 = 86_400.0;
+/// In these, Grena's formula is within seconds of NREL's SPA, which takes milliseconds for a day; within the polar
+/// circles, within a minute. A clock that has not been set is outside them.
+const GRENA_YEARS: std::ops::Range<i16> = 2011..2110;
 
 /// The events around one solar noon. Far north or south, any but the noon can be missing, and an
 /// evening's can fall after midnight.
@@ -37,35 +40,71 @@ pub enum SunError {
     Date(#[from] jiff::Error),
 }
 
-impl SunDay {
-    /// The day whose solar noon is nearest to 12:00 on `date` in `zone`.
-    pub fn new(date: Date, position: Position, zone: &TimeZone) -> Result<Self, SunError> {
+/// The sun at one place, from half a day before one solar noon until half a day after.
+struct Course {
+    sun: SolarEvents,
+    location: Location,
+    delta_t: f64,
+    noon: f64,
+}
+
+impl Course {
+    fn new(
+        date: Date,
+        Position { latitude, longitude }: Position,
+        zone: &TimeZone,
+    ) -> Result<Self, SunError> {
         let midday = zone.to_timestamp(date.at(12, 0, 0, 0))?.as_second() as f64 / SECONDS_A_DAY;
         let midday = midday + JULIAN_DAY_OF_1970;
-        let Position { latitude, longitude } = position;
         let delta_t = delta_t::estimate(date.year().into())?;
-        let sun = SolarEvents::new();
-        let events = |from, to, horizon| {
-            sun.for_interval_from_julian(from, to, Location { latitude, longitude }, delta_t, horizon)
-        };
+        let sun = if GRENA_YEARS.contains(&date.year()) { SolarEvents::grena3() } else { SolarEvents::new() };
 
         // Julian days begin at Greenwich's mean noon, and the true noon is within 17 min of the mean.
         let meridian = longitude / 360.0;
         let mean_noon = (midday + meridian).round() - meridian;
         let noon = sun.next_transit_from_julian(mean_noon - 0.02, mean_noon + 0.02, longitude, delta_t)?;
-        let noon = noon.unwrap_or(mean_noon);
+        Ok(Self { sun, location: Location { latitude, longitude }, delta_t, noon: noon.unwrap_or(mean_noon) })
+    }
 
-        let day = events(noon - 0.5, noon + 0.5, Horizon::SunriseSunset)?;
-        let twilight = events(noon - 0.5, noon + 0.5, Horizon::CivilTwilight)?;
+    fn crossings(&self, horizon: Horizon) -> Result<Crossings, SunError> {
+        let (from, to) = (self.noon - 0.5, self.noon + 0.5);
+        let found = self.sun.for_interval_from_julian(from, to, self.location, self.delta_t, horizon)?;
         let time = |days: Option<&f64>| days.copied().map(timestamp).transpose();
-        Ok(Self {
-            dawn: time(twilight.rises.first())?,
-            sunrise: time(day.rises.first())?,
-            noon: timestamp(noon)?,
-            sunset: time(day.sets.last())?,
-            dusk: time(twilight.sets.last())?,
-            polar: day.always_above().then_some(Polar::Day).or(day.always_below().then_some(Polar::Night)),
+        Ok(Crossings {
+            up: time(found.rises.first())?,
+            down: time(found.sets.last())?,
+            polar: found
+                .always_above()
+                .then_some(Polar::Day)
+                .or(found.always_below().then_some(Polar::Night)),
         })
+    }
+}
+
+struct Crossings {
+    up: Option<Timestamp>,
+    down: Option<Timestamp>,
+    polar: Option<Polar>,
+}
+
+impl SunDay {
+    /// The day whose solar noon is nearest to 12:00 on `date` in `zone`.
+    pub fn new(date: Date, position: Position, zone: &TimeZone) -> Result<Self, SunError> {
+        let course = Course::new(date, position, zone)?;
+        let Crossings { up: sunrise, down: sunset, polar } = course.crossings(Horizon::SunriseSunset)?;
+        let Crossings { up: dawn, down: dusk, .. } = course.crossings(Horizon::CivilTwilight)?;
+        Ok(Self { dawn, sunrise, noon: timestamp(course.noon)?, sunset, dusk, polar })
+    }
+
+    /// One event of that day, for half the work.
+    pub fn event(event: SunEvent, date: Date, position: Position, zone: &TimeZone) -> Option<Timestamp> {
+        let course = Course::new(date, position, zone).ok()?;
+        match event {
+            SunEvent::Dawn => course.crossings(Horizon::CivilTwilight).ok()?.up,
+            SunEvent::Sunrise => course.crossings(Horizon::SunriseSunset).ok()?.up,
+            SunEvent::Sunset => course.crossings(Horizon::SunriseSunset).ok()?.down,
+            SunEvent::Dusk => course.crossings(Horizon::CivilTwilight).ok()?.down,
+        }
     }
 }
 
@@ -103,11 +142,17 @@ mod tests {
         for &(zone, latitude, longitude, date, times) in EPHEMERIS {
             let day = day(zone, latitude, longitude, date).unwrap();
             assert_eq!(day.noon.in_tz(zone).unwrap().date().to_string(), date, "{zone}");
+            let (position, tz) = (Position { latitude, longitude }, TimeZone::get(zone).unwrap());
+            let events = [SunEvent::Dawn, SunEvent::Sunrise, SunEvent::Sunset, SunEvent::Dusk];
+            let singly = events.map(|event| SunDay::event(event, date.parse().unwrap(), position, &tz));
+            assert_eq!(singly, [day.dawn, day.sunrise, day.sunset, day.dusk]);
+            // Where the sun only grazes the horizon, the least error in its height is a long time.
+            let slack = if latitude > 66.5 { 60 } else { 10 };
             let found = [day.dawn, day.sunrise, Some(day.noon), day.sunset, day.dusk];
             for (found, expected) in found.into_iter().zip(times.split(' ')) {
                 let found = found.map(|at| at.in_tz(zone).unwrap().time());
                 let agrees = match (found, expected.parse::<Time>().ok()) {
-                    (Some(found), Some(expected)) => found.duration_since(expected).as_secs().abs() <= 10,
+                    (Some(found), Some(expected)) => found.duration_since(expected).as_secs().abs() <= slack,
                     (found, expected) => found == expected,
                 };
                 assert!(agrees, "{zone} {date}: {found:?} for {expected}");
@@ -122,6 +167,15 @@ mod tests {
         assert_eq!(polar(69.65, "2026-12-21"), Some(Polar::Night));
         assert_eq!(polar(69.65, "2026-05-18"), None);
         assert_eq!(polar(-90.0, "2026-06-21"), Some(Polar::Night));
+    }
+
+    #[test]
+    fn sunrise_does_not_jump_where_the_formula_changes() {
+        let rise = |date| day("UTC", 52.5, 13.4, date).unwrap().sunrise.unwrap();
+        for (before, after) in [("2010-12-31", "2011-01-01"), ("2109-12-31", "2110-01-01")] {
+            assert!((86_380..86_405).contains(&rise(after).duration_since(rise(before)).as_secs()));
+        }
+        assert!(day("UTC", 52.5, 13.4, "1970-01-01").is_ok());
     }
 
     #[test]

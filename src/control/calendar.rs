@@ -38,6 +38,19 @@ pub struct Start {
     pub day: Weekday,
 }
 
+impl Start {
+    /// When a pass that goes by the sun, or by a time to finish, starts for this date.
+    pub fn anchored(site: &Site, sequence: &Sequence, date: Date) -> Option<Self> {
+        anchored_start(site, sequence, date, lead(sequence, Weekday::of(date)))
+    }
+}
+
+/// How long before its mark a pass starts.
+fn lead(sequence: &Sequence, day: Weekday) -> Duration {
+    let finishes = matches!(sequence.watering.anchor, Some(Anchor::FinishBy(_)));
+    if finishes { sequence.layout(day).length } else { Duration::ZERO }
+}
+
 pub(super) enum Due {
     Now(Start),
     Missed(Start),
@@ -87,9 +100,7 @@ impl Watch {
                 0
             }
         });
-        let finishes = matches!(sequence.watering.anchor, Some(Anchor::FinishBy(_)));
-        let leads =
-            Weekday::ALL.map(|day| if finishes { sequence.layout(day).length } else { Duration::ZERO });
+        let leads = Weekday::ALL.map(|day| lead(sequence, day));
         Self { passes, leads, since, cursor: Cursor::Unset { last_watched } }
     }
 }
@@ -148,13 +159,12 @@ impl Calendar {
         now: Now,
         timer: &mut Timer,
     ) -> Option<Due> {
-        let watching_for = now.mono.since(self.watches[position].since);
         let ago = |duration: Duration| now.wall_at(now.mono - duration);
         let after = |calendar: &Self, time| calendar.first_after(site, position, time);
         let (next, grace) = match self.watches[position].cursor {
             // Starts that came due while the clock was in doubt have waited for it.
             Cursor::Unset { last_watched } => {
-                let grace = watching_for.min(WAIT_FOR_VOUCHER + GRACE);
+                let grace = now.mono.since(self.watches[position].since).min(WAIT_FOR_VOUCHER + GRACE);
                 (after(self, last_watched.map_or(ago(grace), |last| last.min(ago(grace)))), grace)
             }
             Cursor::Set { read_at, .. } if now.wall < read_at => (after(self, now.wall), GRACE),

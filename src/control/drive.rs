@@ -8,7 +8,7 @@ use headgate_site::Percent;
 use super::lease::Contact;
 use super::pump::LONGEST_WAIT;
 use super::relay::Target;
-use super::{Cause, Controller, Effect, Ending, Happening, Mono, Run};
+use super::{Cause, Controller, Effect, Ending, Mono, Run};
 
 /// A device's own timer runs this much longer than its lease, so that it acts only when we have failed to.
 pub(super) const TIMER_MARGIN: Duration = Duration::from_secs(2);
@@ -17,7 +17,7 @@ impl Controller {
     pub(super) fn drive(&mut self) {
         let now = self.now.mono;
         let plumbing = self.plumbing.clone();
-        for &index in plumbing.others() {
+        for index in self.outputs.awake().filter(|&index| plumbing.is_plain(index)) {
             let output = &mut self.outputs[index];
             if output.is_leased(now) {
                 output.released_at = None;
@@ -32,13 +32,14 @@ impl Controller {
                 None => self.hold_off(pump),
             }
         }
-        for &index in plumbing.others() {
-            if !self.outputs[index].is_leased(now) && self.may_close(index) {
+        for index in self.outputs.awake().filter(|&index| plumbing.is_plain(index)) {
+            let output = &self.outputs[index];
+            if !output.is_leased(now) && !output.is_shut() && self.may_close(index) {
                 self.hold_off(index);
             }
         }
         plumbing.motors().iter().for_each(|&motor| self.drive_motor(motor));
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             self.watch_obedience(index);
         }
     }
@@ -98,7 +99,7 @@ impl Controller {
                 Ending::Unconfirmed
             };
             output.run = None;
-            self.log(Happening::Ran { run, ending });
+            self.log_run(run, ending);
             self.memory_changed = true;
         }
         self.outputs[index].released_at = None;

@@ -156,7 +156,7 @@ pub enum Ending {
         scope: StopScope,
     },
     Held(Hold),
-    /// Its pass had waited, and its window closed or its patience ran out.
+    /// It, or its pass, had waited, and its window closed or its patience ran out.
     OutOfTime,
     Skipped {
         by: Name,
@@ -183,7 +183,10 @@ impl Happening {
         match self {
             Self::Ran { run, .. } => Some(run.output),
             Self::StepSkipped { output, .. } => Some(*output),
-            Self::FunctionSkipped { why: Skip::Blocked { output, .. }, .. } => Some(*output),
+            Self::FunctionSkipped {
+                why: Skip::Blocked { output, .. } | Skip::StillQueued { output, .. },
+                ..
+            } => Some(*output),
             Self::Water(event) => event.output(),
             _ => None,
         }
@@ -236,7 +239,7 @@ impl fmt::Display for Ending {
             Self::RainDelay { by } => write!(f, "rain delay set by {by}"),
             Self::SupplyShut { valve } => write!(f, "the supply was shut because {valve} would not close"),
             Self::Held(why) => why.fmt(f),
-            Self::OutOfTime => f.write_str("its pass had to wait, and ran out of time"),
+            Self::OutOfTime => f.write_str("it had to wait, and ran out of time"),
             Self::Skipped { by } => write!(f, "skipped by {by}"),
             Self::Wet(wetness) => wetness.fmt(f),
             Self::TooShort { run } => write!(f, "{} is under the shortest run", rounded(*run)),

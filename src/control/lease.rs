@@ -86,10 +86,19 @@ impl OutputState {
         self.leases.iter().any(|lease| lease.from <= now)
     }
 
+    /// Its last run is over, and its device has confirmed that.
+    pub fn is_shut(&self) -> bool {
+        self.relay.is_at_rest() && self.run.is_none() && self.released_at.is_none()
+    }
+
     /// The run so far, with the time that the device has been on since its last report.
     pub fn run_until(&self, now: Mono) -> Option<Run> {
+        self.run.as_ref().map(|run| Run { delivered: self.delivered_until(now), ..run.clone() })
+    }
+
+    pub fn delivered_until(&self, now: Mono) -> Duration {
         let open_for = self.relay.open_since().map_or(Duration::ZERO, |since| now.since(since));
-        self.run.clone().map(|run| Run { delivered: run.delivered + open_for, ..run })
+        self.run.as_ref().map_or(Duration::ZERO, |run| run.delivered + open_for)
     }
 }
 
@@ -135,7 +144,7 @@ impl Controller {
 
     pub(super) fn expire_leases(&mut self) {
         let now = self.now.mono;
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             self.expire_hand(index);
             let output = &mut self.outputs[index];
             if !output.leases.is_empty() {
@@ -167,7 +176,7 @@ impl Controller {
                 self.end_leases(index, &Ending::Unconfirmed, Lease::is_by_hand);
             }
         }
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             if self.cap(index).is_some_and(|cap| self.timer.reached(cap)) && self.is_wanted(index, now) {
                 self.enforce_max_on(index);
             }
@@ -175,7 +184,12 @@ impl Controller {
     }
 
     fn is_wanted(&self, index: usize, now: Mono) -> bool {
-        self.plumbing.with_valves(index).any(|index| self.outputs[index].is_leased(now))
+        self.outputs[index].is_leased(now) || self.awake_valves(index).any(|(_, valve)| valve.is_leased(now))
+    }
+
+    /// The pump's other valves are shut, and have no lease.
+    pub(super) fn awake_valves(&self, pump: usize) -> impl Iterator<Item = (usize, &OutputState)> {
+        self.outputs.awake_states().filter(move |(index, _)| self.plumbing.supply(*index) == Some(pump))
     }
 
     fn enforce_max_on(&mut self, index: usize) {

@@ -20,6 +20,7 @@ mod mode;
 mod motor;
 mod obedience;
 mod orders;
+mod outputs;
 mod pass;
 mod plumbing;
 mod precedence;
@@ -59,6 +60,7 @@ pub use memory::{Boot, Memory};
 pub use mode::{LONGEST_RAIN_DELAY, Mode, ModeStatus, RainDelay};
 pub use motor::{Direction, MotorStatus};
 pub use orders::{LONGEST_JOG, OFF_HOLD};
+use outputs::Outputs;
 use pass::{Pass, RecordedPass};
 use plumbing::Plumbing;
 use readings::Readings;
@@ -79,8 +81,7 @@ const STOP_REMINDER: Duration = Duration::from_hours(1);
 pub struct Controller {
     site: Arc<Site>,
     plumbing: Arc<Plumbing>,
-    /// In the order of `site.outputs`.
-    outputs: Vec<OutputState>,
+    outputs: Outputs,
     readings: Readings,
     passes: Vec<Pass>,
     /// Passes that a restart has cut, or is about to.
@@ -173,6 +174,7 @@ impl Controller {
         }
         self.report_drained();
         self.remind_of_stop();
+        self.outputs.let_sleep(&self.plumbing);
         if std::mem::take(&mut self.memory_changed) {
             self.effects.push(Effect::Save);
         }
@@ -258,10 +260,16 @@ impl Controller {
         }
     }
 
+    fn log_run(&mut self, run: Run, ending: Ending) {
+        // What follows from a run is logged after it.
+        let at = self.effects.len();
+        self.credit_run(&run);
+        self.credit_flush(&run, &ending);
+        self.effects
+            .insert(at, Effect::Log(Entry { at: self.now.wall, what: Happening::Ran { run, ending } }));
+    }
+
     fn log(&mut self, what: Happening) {
-        if let Happening::Ran { run, .. } = &what {
-            self.credit_run(run);
-        }
         self.effects.push(Effect::Log(Entry { at: self.now.wall, what }));
     }
 }

@@ -11,9 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::lease::Contact;
 use super::mode::{Mode, ModeStatus, RainDelay, Taken};
 use super::pass::RecordedPass;
-use super::{
-    Alarm, AlarmKind, AlarmNumber, Controller, Ending, Happening, OFF_HOLD, Occurrence, Run, Stop, Voucher,
-};
+use super::{Alarm, AlarmKind, AlarmNumber, Controller, Ending, OFF_HOLD, Occurrence, Run, Stop, Voucher};
 
 /// Stored as JSON: a changed field needs a migration.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,15 +83,19 @@ impl Controller {
             .site
             .outputs
             .iter()
-            .zip(&self.outputs)
+            .zip(self.outputs.iter())
             .filter_map(|(output, state)| Some((output.id, self.now.wall_at(state.held_back_until?))));
-        let modes = self.site.outputs.iter().zip(&self.outputs);
+        let modes = self.site.outputs.iter().zip(self.outputs.iter());
         let modes =
             modes.filter_map(|(output, state)| Some((output.id, state.taken.as_ref()?.status(self.now))));
         Memory {
             stop: self.stop.clone(),
             passes: if self.shutting_down { self.interrupted.clone() } else { self.record_passes() },
-            runs: self.outputs.iter().filter_map(|output| output.run_until(self.now.mono)).collect(),
+            runs: self
+                .outputs
+                .awake_states()
+                .filter_map(|(_, output)| output.run_until(self.now.mono))
+                .collect(),
             incidents: self.alarms.iter().filter(|alarm| alarm.kind.outlasts_restart()).cloned().collect(),
             last_alarm: self.last_alarm,
             unannounced: None,
@@ -139,7 +141,7 @@ impl Controller {
                     self.outputs[index].contact(contact).inherit_run();
                 }
             }
-            self.log(Happening::Ran { run, ending: Ending::Interrupted });
+            self.log_run(run, Ending::Interrupted);
         }
     }
 }

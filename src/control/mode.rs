@@ -137,7 +137,7 @@ impl Controller {
         let by_hand = self.passes.iter().filter(|pass| matches!(pass.origin, Origin::Hand(_)));
         let by_hand: Vec<_> = by_hand.map(|pass| pass.sequence).collect();
         let why = Ending::RainDelay { by };
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             if self.site.outputs[index].waits_for_rain() {
                 self.end_leases(index, &why, |lease| {
                     let is_a_persons =

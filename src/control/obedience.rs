@@ -22,6 +22,9 @@ pub(super) enum Conduct {
 impl Controller {
     pub(super) fn watch_obedience(&mut self, index: usize) {
         let state = &self.outputs[index];
+        if state.conduct == Conduct::Good && state.relays().all(Relay::is_confirmed) {
+            return;
+        }
         let conduct = |relay: &Relay| {
             // The moment at which `stuck_valve` changes its answer.
             if let Agreement::Unconfirmed(since) = relay.agreement {
@@ -72,13 +75,13 @@ impl Controller {
 
     /// A valve of this supply that was open and will not close. A person who has locked it off has seen to it.
     pub(super) fn stuck_valve(&self, supply: usize) -> Option<usize> {
-        self.plumbing.valves(supply).iter().copied().find(|&valve| {
-            let state = &self.outputs[valve];
+        let stuck = self.awake_valves(supply).find(|(_, state)| {
             state.relay.seen_on
                 && state.relay.target == Some(Target::Off)
                 && state.relay.is_overdue(self.now.mono)
                 && !state.taken.as_ref().is_some_and(|taken| taken.is_a_persons_lock())
-        })
+        });
+        stuck.map(|(valve, _)| valve)
     }
 
     /// Water for any of its neighbours would also run through the stuck valve.

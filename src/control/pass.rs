@@ -215,10 +215,9 @@ impl Controller {
     }
 
     fn pass_leases(&self, sequence: SequenceId) -> impl Iterator<Item = (StepId, OutputId, &Lease)> {
-        self.outputs.iter().zip(&self.site.outputs).flat_map(move |(state, output)| {
-            state.leases.iter().filter_map(move |lease| {
-                lease.step.filter(|(of, _)| *of == sequence).map(|(_, step)| (step, output.id, lease))
-            })
+        self.outputs.leases().filter_map(move |(index, lease)| {
+            let (_, step) = lease.step.filter(|(of, _)| *of == sequence)?;
+            Some((step, self.site.outputs[index].id, lease))
         })
     }
 
@@ -227,7 +226,7 @@ impl Controller {
     }
 
     pub(super) fn end_pass(&mut self, sequence: SequenceId, why: &Ending) {
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             self.end_leases(index, why, |lease| lease.step.is_some_and(|(of, _)| of == sequence));
         }
         self.passes.retain(|pass| pass.sequence != sequence);
@@ -287,7 +286,7 @@ impl Controller {
                 self.outputs[*index].leases.iter().any(|old| old.step == new.step && old.from <= cursor);
             is_running || new.from >= cursor || !pass.soaks || !pass.doses(self.site.outputs[*index].id)
         });
-        for index in 0..self.outputs.len() {
+        for index in self.outputs.awake() {
             let stays =
                 |old: &Lease| bookings.iter().any(|(booked, new)| *booked == index && new.step == old.step);
             self.outputs[index].leases.retain(|lease| !stays(lease));

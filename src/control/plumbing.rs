@@ -13,7 +13,6 @@ pub(super) struct Plumbing {
     fittings: Vec<Fitting>,
     pumps: Vec<usize>,
     motors: Vec<usize>,
-    others: Vec<usize>,
     pub pipework: Pipework,
 }
 
@@ -21,6 +20,7 @@ pub(super) struct Plumbing {
 struct Fitting {
     supply: Option<usize>,
     valves: Vec<usize>,
+    is_plain: bool,
     timing: PumpTiming,
     longest_timer: Option<Duration>,
 }
@@ -32,13 +32,14 @@ impl Plumbing {
         let fittings = site.outputs.iter().map(|output| Fitting {
             supply: output.supply.and_then(|pump| index.get(&pump).copied()),
             valves: site.valves_of(output.id).filter_map(|valve| index.get(&valve.id).copied()).collect(),
+            is_plain: !output.kind.may_supply_valves() && output.motor.is_none(),
             timing: output.pump.unwrap_or_default(),
             longest_timer: site.profile(&output.board).and_then(|profile| profile.longest_timer),
         });
         let (pumps, rest): (_, Vec<_>) =
             (0..site.outputs.len()).partition(|&at| site.outputs[at].kind.may_supply_valves());
-        let (motors, others) = rest.into_iter().partition(|&at| site.outputs[at].motor.is_some());
-        Self { fittings: fittings.collect(), index, pumps, motors, others, pipework: Pipework::of(site) }
+        let motors = rest.into_iter().filter(|&at| site.outputs[at].motor.is_some()).collect();
+        Self { fittings: fittings.collect(), index, pumps, motors, pipework: Pipework::of(site) }
     }
 
     pub fn index(&self, output: OutputId) -> Option<usize> {
@@ -54,8 +55,9 @@ impl Plumbing {
         &self.motors
     }
 
-    pub fn others(&self) -> &[usize] {
-        &self.others
+    /// Neither a pump nor a motor.
+    pub fn is_plain(&self, index: usize) -> bool {
+        self.fittings[index].is_plain
     }
 
     pub fn supply(&self, valve: usize) -> Option<usize> {

@@ -30,6 +30,10 @@ impl Lease {
         }
     }
 
+    pub fn is_action(&self) -> bool {
+        matches!(self.cause, Cause::Function { role: Role::Action, .. })
+    }
+
     pub fn is_by_hand(&self) -> bool {
         self.source() == Source::Hand
     }
@@ -79,10 +83,11 @@ impl Controller {
             Some(_) => return Some(Ending::Reconfigured),
             None => {}
         }
-        // A step is booked all the same, and its pass waits.
+        // A step, or a function's run of water, is booked all the same, and waits.
         if lease.step.is_none()
             && begins == self.now.mono
             && let Some(why) = self.interlocked(*index)
+            && !(lease.is_action() && self.is_worth_waiting(*index, &why))
         {
             return Some(Ending::Held(why));
         }

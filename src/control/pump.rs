@@ -28,7 +28,9 @@ const TIMER_SKEW: Duration = Duration::from_secs(3);
 impl Controller {
     /// The limit for the pump's own timer if it is to run now, or `None` if it is to be off.
     pub(super) fn pump_limit(&mut self, pump: usize) -> Option<Mono> {
-        if self.stuck_valve(pump).is_some() || self.is_dry(pump) {
+        let is_called_for =
+            self.outputs[pump].is_leased(self.now.mono) || self.awake_valves(pump).next().is_some();
+        if !is_called_for || self.stuck_valve(pump).is_some() || self.is_dry(pump) {
             return None;
         }
         let running = self.outputs[pump].relay.is_told_on();
@@ -63,28 +65,27 @@ impl Controller {
         let now = self.now.mono;
         let timing = self.plumbing.timing(pump);
         let (mut limit, mut led) = (None, running);
-        for &index in self.plumbing.valves(pump) {
-            let valve = &self.outputs[index];
+        let mut timer = self.timer.clone();
+        for (index, valve) in self.awake_valves(pump) {
             let open_since = valve.relay.open_since().filter(|_| !self.was_opened_on_trial(index));
             let Some(opened) = open_since else { continue };
             let before_its_timer = self.before_its_timer(index, pump);
             let handed_over = valve.released_at.map(|released| released + HANDOVER);
-            if self.timer.reached(before_its_timer) || handed_over.is_some_and(|at| self.timer.reached(at)) {
+            if timer.reached(before_its_timer) || handed_over.is_some_and(|at| timer.reached(at)) {
                 continue;
             }
-            led = led || (handed_over.is_none() && self.timer.reached(opened + timing.lead));
+            led = led || (handed_over.is_none() && timer.reached(opened + timing.lead));
             limit = limit.max(Some(
                 handed_over.map_or(before_its_timer, |at| before_its_timer.min(at + TIMER_MARGIN)),
             ));
         }
         if limit.is_none() || !led {
-            let wanted = self.plumbing.valves(pump).iter().any(|&valve| self.outputs[valve].is_leased(now));
-            if running && wanted {
+            self.timer = timer;
+            if running && self.awake_valves(pump).any(|(_, valve)| valve.is_leased(now)) {
                 self.outputs[pump].ending = Ending::NoOpenValve;
             }
             return None;
         }
-        let mut timer = self.timer.clone();
         let mut open_until = self.open_path_until(pump, &[], &mut timer);
         // A pass that is about to begin may carry on where the leases end.
         if timer.reached(open_until - timing.lag) {
@@ -98,8 +99,9 @@ impl Controller {
     /// Until when some valve of this pump is expected to be open, without a gap.
     pub(super) fn open_path_until(&self, pump: usize, coming: &[Booking], timer: &mut Timer) -> Mono {
         let now = self.now.mono;
-        let mut periods = Vec::new();
-        for &index in self.plumbing.valves(pump) {
+        let mut periods = Vec::with_capacity(self.plumbing.valves(pump).len());
+        let may_open = |index: &&usize| !coming.is_empty() || !self.outputs[**index].is_at_rest();
+        for &index in self.plumbing.valves(pump).iter().filter(may_open) {
             let (valve, cap) = (&self.outputs[index], self.cap(index));
             let relay = &valve.relay;
             let failing = relay.is_told_on()

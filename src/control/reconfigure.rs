@@ -65,8 +65,9 @@ impl Controller {
     pub(super) fn install(&mut self, site: Arc<Site>) -> Result<(), Refusal> {
         let old = self.site.clone();
         let disturbed = old.disturbed_by(&site);
-        let leaving =
-            || old.outputs.iter().zip(&self.outputs).filter(|(output, _)| disturbed.contains(&output.id));
+        let leaving = || {
+            old.outputs.iter().zip(self.outputs.iter()).filter(|(output, _)| disturbed.contains(&output.id))
+        };
         let drained = |id| self.drain.as_ref().is_some_and(|drain| drain.reported && drain.holds(id));
         let is_idle =
             |state: &OutputState| state.leases.is_empty() && state.relays().all(Relay::is_known_off);

@@ -102,6 +102,11 @@ impl Relay {
         self.off_since().is_some()
     }
 
+    /// It is off, as it was told to be, and there is nothing to repeat or to wait for.
+    pub fn is_at_rest(&self) -> bool {
+        self.is_known_off() && self.was_idle && self.unanswered.is_none() && self.on_since.is_none()
+    }
+
     /// When it confirmed that it is off, as it was told to be.
     pub fn off_since(&self) -> Option<Mono> {
         match self.agreement {
@@ -129,13 +134,15 @@ impl Relay {
 
     /// When to repeat the command, if it needs repeating.
     pub fn retry_at(&self) -> Option<Mono> {
-        let settled = self.is_confirmed() && self.unanswered.is_none();
+        if self.is_confirmed() && self.unanswered.is_none() {
+            return None;
+        }
         let pause = match self.attempts {
             0 => Duration::ZERO,
             1..=4 => Duration::from_secs(1),
             attempts => Duration::from_secs(attempts.into()).min(SLOWEST_RETRY),
         };
-        (!settled).then(|| self.sent_at + pause)
+        Some(self.sent_at + pause)
     }
 
     pub fn sent(&mut self, id: CommandId, target: Target, now: Mono) {

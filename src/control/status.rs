@@ -114,12 +114,15 @@ impl Controller {
         })
     }
 
-    /// The first run that is booked and has not begun. The steps of a waiting pass have no time.
+    /// The first run that is booked and has not begun. What is in the queue has no time.
     pub fn next_booking(&self, output: OutputId) -> Option<(Mono, &Cause)> {
         let waits = |id| self.passes.iter().any(|pass| pass.sequence == id && pass.waiting_for().is_some());
         let leases = self.outputs[self.plumbing.index(output)?].leases.iter();
-        let coming =
-            leases.filter(|lease| lease.from > self.now.mono && !lease.step.is_some_and(|(of, _)| waits(of)));
+        let coming = leases.filter(|lease| {
+            lease.from > self.now.mono
+                && lease.queued_since(self.now.mono).is_none()
+                && !lease.step.is_some_and(|(of, _)| waits(of))
+        });
         coming.map(|lease| (lease.from, &lease.cause)).min_by_key(|(from, _)| *from)
     }
 

@@ -29,7 +29,8 @@ impl Mono {
 
 /// Rounded up, so that a wake-up never comes before its wall time.
 fn micros(duration: Duration) -> i64 {
-    i64::try_from(duration.as_nanos().div_ceil(1000)).unwrap_or(i64::MAX)
+    let whole = i64::try_from(duration.as_secs()).unwrap_or(i64::MAX).saturating_mul(1_000_000);
+    whole.saturating_add(duration.subsec_nanos().div_ceil(1000).into())
 }
 
 impl Add<Duration> for Mono {
@@ -62,7 +63,9 @@ impl Now {
 
     /// Whether the wall clock has been stepped, rather than slewed or read a little late.
     pub fn was_set_since(self, earlier: Now) -> bool {
-        self.wall.duration_since(earlier.wall_at(self.mono)).abs() > SignedDuration::from_secs(1)
+        let elapsed = SignedDuration::from_micros(self.mono.0.saturating_sub(earlier.mono.0));
+        self != earlier
+            && (self.wall.duration_since(earlier.wall) - elapsed).abs() > SignedDuration::from_secs(1)
     }
 
     pub fn at(self, mono: Mono) -> Now {

@@ -41,7 +41,11 @@ impl Happening {
             Self::Ran { ending, .. } => matches!(ending, Ending::MaxOn | Ending::Held(Hold::Clash(_))),
             Self::Water(event) => matches!(
                 event,
-                WaterEvent::Waits { .. } | WaterEvent::DoseShort { .. } | WaterEvent::PumpRests { .. }
+                WaterEvent::Waits { .. }
+                    | WaterEvent::RunWaits { .. }
+                    | WaterEvent::NotFlushed { .. }
+                    | WaterEvent::DoseShort { .. }
+                    | WaterEvent::PumpRests { .. }
             ),
             Self::StartOverlapped { .. } | Self::FunctionSkipped { .. } => true,
             _ => false,

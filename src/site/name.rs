@@ -1,6 +1,7 @@
 //! Names as people type them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
@@ -14,8 +15,8 @@ pub const LONGEST_NAME: usize = 100;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Name {
-    text: String,
-    key: NameKey,
+    /// Shared, because every lease and every line of the log carries names.
+    forms: Arc<(String, NameKey)>,
 }
 
 /// What is left of a name when the differences that do not count are taken out.
@@ -60,25 +61,30 @@ impl Name {
         } else if text.chars().any(is_invisible) {
             Err(NameError::Invisible)
         } else {
-            Ok(Self { key: NameKey::new(&text), text })
+            Ok(Self::of(text))
         }
     }
 
     /// For a name that is written in the source.
     pub fn literal(text: &'static str) -> Self {
-        Self { text: text.to_owned(), key: NameKey::new(text) }
+        Self::of(text.to_owned())
+    }
+
+    fn of(text: String) -> Self {
+        let key = NameKey::new(&text);
+        Self { forms: Arc::new((text, key)) }
     }
 
     pub fn as_str(&self) -> &str {
-        &self.text
+        &self.forms.0
     }
 
     pub fn key(&self) -> &NameKey {
-        &self.key
+        &self.forms.1
     }
 
     pub fn matches(&self, other: &Name) -> bool {
-        self.key == other.key
+        self.key() == other.key()
     }
 }
 
@@ -119,13 +125,13 @@ impl FromSql for Name {
 
 impl From<Name> for String {
     fn from(name: Name) -> Self {
-        name.text
+        name.as_str().to_owned()
     }
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        self.as_str().fmt(f)
     }
 }
 

@@ -12,7 +12,8 @@ impl Controller {
     fn take_from_automation(&mut self, index: usize, why: &Ending) {
         let now = self.now.mono;
         self.end_with_valves(index, why, |lease| {
-            lease.source() == Source::Automation && (lease.from <= now || lease.step.is_some())
+            lease.source() == Source::Automation
+                && (lease.from <= now || lease.step.is_some() || lease.queued_since(now).is_some())
         });
         let outputs: Vec<_> = self.plumbing.with_valves(index).map(|at| self.site.outputs[at].id).collect();
         if !self.interrupted.is_empty() {
@@ -32,11 +33,14 @@ impl Turn<'_> {
         self.start(actions);
     }
 
-    /// A start waits for nothing, so one whose delayed runs are still to come is not piled upon.
+    /// A start whose delayed runs are still to come is not piled upon.
     pub(super) fn start(&mut self, actions: &[Action]) {
-        let mut leases = self.controller.outputs.iter().flat_map(|output| &output.leases);
-        if leases.any(|lease| lease.from > self.now && lease.role_for(self.function.id) == Some(Role::Action))
-        {
+        let is_delayed = |lease: &Lease| {
+            lease.from > self.now
+                && lease.queued_since(self.now).is_none()
+                && lease.role_for(self.function.id) == Some(Role::Action)
+        };
+        if self.controller.outputs.leases().any(|(_, lease)| is_delayed(lease)) {
             return self.log_once(Skip::StillRunning);
         }
         self.state.last_skip = None;
@@ -98,6 +102,12 @@ impl Turn<'_> {
             (index, Lease { from, until, level: action.level, cause: self.cause(Role::Action), step: None });
         if let Some(why) = self.controller.kept_from_function(&booking, Role::Action) {
             return self.log(Skip::Blocked { output: output.id, name: output.name.clone(), why });
+        }
+        let is_queued = |lease: &Lease| {
+            lease.queued_since(self.now).is_some() && lease.role_for(id) == Some(Role::Action)
+        };
+        if self.controller.outputs[index].leases.iter().any(is_queued) {
+            return self.log(Skip::StillQueued { output: output.id, name: output.name.clone() });
         }
         // Like a person's, a new run replaces the last.
         if action.after.is_zero() {

@@ -9,6 +9,7 @@ use headgate_site::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::daylight::Surroundings;
 use super::hold::Pace;
 use super::loops::Integral;
 use super::sense::Sensed;
@@ -186,7 +187,7 @@ impl Turn<'_> {
         self.state.climate.handed.take_if(|(_, until)| *until <= now);
         let pace = Pace { motor_step: VENT_STEP, ..Pace::new(own.cycle, own.min_on, own.min_off) };
         let temperature = self.sense(&own.temperature, own.max_age);
-        let [humidity, wind, rain] = [&own.humidity, &own.wind, &own.rain]
+        let [humidity, wind, rain, light, co2] = [&own.humidity, &own.wind, &own.rain, &own.light, &own.co2]
             .map(|sensor| Some(self.sense(sensor.as_ref()?, own.max_age)));
         self.review_senses();
         self.state.why.clear();
@@ -213,8 +214,13 @@ impl Turn<'_> {
                 let demands = self.assess(own, celsius, humidity.and_then(Sensed::value));
                 let has_vents = own.vents.iter().any(|vent| widest(*vent) != Some(Percent::ZERO));
                 self.share_out(own, &demands, has_vents, pace);
+                let (is_airing, is_too_hot) = (demands.cool.max(demands.dry) > 0.0, celsius >= own.temp_max);
+                self.follow_daylight(own, &Surroundings { light, co2, is_airing, is_too_hot }, pace);
             }
-            Sensed::Awaited => self.carry_on(pace),
+            Sensed::Awaited => {
+                self.carry_on(pace);
+                own.co2_dosers.iter().for_each(|doser| self.want_level(*doser, Percent::ZERO));
+            }
             Sensed::Stale => {
                 self.state.climate.status = None;
                 self.fall_back(pace);
@@ -251,7 +257,7 @@ impl Turn<'_> {
         self.hold(None);
     }
 
-    fn explain(&mut self, why: impl Into<String>) {
+    pub(super) fn explain(&mut self, why: impl Into<String>) {
         self.state.why.push(why.into());
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use headgate_site::{Condition, Conditional, Needs, OnOff, Percent};
+use headgate_site::{Condition, Conditional, Needs, OnOff, Percent, TimeOfDay};
 
 use super::hold::Pace;
 use super::sense::PATIENCE;
@@ -19,6 +19,12 @@ pub(super) struct Progress {
     has_acted: bool,
 }
 
+/// The span may cross midnight.
+pub(super) fn is_in_span(time: Duration, from: TimeOfDay, until: TimeOfDay) -> bool {
+    let (from, until) = (from.since_midnight(), until.since_midnight());
+    if from < until { (from..until).contains(&time) } else { !(until..from).contains(&time) }
+}
+
 impl Turn<'_> {
     fn test(&mut self, condition: &Condition, was_met: bool, max_age: Option<Duration>) -> Option<bool> {
         if let Some(sensor) = &condition.sensor {
@@ -30,9 +36,7 @@ impl Turn<'_> {
                 (self.controller.confirmed_level(output)? > Percent::ZERO) == (condition.is == OnOff::On),
             );
         }
-        let (from, until) = (condition.from?.since_midnight(), condition.until?.since_midnight());
-        let time = self.time_of_day(self.now)?;
-        Some(if from < until { (from..until).contains(&time) } else { !(until..from).contains(&time) })
+        Some(is_in_span(self.time_of_day(self.now)?, condition.from?, condition.until?))
     }
 
     fn verdict(&mut self, own: &Conditional) -> Option<bool> {

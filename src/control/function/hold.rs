@@ -97,7 +97,7 @@ impl Drive {
 
 impl Controller {
     /// Why a function may not have this lease.
-    pub(super) fn kept_from_function(&self, booking: &Booking, role: Role) -> Option<Ending> {
+    pub(crate) fn kept_from_function(&self, booking: &Booking, role: Role) -> Option<Ending> {
         let output = &self.site.outputs[booking.0];
         let is_capped = |id| self.is_raised(AlarmKind::MaxOn(id));
         // Water that ran to its max_on would otherwise come straight back for as long again.
@@ -200,8 +200,13 @@ impl Turn<'_> {
 
     /// Every output to what the function states for a stale sensor, or else off. No shortest time on delays that.
     pub(super) fn fall_back(&mut self, pace: Pace) {
+        self.fall_back_on(&self.function.rule.held(), pace);
+        self.state.why = vec!["A sensor is stale, so its outputs are at their fallback.".to_owned()];
+    }
+
+    pub(super) fn fall_back_on(&mut self, outputs: &[OutputId], pace: Pace) {
         let rule = &self.function.rule;
-        for output in rule.held() {
+        for &output in outputs {
             match rule.fallback().iter().find(|entry| entry.output == output).map(|entry| entry.level) {
                 Some(level) if level > Percent::ZERO && !self.has_motor(output) => {
                     self.want(output, level.share(), pace)
@@ -209,7 +214,6 @@ impl Turn<'_> {
                 level => self.want_level(output, level.unwrap_or(Percent::ZERO)),
             }
         }
-        self.state.why = vec!["A sensor is stale, so its outputs are at their fallback.".to_owned()];
     }
 
     fn has_motor(&self, output: OutputId) -> bool {
@@ -271,15 +275,26 @@ impl Turn<'_> {
 
     /// Returns why the output cannot be had.
     fn renew(&mut self, index: usize, level: Percent, role: Role, end: Option<Mono>) -> Option<Ending> {
-        if let Some(why) = self.barrier(index, role) {
-            self.release(index, why.clone());
-            return Some(why);
-        }
         let (id, now, cause, plumbing) =
             (self.function.id, self.now, self.cause(role), &self.controller.plumbing);
         // A pump stops its lag before the valve's lease ends.
         let lag = plumbing.supply(index).map_or(Duration::ZERO, |pump| plumbing.timing(pump).lag);
         let mut until = end.unwrap_or(now + LEASE + lag);
+        let barrier = self.barrier(index, role);
+        let is_ticket =
+            |lease: &mut Lease| lease.queued_since(now).is_some() && lease.role_for(id) == Some(role);
+        let ticket = self.controller.outputs[index].leases.extract_if(.., is_ticket).next();
+        if let Some(why) = barrier {
+            self.release(index, why.clone());
+            // It keeps its place in the queue, for a lease that lasts until it has decided anew.
+            if matches!(&why, Ending::Held(hold) if self.controller.is_worth_waiting(index, hold)) {
+                let since = ticket.and_then(|ticket| ticket.queued_since(now)).unwrap_or(now);
+                let lease =
+                    Lease { from: now, until: until.min(now + 2 * RETRY + lag), level, cause, step: None };
+                self.controller.outputs[index].leases.push(lease.queued(since));
+            }
+            return Some(why);
+        }
         let mut leases = self.controller.outputs[index].leases.iter_mut();
         match leases.find(|lease| lease.role_for(id).is_some_and(|role| role != Role::Action)) {
             Some(lease) => {

@@ -3,6 +3,7 @@
 mod actions;
 mod climate;
 mod conditional;
+mod daylight;
 mod hold;
 mod loops;
 mod sense;
@@ -55,6 +56,11 @@ pub enum Skip {
     Refractory,
     /// Delayed runs of its last start have yet to begin.
     StillRunning,
+    /// Its last run of this output is waiting for its turn.
+    StillQueued {
+        output: OutputId,
+        name: Name,
+    },
     InactiveList {
         list: Name,
     },
@@ -117,6 +123,7 @@ struct State {
     rule: conditional::Progress,
     pid: loops::PidState,
     climate: climate::ClimateState,
+    daylight: daylight::Daylight,
 }
 
 /// One function's turn. Its state is out of the controller meanwhile.
@@ -203,7 +210,7 @@ impl Controller {
             }
             let switched = self.watched_state(&function.rule).is_some_and(|is| state.was != Some(is));
             if state.due <= now.mono || switched || (clock_changed && !state.needs_readings) {
-                let mut state = State::clone(state);
+                let mut state = Arc::unwrap_or_clone(std::mem::take(&mut self.functions.states[position]));
                 state.due = now.mono + DAY;
                 Turn { controller: self, site: &site, function, state: &mut state, now: now.mono }.take();
                 state.decided_at = Some(now.mono);
@@ -277,7 +284,7 @@ impl Controller {
     pub fn function_status(&self, id: FunctionId) -> Option<FunctionStatus> {
         let position = self.functions.position(id)?;
         let (function, state) = (&self.site.functions[position], &self.functions.states[position]);
-        let mut leases = self.outputs.iter().flat_map(|output| &output.leases);
+        let mut leases = self.outputs.leases().map(|(_, lease)| lease);
         Some(FunctionStatus {
             running: leases.any(|lease| lease.from <= self.now.mono && lease.role_for(id).is_some()),
             next_start: state.starts.next.filter(|_| function.active).map(|(at, _)| at),
@@ -344,6 +351,9 @@ impl fmt::Display for Skip {
             Self::Missed { due } => write!(f, "missed its starts from {}", due.strftime("%Y-%m-%d %H:%M")),
             Self::Refractory => f.write_str("did not act: it had acted too recently"),
             Self::StillRunning => f.write_str("did not act: runs of its last start were still to come"),
+            Self::StillQueued { name, .. } => {
+                write!(f, "added no run of {name}: its last one was still waiting")
+            }
             Self::InactiveList { list } => write!(f, "skipped {list}, which is inactive"),
             Self::NotStarted { sequence, why } => {
                 let why = match why {

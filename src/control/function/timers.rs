@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_agronomy::sun::SunDay;
-use headgate_site::{Action, Curve, DailySpan, Days, Percent, Rule, Site, SunEvent, TimeOfDay, value_on};
+use headgate_site::{Action, Curve, DailySpan, Days, Percent, Rule, Site, TimeOfDay, value_on};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
@@ -62,13 +62,7 @@ fn starts_after<'a>(site: &'a Site, rule: &'a Rule, time: Timestamp) -> impl Ite
             Box::new((gone..).map_while(nth))
         }
         Rule::Sun(own) => Box::new(dates(site, time, &own.days).filter_map(move |date| {
-            let day = SunDay::new(date, site.position?, zone).ok()?;
-            let at = match own.event {
-                SunEvent::Dawn => day.dawn,
-                SunEvent::Sunrise => day.sunrise,
-                SunEvent::Sunset => day.sunset,
-                SunEvent::Dusk => day.dusk,
-            };
+            let at = SunDay::event(own.event, date, site.position?, zone);
             let at = at?.checked_add(own.after).ok()?.checked_sub(own.before).ok()?;
             Some((at, zone.to_datetime(at)))
         })),
@@ -97,9 +91,9 @@ impl Turn<'_> {
         self.controller.effects.push(Effect::Started(Occurrence { sequence: self.function.id, local }));
     }
 
-    fn wait_for_start_after(&mut self, time: Timestamp) {
-        self.state.starts.next = self.first_after(time);
-        if let Some((at, _)) = self.state.starts.next {
+    fn wait_for(&mut self, next: Option<Start>) {
+        self.state.starts.next = next;
+        if let Some((at, _)) = next {
             self.again_by(self.controller.now.mono_at(at));
         }
     }
@@ -118,19 +112,23 @@ impl Turn<'_> {
         };
         let earliest = now.wall_at(now.mono - grace);
         let watched = self.state.starts.watched.replace(now.wall).map_or(earliest, |last| last.min(now.wall));
-        if let Some((_, due)) = self.first_after(watched).filter(|(at, _)| *at <= earliest) {
+        let mut next = self.first_after(watched);
+        if let Some((_, due)) = next.filter(|(at, _)| *at <= earliest) {
             let message = format!("{} {}.", self.function.name, Skip::Missed { due });
             self.controller.raise(AlarmKind::MissedStart(self.function.id), message);
             self.log(Skip::Missed { due });
+            next = self.first_after(earliest);
         }
         // Of several that are due, only the last is made.
-        let due = |after| self.first_after(after).filter(|(at, _)| *at <= now.wall);
-        if let Some((_, local)) = std::iter::successors(due(watched.max(earliest)), |(at, _)| due(*at)).last()
-        {
+        let mut due = None;
+        while let Some((at, local)) = next.filter(|(at, _)| *at <= now.wall) {
+            (due, next) = (Some(local), self.first_after(at));
+        }
+        if let Some(local) = due {
             self.record(local);
             self.start(actions);
         }
-        self.wait_for_start_after(now.wall);
+        self.wait_for(next);
     }
 
     /// A span is taken up at any time within it, until it has once been seen to end. So its end is what is recorded.
@@ -150,7 +148,7 @@ impl Turn<'_> {
                 end.filter(|(until, end)| *until > now.mono && !self.state.starts.made.contains(end));
         }
         if self.controller.clock.allows_starts() {
-            self.wait_for_start_after(now.wall);
+            self.wait_for(self.first_after(now.wall));
         }
         let Some((until, _)) = self.state.starts.span else { return self.let_go() };
         span.outputs.iter().for_each(|output| self.want_level(*output, span.level));

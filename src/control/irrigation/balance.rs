@@ -12,7 +12,6 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Adjustment, WaterEvent, Wetness};
-use crate::calendar::instant;
 use crate::{Cause, Controller, Ending, Run};
 
 /// Of days that passed unseen, or that a wrong clock made up.
@@ -93,15 +92,13 @@ impl Controller {
             return;
         }
         let (site, plumbing) = (self.site.clone(), self.plumbing.clone());
-        let today = site.timezone.to_datetime(self.now.wall).date();
-        let tomorrow = today.saturating_add(1.day());
-        if let Some(midnight) = instant(&site.timezone, tomorrow.into()) {
-            self.timer.wake_by(self.now.mono_at(midnight));
-        }
+        let Some(today) = self.today() else { return };
         for sequence in plumbing.pipework.balanced.iter().map(|&position| &site.sequences[position]) {
             let old = self.irrigation.ledger.soils.get(&sequence.id);
             // A clock that is set back over midnight must not close a day twice.
-            if old.is_some_and(|soil| (today..=tomorrow).contains(&soil.date)) {
+            if old.is_some_and(|soil| {
+                soil.date == today || today.tomorrow().is_ok_and(|next| soil.date == next)
+            }) {
                 continue;
             }
             let fresh = |deficits| Soil { date: today, weather: DayWeather::default(), deficits };

@@ -11,14 +11,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::dosing::Dose;
+use super::queue::{PARKED, PATIENCE};
 use super::{Hold, WaterEvent};
 use crate::lease::Lease;
 use crate::pass::{Origin, Pass};
 use crate::{Controller, Ending, Mono, Now, Refusal};
-
-const PARKED: Duration = Duration::from_hours(10 * 365 * 24);
-/// How long after its planned end a pass that has waited is given up, if it has no window to end it.
-const PATIENCE: Duration = Duration::from_hours(12);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,6 +76,10 @@ impl Pass {
         self.course.held.as_ref().map(|(why, _)| why)
     }
 
+    pub(super) fn waiting_since(&self) -> Option<Mono> {
+        self.course.held.as_ref().map(|(_, since)| *since)
+    }
+
     pub(crate) fn recorded_course(&self, now: Now) -> RecordedCourse {
         RecordedCourse {
             caps: self.course.caps.clone(),
@@ -109,13 +110,11 @@ impl Controller {
     /// Each with the index of its output.
     pub(super) fn leases_of(&self, position: usize) -> impl Iterator<Item = (usize, &Lease)> {
         let sequence = self.passes[position].sequence;
-        let all = self.outputs.iter().enumerate();
-        let all = all.flat_map(|(index, state)| state.leases.iter().map(move |lease| (index, lease)));
-        all.filter(move |(_, lease)| lease.is_of(sequence))
+        self.outputs.leases().filter(move |(_, lease)| lease.is_of(sequence))
     }
 
     /// The outputs that it has on, or would have if it were not waiting.
-    fn current_outputs(&self, position: usize) -> Vec<usize> {
+    pub(super) fn current_outputs(&self, position: usize) -> Vec<usize> {
         let cursor = self.passes[position].cursor(self.now.mono);
         self.leases_of(position).filter(|(_, lease)| lease.from <= cursor).map(|(index, _)| index).collect()
     }
@@ -173,7 +172,7 @@ impl Controller {
         let next = self.timed_steps(position).map(|(_, lease)| lease.from).min();
         match next {
             None => {
-                (0..self.outputs.len()).for_each(|index| self.end_leases(index, why, |lease| lease.is_of(id)))
+                self.outputs.awake().for_each(|index| self.end_leases(index, why, |lease| lease.is_of(id)))
             }
             Some(next) if next > cursor && !soaks => {
                 self.log_water(WaterEvent::MovedUp {
@@ -192,8 +191,8 @@ impl Controller {
         pass.started = pass.started.shifted(from, to);
         let (id, is_a_persons) = (pass.sequence, matches!(pass.origin, Origin::Hand(_)));
         let mut bookings = Vec::new();
-        for (index, state) in self.outputs.iter_mut().enumerate() {
-            for mut lease in state.leases.extract_if(.., |lease| lease.is_of(id)) {
+        for index in self.outputs.awake() {
+            for mut lease in self.outputs[index].leases.extract_if(.., |lease| lease.is_of(id)) {
                 (lease.from, lease.until) = (lease.from.shifted(from, to), lease.until.shifted(from, to));
                 self.timer.wake_by(lease.from);
                 self.timer.wake_by(lease.until);
@@ -243,8 +242,7 @@ impl Controller {
             return None;
         }
         let site = self.site.clone();
-        let windows = &site.sequence(pass.sequence)?.watering.no_water;
-        let is_shut = !windows.is_empty() && self.is_within(windows);
+        let is_shut = self.is_in_no_water_window(site.sequence(pass.sequence)?);
         let waters = || self.current_outputs(position).iter().any(|&at| site.outputs[at].kind.moves_water());
         (is_shut && waters()).then_some(Hold::NoWaterWindow)
     }
@@ -257,7 +255,7 @@ impl Controller {
         }
     }
 
-    fn give_up_passes(&mut self) {
+    pub(super) fn give_up_passes(&mut self) {
         for position in (0..self.passes.len()).rev() {
             if self.passes[position].course.gives_up.is_some_and(|at| self.timer.reached(at)) {
                 self.end_pass(self.passes[position].sequence, &Ending::OutOfTime);
@@ -265,37 +263,20 @@ impl Controller {
         }
     }
 
-    /// Whichever has waited longest goes first.
-    pub(super) fn release_passes(&mut self) {
-        self.give_up_passes();
-        let since = |(position, pass): (usize, &Pass)| Some((pass.course.held.as_ref()?.1, position));
-        let mut waiting: Vec<_> = self.passes.iter().enumerate().filter_map(since).collect();
-        waiting.sort_unstable();
-        for (since, position) in waiting {
-            if self.leases_of(position).next().is_none() {
-                continue;
-            } else if let Some(why) = self.own_hold(position).or_else(|| self.shared_hold(position)) {
-                self.hold_pass(position, why);
-                continue;
-            }
-            self.passes[position].course.held = None;
-            let after = self.now.mono.since(since);
-            self.log_water(WaterEvent::GoesOn { sequence: self.pass_name(position), after });
-            self.move_pass(position, since + PARKED, self.now.mono);
+    /// It goes on, unless something is still in its way.
+    pub(super) fn release_pass(&mut self, position: usize, since: Mono) {
+        if self.leases_of(position).next().is_none() {
+            return;
         }
-    }
-
-    fn shared_hold(&mut self, position: usize) -> Option<Hold> {
-        let mut running = self.guarded_and_leased();
-        for index in self.current_outputs(position) {
-            let pump = self.plumbing.pump_of(index);
-            if let Some(why) = self.obstacle(index, &running) {
-                return Some(why);
-            } else if !self.outputs[pump].relay.is_told_on() && !self.timer.reached(self.rested_at(pump)) {
-                return Some(Hold::Resting { pump: self.site.outputs[pump].name.clone() });
+        let outputs = self.current_outputs(position);
+        match self.own_hold(position).or_else(|| self.shared_hold(&outputs)) {
+            Some(why) => self.hold_pass(position, why),
+            None => {
+                self.passes[position].course.held = None;
+                let after = self.now.mono.since(since);
+                self.log_water(WaterEvent::GoesOn { sequence: self.pass_name(position), after });
+                self.move_pass(position, since + PARKED, self.now.mono);
             }
-            running.extend((!running.contains(&index)).then_some(index));
         }
-        None
     }
 }

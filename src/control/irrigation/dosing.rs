@@ -122,6 +122,11 @@ impl Controller {
         let Some(rate) = self.site.outputs[doser].water.flow else { return };
         let owed = std::mem::take(&mut self.passes[position].course.owed);
         let Some(flush_at) = self.feeds_until(position, true).filter(|at| *at > now) else { return };
+        let zones = self.current_outputs(position).into_iter();
+        let zones: Vec<_> = zones.filter(|&zone| self.flow_through(zone).is_some()).collect();
+        if zones.iter().any(|&zone| self.is_being_flushed(zone)) {
+            return;
+        }
         let owed = owed + minutes(litres * injection.ml_per_litre / 1000.0 / rate);
         if owed < SHORTEST_PULSE {
             self.passes[position].course.owed = owed;
@@ -141,6 +146,7 @@ impl Controller {
                 self.outputs[doser].leases.retain(|lease| !lease.is_injection());
                 self.outputs[doser].leases.push(booking.1);
                 self.timer.wake_by(until);
+                zones.into_iter().for_each(|zone| self.note_feeding(zone, until, injection.flush));
             }
             Some(why) if !self.passes[position].course.doser_refused => {
                 self.passes[position].course.doser_refused = true;

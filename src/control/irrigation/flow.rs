@@ -1,10 +1,11 @@
 //! The watch on each meter, while water runs and while none should.
 
-use std::mem::discriminant;
+use std::mem::{discriminant, replace};
 
-use headgate_site::{InputId, OutputId, Quantity};
+use headgate_site::{InputId, Meter, OutputId, Quantity};
 
 use super::pipework::Line;
+use super::short_runs::Doubt;
 use super::{FlowFault, WaterEvent};
 use crate::mode::Taken;
 use crate::{AlarmKind, Controller, Ending, Mono};
@@ -14,7 +15,7 @@ const FAULTS_OF_A_SUPPLY: usize = 3;
 const SAMPLES_TO_LEARN: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq)]
-enum Phase {
+pub(super) enum Phase {
     /// Every valve and pump is known to be off.
     Idle,
     Changing,
@@ -22,15 +23,34 @@ enum Phase {
     Flowing(Vec<OutputId>),
 }
 
+/// The time for which a line has been in one phase.
+#[derive(Clone)]
+pub(super) struct Stretch {
+    pub phase: Phase,
+    pub since: Mono,
+    /// What its latest reading showed, be it in the fill.
+    pub latest: Option<Result<(), FlowFault>>,
+    wrong: Option<(FlowFault, Mono)>,
+    /// The sum and the count of its right flows, after the fill.
+    learning: (f64, u32),
+}
+
 #[derive(Clone)]
 pub(super) struct LineState {
-    phase: Phase,
-    since: Mono,
-    wrong: Option<(FlowFault, Mono)>,
-    /// The sum and the count of this phase's flows, after the fill.
-    learning: (f64, u32),
+    stretch: Stretch,
+    pub doubts: Vec<Doubt>,
     read_at: Mono,
     counter: Option<f64>,
+}
+
+impl Stretch {
+    fn new(phase: Phase, since: Mono) -> Self {
+        Self { phase, since, latest: None, wrong: None, learning: (0.0, 0) }
+    }
+
+    pub fn was_right_after_fill(&self) -> bool {
+        self.learning.1 > 0
+    }
 }
 
 impl Controller {
@@ -41,17 +61,20 @@ impl Controller {
     }
 
     fn phase_of(&self, line: &Line) -> Phase {
-        let relays = |zone: usize| [zone, self.plumbing.pump_of(zone)].map(|at| &self.outputs[at].relay);
+        let is_open = |at: usize| self.outputs[at].relay.open_since().is_some();
         // A valve that is away may have been off for days, and a leak must still be seen.
-        let is_shut = |zone: usize| self.outputs[zone].relay.was_idle;
-        let is_open = |zone: &usize| relays(*zone).iter().all(|relay| relay.open_since().is_some());
-        let open: Vec<_> = line.zones.iter().copied().filter(|&zone| !is_shut(zone)).collect();
-        if open.is_empty() && line.zones.iter().all(|&zone| relays(zone)[1].was_idle) {
-            Phase::Idle
-        } else if !open.is_empty() && open.iter().all(is_open) {
-            Phase::Flowing(open.into_iter().map(|zone| self.site.outputs[zone].id).collect())
-        } else {
-            Phase::Changing
+        let stirring = self.outputs.awake_states().filter(|(_, state)| !state.relay.was_idle);
+        let mut open = Vec::new();
+        for (index, _) in stirring.filter(|(index, _)| line.zones.contains(index)) {
+            if !is_open(index) || !is_open(self.plumbing.pump_of(index)) {
+                return Phase::Changing;
+            }
+            open.push(self.site.outputs[index].id);
+        }
+        match open[..] {
+            [] if line.supplies.iter().all(|&pump| self.outputs[pump].relay.was_idle) => Phase::Idle,
+            [] => Phase::Changing,
+            _ => Phase::Flowing(open),
         }
     }
 
@@ -61,19 +84,22 @@ impl Controller {
         let mut changed = false;
         for line in &plumbing.pipework.lines {
             let phase = self.phase_of(line);
-            let old = self.irrigation.lines.remove(&line.meter.input);
-            let (read_at, counter) = old.as_ref().map_or((now, None), |old| (old.read_at, old.counter));
-            let state = match old {
-                Some(old) if old.phase == phase => old,
-                old => {
-                    old.into_iter().for_each(|old| self.learn(&old));
-                    LineState { phase, since: now, wrong: None, learning: (0.0, 0), read_at, counter }
-                }
-            };
-            let due = state.read_at.max(state.since) + line.every;
-            let is_flowing = matches!(state.phase, Phase::Flowing(_));
-            self.irrigation.lines.insert(line.meter.input, state);
-            if self.is_forecast && is_flowing && self.is_dosing() && self.timer.reached(due) {
+            let is_flowing = matches!(phase, Phase::Flowing(_));
+            let state = self.irrigation.lines.entry(line.meter.input).or_insert_with(|| LineState {
+                stretch: Stretch::new(phase.clone(), now),
+                doubts: Vec::new(),
+                read_at: now,
+                counter: None,
+            });
+            let ended =
+                (state.stretch.phase != phase).then(|| replace(&mut state.stretch, Stretch::new(phase, now)));
+            let read_at = state.read_at.max(state.stretch.since);
+            if let Some(ended) = ended {
+                self.learn(&ended);
+                changed |= self.judge_short_run(line, ended);
+            }
+            if self.is_forecast && is_flowing && self.is_dosing() && self.timer.reached(read_at + line.every)
+            {
                 self.count_litres(line, None);
                 changed = true;
             }
@@ -81,7 +107,7 @@ impl Controller {
         self.end_idle_injection() || changed
     }
 
-    fn learn(&mut self, LineState { phase, learning: (sum, count), .. }: &LineState) {
+    fn learn(&mut self, Stretch { phase, learning: (sum, count), .. }: &Stretch) {
         let Phase::Flowing(open) = phase else { return };
         let ([output], true) = (&open[..], *count >= SAMPLES_TO_LEARN) else { return };
         if let Some(valve) = self.site.output(*output).filter(|valve| self.expected_flow(valve.id).is_none())
@@ -94,7 +120,7 @@ impl Controller {
     }
 
     fn flow_in(&self, line: &Line) -> Option<f64> {
-        match &self.irrigation.lines.get(&line.meter.input)?.phase {
+        match &self.irrigation.lines.get(&line.meter.input)?.stretch.phase {
             Phase::Flowing(open) if self.is_forecast => open.iter().map(|id| self.expected_flow(*id)).sum(),
             _ if self.is_forecast => None,
             _ => self.measured(&line.meter.flow(), Quantity::Flow),
@@ -158,49 +184,68 @@ impl Controller {
         }
     }
 
+    /// `open` is empty for an idle line.
+    fn check_flow(&self, meter: Meter, open: &[OutputId], flow: f64) -> Result<(), FlowFault> {
+        let expected: Option<f64> = open.iter().map(|output| self.expected_flow(*output)).sum();
+        let margin = meter.tolerance / 100.0;
+        match expected {
+            _ if open.is_empty() && flow > meter.leak_above => Err(FlowFault::Leak { flow }),
+            _ if open.is_empty() => Ok(()),
+            _ if flow <= 0.0 => Err(FlowFault::Low { flow }),
+            Some(expected) if flow < expected * (1.0 - margin) => Err(FlowFault::Low { flow }),
+            Some(expected) if flow > expected * (1.0 + margin) => Err(FlowFault::High { flow }),
+            _ => Ok(()),
+        }
+    }
+
     fn judge_flow(&mut self, line: &Line, flow: f64) {
         let (meter, now) = (line.meter, self.now.mono);
-        let settled = self.irrigation.lines.get(&meter.input).filter(|state| now >= state.since + meter.fill);
-        let Some(phase) = settled.map(|state| state.phase.clone()) else { return };
-        let (open, margin) = match phase {
-            Phase::Changing => return,
-            Phase::Idle => (Vec::new(), 0.0),
-            Phase::Flowing(open) => (open, meter.tolerance / 100.0),
+        let open = match self.irrigation.lines.get(&meter.input).map(|state| &state.stretch.phase) {
+            None | Some(Phase::Changing) => return,
+            Some(Phase::Idle) => Vec::new(),
+            Some(Phase::Flowing(open)) => open.clone(),
         };
-        let expected: Option<f64> = open.iter().map(|output| self.expected_flow(*output)).sum();
-        let fault = match expected {
-            _ if open.is_empty() => (flow > meter.leak_above).then_some(FlowFault::Leak { flow }),
-            _ if flow <= 0.0 => Some(FlowFault::Low { flow }),
-            Some(expected) if flow < expected * (1.0 - margin) => Some(FlowFault::Low { flow }),
-            Some(expected) if flow > expected * (1.0 + margin) => Some(FlowFault::High { flow }),
-            _ => None,
-        };
-        let Some(state) = self.irrigation.lines.get_mut(&meter.input) else { return };
-        let earlier = state.wrong.take();
-        let Some(fault) = fault else {
-            state.learning = (state.learning.0 + flow, state.learning.1 + 1);
+        let found = self.check_flow(meter, &open, flow);
+        let Some(LineState { stretch, .. }) = self.irrigation.lines.get_mut(&meter.input) else { return };
+        // A meter may give the mean since its last reading, which must not reach into the phase before.
+        if now >= stretch.since + line.every.min(meter.fill) {
+            stretch.latest = Some(found);
+        }
+        if now < stretch.since + meter.fill {
+            return;
+        }
+        let earlier = stretch.wrong.take();
+        let Err(fault) = found else {
+            stretch.learning = (stretch.learning.0 + flow, stretch.learning.1 + 1);
             return;
         };
         let since = earlier.filter(|(kind, _)| is_alike(*kind, fault)).map_or(now, |(_, since)| since);
         if now < since + meter.persist {
-            state.wrong = Some((fault, since));
-        } else if open.is_empty() {
+            stretch.wrong = Some((fault, since));
+            return;
+        }
+        // It has been dealt with, and is not to be judged again as it ends.
+        stretch.latest = Some(Ok(()));
+        if open.is_empty() {
             self.report_leak(line, fault);
+            line.supplies
+                .iter()
+                .filter(|_| meter.leak_locks)
+                .for_each(|&supply| self.lock_for(supply, fault));
         } else {
-            state.learning = (0.0, 0);
-            let zones: Vec<_> = open.into_iter().filter_map(|output| self.plumbing.index(output)).collect();
-            zones.into_iter().for_each(|zone| self.shut_zone(zone, fault));
+            stretch.learning = (0.0, 0);
+            self.shut_zones(&open, fault);
         }
     }
 
-    fn report_leak(&mut self, line: &Line, fault: FlowFault) {
+    pub(super) fn report_leak(&mut self, line: &Line, fault: FlowFault) {
         let name = self.site.input(line.meter.input).map_or("A meter", |input| input.name.as_str());
         self.raise(AlarmKind::Leak(line.meter.input), format!("{name} shows {fault}."));
-        let supplies: Vec<_> = line.zones.iter().filter_map(|&zone| self.plumbing.supply(zone)).collect();
-        supplies
-            .into_iter()
-            .filter(|_| line.meter.leak_locks)
-            .for_each(|supply| self.lock_for(supply, fault));
+    }
+
+    pub(super) fn shut_zones(&mut self, open: &[OutputId], fault: FlowFault) {
+        let plumbing = self.plumbing.clone();
+        open.iter().filter_map(|output| plumbing.index(*output)).for_each(|zone| self.shut_zone(zone, fault));
     }
 
     fn shut_zone(&mut self, zone: usize, fault: FlowFault) {
@@ -229,6 +274,6 @@ impl Controller {
     }
 }
 
-fn is_alike(a: FlowFault, b: FlowFault) -> bool {
+pub(super) fn is_alike(a: FlowFault, b: FlowFault) -> bool {
     discriminant(&a) == discriminant(&b)
 }

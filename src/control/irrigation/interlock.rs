@@ -1,5 +1,5 @@
-//! Dry-run protection, mutually exclusive outputs and the limits of a supply. A person is refused, a pass waits,
-//! and any other lease ends.
+//! Dry-run protection, mutually exclusive outputs and the limits of a supply. A person is refused, a pass and a
+//! function's water wait, and any other lease ends.
 
 use std::time::Duration;
 
@@ -61,13 +61,13 @@ impl Controller {
     }
 
     pub(super) fn guarded_and_leased(&self) -> Vec<usize> {
-        let guarded = self.plumbing.pipework.guarded.iter().copied();
-        guarded.filter(|&index| self.outputs[index].is_leased(self.now.mono)).collect()
+        let leased = self.outputs.awake_states().filter(|(_, state)| state.is_leased(self.now.mono));
+        leased.map(|(index, _)| index).filter(|&index| self.plumbing.pipework.is_guarded[index]).collect()
     }
 
     /// What keeps this output from being on now.
     pub(crate) fn interlocked(&self, index: usize) -> Option<Hold> {
-        self.plumbing.pipework.guarded.binary_search(&index).ok()?;
+        self.plumbing.pipework.is_guarded[index].then_some(())?;
         let mut running = self.guarded_and_leased();
         // Whichever was on first stays on, so one that is only now due is not in its way.
         running.retain(|&other| self.has_its_turn(other) || !self.has_its_turn(index));
@@ -76,13 +76,15 @@ impl Controller {
 
     pub(super) fn obstacle(&self, index: usize, running: &[usize]) -> Option<Hold> {
         let (outputs, pipework) = (&self.site.outputs, &self.plumbing.pipework);
-        pipework.guarded.binary_search(&index).ok()?;
+        pipework.is_guarded[index].then_some(())?;
         let own = [index, self.plumbing.pump_of(index)];
         if let Some(dry) = own.into_iter().find(|&at| self.is_dry(at)) {
             return Some(Hold::Dry { name: outputs[dry].name.clone() });
         }
         let others: Vec<_> = running.iter().filter(|&&at| at != index).map(|&at| &outputs[at]).collect();
-        if let Some(clash) = self.site.clash(&outputs[index], &others) {
+        if !others.is_empty()
+            && let Some(clash) = self.site.clash(&outputs[index], &others)
+        {
             return Some(Hold::Clash(clash));
         }
         // Break before make: a rival must have confirmed that it is off.
@@ -109,6 +111,9 @@ impl Controller {
                     let passes: Vec<_> =
                         leases.filter_map(|lease| self.pass_position(lease.step?.0)).collect();
                     passes.into_iter().for_each(|position| self.hold_pass(position, why.clone()));
+                    if self.is_worth_waiting(index, &why) {
+                        self.queue_runs(index, &why);
+                    }
                     self.end_leases(index, &Ending::Held(why), |lease| lease.from <= now);
                 }
             }

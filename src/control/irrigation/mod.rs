@@ -6,14 +6,19 @@ mod balance;
 mod course;
 mod dosing;
 mod flow;
+mod flush;
 mod interlock;
 mod pipework;
+mod queue;
 mod reasons;
+mod short_runs;
 mod starts;
 mod weather;
+mod windows;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use course::PassAction;
 pub(super) use course::{Course, RecordedCourse};
@@ -34,6 +39,9 @@ pub(super) struct Irrigation {
     previous: Arc<HashMap<MeasurementRef, (Mono, f64)>>,
     radiation_starts: BTreeMap<SequenceId, Mono>,
     saved_at: Option<Mono>,
+    windows: Vec<windows::Answer>,
+    /// For each open valve that has had fertiliser in this run: when the last of it goes in.
+    fed_until: BTreeMap<OutputId, Mono>,
 }
 
 /// What is carried across a restart.
@@ -42,6 +50,8 @@ pub(super) struct Irrigation {
 pub(super) struct Ledger {
     /// Litres a minute.
     learned: BTreeMap<OutputId, f64>,
+    /// The plain water that each valve is owed.
+    unflushed: BTreeMap<OutputId, Duration>,
     rain: Vec<weather::Shower>,
     sunlight: BTreeMap<SequenceId, starts::Sunlight>,
     soils: BTreeMap<SequenceId, balance::Soil>,
@@ -53,7 +63,7 @@ impl Controller {
         self.start_by_radiation();
         self.hold_passes();
         self.enforce_interlocks();
-        self.release_passes();
+        self.serve_queue();
         self.end_idle_injection();
     }
 
@@ -66,6 +76,7 @@ impl Controller {
     pub(super) fn follow_water_edits(&mut self, old: &Site) {
         let site = self.site.clone();
         let is_guarded = |id: OutputId| site.output(id).is_some_and(|output| output.water.dry_run.is_some());
+        self.irrigation.windows.clear();
         self.irrigation.dry.retain(|id, _| is_guarded(*id));
         self.clear(|kind| matches!(kind, AlarmKind::DryRun(id) if !is_guarded(id)), None);
         let is_kept = |id: InputId| site.input(id).is_some_and(|input| old.input(id) == Some(input));
@@ -79,6 +90,7 @@ impl Controller {
         let ledger = self.ledger();
         ledger.sunlight.retain(|id, _| starts_by_sun(id));
         ledger.soils.retain(|id, _| site.sequence(*id).is_some_and(|own| own.watering.balance.is_some()));
+        ledger.unflushed.retain(|id, _| site.output(*id).is_some());
         ledger.learned.retain(|id, _| site.output(*id).is_some_and(|output| output.water.flow.is_none()));
     }
 

@@ -7,8 +7,8 @@ use headgate_site::{MeasurementRef, Meter, Output, Site};
 
 #[derive(Debug, Default)]
 pub(crate) struct Pipework {
-    /// The outputs that a limit or an interlock may hold back.
-    pub(super) guarded: Vec<usize>,
+    /// For each output, whether a limit or an interlock may hold it back.
+    pub(super) is_guarded: Vec<bool>,
     pub(super) rivals: BTreeMap<usize, Vec<usize>>,
     pub(super) with_level: Vec<usize>,
     pub(super) dosers: Vec<usize>,
@@ -28,6 +28,8 @@ pub(super) struct Line {
     /// How often the meter is read, which a forecast copies.
     pub every: Duration,
     pub zones: Vec<usize>,
+    /// Those of its zones.
+    pub supplies: Vec<usize>,
 }
 
 fn positions<T>(all: &[T], holds: impl Fn(&T) -> bool) -> Vec<usize> {
@@ -55,17 +57,22 @@ impl Pipework {
                     zones.retain(|zone| !line.zones.contains(zone));
                     line.zones.extend(zones);
                 }
-                None => own.lines.push(Line { meter, every, zones }),
+                None => own.lines.push(Line { meter, every, zones, supplies: Vec::new() }),
             }
+        }
+        for line in &mut own.lines {
+            let feeds = |pump: &Output| line.zones.iter().any(|&zone| outputs[zone].supply == Some(pump.id));
+            line.supplies = positions(outputs, feeds);
         }
         let has_limit = |Output { water, .. }: &Output| {
             water.most_open.is_some() || water.most_flow.is_some() || water.dry_run.is_some()
         };
         let bound = positions(outputs, has_limit).into_iter().chain(own.rivals.keys().copied());
         let bound: Vec<_> = bound.map(|index| outputs[index].id).collect();
-        own.guarded = positions(outputs, |output| {
+        let is_guarded = |output: &Output| {
             bound.contains(&output.id) || output.supply.is_some_and(|supply| bound.contains(&supply))
-        });
+        };
+        own.is_guarded = outputs.iter().map(is_guarded).collect();
         own.with_level = positions(outputs, |output| output.water.dry_run.is_some());
         own.dosers = positions(outputs, |output| output.kind == headgate_site::OutputKind::Doser);
         own.by_radiation =

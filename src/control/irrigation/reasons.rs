@@ -83,6 +83,25 @@ pub enum WaterEvent {
         pump: Name,
         left: Duration,
     },
+    /// A function's run has joined the queue.
+    RunWaits {
+        function: Name,
+        output: OutputId,
+        name: Name,
+        why: Hold,
+    },
+    RunGoesOn {
+        function: Name,
+        output: OutputId,
+        name: Name,
+        after: Duration,
+    },
+    /// Its run ended this much short of its flush.
+    NotFlushed {
+        output: OutputId,
+        name: Name,
+        left: Duration,
+    },
     /// The time cap came before the litres.
     DoseShort {
         output: OutputId,
@@ -124,6 +143,9 @@ impl WaterEvent {
         match self {
             Self::Shortened { output, .. }
             | Self::PumpRests { output, .. }
+            | Self::RunWaits { output, .. }
+            | Self::RunGoesOn { output, .. }
+            | Self::NotFlushed { output, .. }
             | Self::DoseShort { output, .. }
             | Self::Locked { output, .. }
             | Self::Learned { output, .. } => Some(*output),
@@ -183,6 +205,17 @@ impl fmt::Display for WaterEvent {
             }
             Self::PumpRests { name, pump, left, .. } => {
                 write!(f, "{name} gets no water for {}: {pump} is resting", rounded(*left))
+            }
+            Self::RunWaits { function, name, why, .. } => write!(f, "{function} waits for {name}: {why}"),
+            Self::RunGoesOn { function, name, after, .. } => {
+                write!(f, "{function} gets {name} after {}", rounded(*after))
+            }
+            Self::NotFlushed { name, left, .. } => {
+                let left = rounded(*left);
+                write!(
+                    f,
+                    "{name} has fertiliser left in its line, so its next run begins with {left} of plain water"
+                )
             }
             Self::DoseShort { name, litres, wanted, .. } => {
                 write!(f, "{name} reached its time cap with {litres:.0} of {wanted:.0} L measured")

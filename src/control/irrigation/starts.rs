@@ -1,17 +1,18 @@
-//! Starts that go by the sun or by a time to finish, and windows of the day.
+//! Starts that go by the sun or by a time to finish.
 
 use std::time::Duration;
 
 use headgate_agronomy::sun::SunDay;
-use headgate_site::{DayMark, MeasurementRef, Quantity, Sequence, Site, TimeOfDay, Weekday};
+use headgate_site::{DayMark, MeasurementRef, Quantity, Sequence, Site, SunEvent, TimeOfDay, Weekday};
 use jiff::civil::{Date, DateTime};
-use jiff::{SignedDuration, Timestamp, ToSpan};
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::WaterEvent;
+use super::windows::{Span, Window};
 use crate::calendar::instant;
 use crate::pass::SETTLE;
-use crate::{Controller, Mono, Start};
+use crate::{Controller, Start};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sunlight {
@@ -26,39 +27,20 @@ pub(crate) fn anchored_start(site: &Site, sequence: &Sequence, date: Date, lead:
     let (zone, day) = (&site.timezone, Weekday::of(date));
     let by_clock =
         |time: TimeOfDay| instant(zone, DateTime::from(date).checked_add(time.since_midnight()).ok()?);
-    let by_sun = |event: fn(SunDay) -> Option<Timestamp>, offset: i64| {
-        let event = site.position.and_then(|position| event(SunDay::new(date, position, zone).ok()?));
+    let by_sun = |event: SunEvent, offset: i64| {
+        let event = site.position.and_then(|position| SunDay::event(event, date, position, zone));
         let mark = event.and_then(|at| at.checked_add(SignedDuration::from_secs(offset)).ok());
         mark.or_else(|| by_clock(sequence.day(day).window.start))
     };
     let mark = match sequence.watering.anchor?.mark() {
         DayMark::Clock(time) => by_clock(time),
-        DayMark::Sunrise(offset) => by_sun(|sun| sun.sunrise, offset),
-        DayMark::Sunset(offset) => by_sun(|sun| sun.sunset, offset),
+        DayMark::Sunrise(offset) => by_sun(SunEvent::Sunrise, offset),
+        DayMark::Sunset(offset) => by_sun(SunEvent::Sunset, offset),
     }?;
     Some(Start { at: mark.checked_sub(lead).ok()?, local: zone.to_datetime(mark), day })
 }
 
 impl Controller {
-    /// The span that holds the present, with the day on which it opened. A tick comes at each edge.
-    fn open_span(&mut self, span_of: impl Fn(Date) -> (TimeOfDay, Duration)) -> Option<(Date, Mono, Mono)> {
-        let (site, now) = (self.site.clone(), self.now);
-        let today = site.timezone.to_datetime(now.wall).date();
-        let spans = today.yesterday().ok()?.series(1.day()).take(3).filter_map(|date| {
-            let (start, length) = span_of(date);
-            let edge = |after| {
-                Some(now.mono_at(instant(&site.timezone, DateTime::from(date).checked_add(after).ok()?)?))
-            };
-            let (opens, closes) = (edge(start.since_midnight())?, edge(start.since_midnight() + length)?);
-            (self.timer.reached(opens) && !self.timer.reached(closes)).then_some((date, opens, closes))
-        });
-        spans.last()
-    }
-
-    pub(super) fn is_within(&mut self, windows: &[(TimeOfDay, TimeOfDay)]) -> bool {
-        windows.iter().filter_map(|&(from, until)| self.open_span(|_| (from, from.until(until)))).count() > 0
-    }
-
     pub(super) fn add_sunlight(
         &mut self,
         sensor: &MeasurementRef,
@@ -92,19 +74,20 @@ impl Controller {
     fn start_if_lit(&mut self, sequence: &Sequence) {
         let (Some(rule), id, now) = (&sequence.watering.radiation, sequence.id, self.now) else { return };
         let light = self.irrigation.ledger.sunlight.get(&id).copied().unwrap_or_default();
-        let saved = light.last_start.map_or(now.mono, |at| now.mono_at(at).min(now.mono));
-        let last = *self.irrigation.radiation_starts.entry(id).or_insert(saved);
-        let span = self.open_span(|date| {
+        let saved = || light.last_start.map_or(now.mono, |at| now.mono_at(at).min(now.mono));
+        let last = *self.irrigation.radiation_starts.entry(id).or_insert_with(saved);
+        let span = self.open_span(Window::Radiation(id), |date| {
             let day = sequence.day(Weekday::of(date));
             let runs = day.enabled && sequence.watering.dates.include(date);
             (day.window.start, if runs { day.window.length() } else { Duration::ZERO })
         });
-        let Some((date, opened, closes)) = span else {
+        let Some(Span { date, opens, closes }) = span else {
             if light.sum > 0.0 {
                 self.ledger().sunlight.insert(id, Sunlight { sum: 0.0, ..light });
             }
             return;
         };
+        let (opened, closes) = (now.mono_at(opens), now.mono_at(closes));
         let is_due = self.timer.reached(last.max(opened) + rule.max_gap)
             || (light.sum >= rule.sum - 1e-6 && self.timer.reached(last + rule.min_gap));
         let day = Weekday::of(date);

@@ -4,7 +4,7 @@ use super::farm::{METER, farm, soon};
 use super::rig::Rig;
 use super::sites::id;
 use super::time;
-use crate::{AlarmKind, Ending, FlowFault, Happening, Mode, Refusal};
+use crate::{AlarmKind, Ending, FlowFault, Happening, Mode, PassAction, Refusal, StopScope};
 
 fn metered(valve: &str, steps: &[(&str, &str)], more: &str) -> Rig {
     let outputs =
@@ -140,4 +140,80 @@ fn fertiliser_stops_with_the_flow_or_the_pump() {
     assert!(rig.is_on("Feed"));
     rig.off("A");
     assert!(!rig.is_on("Feed"));
+}
+
+/// Runs of 40 s and gaps of 30 s, both inside the meter's fill. `flows` gives each run's, and its gap's.
+fn cycled(flows: &[[f64; 2]]) -> Rig {
+    let mut rig =
+        Rig::at(farm(&[("Pump", "meter = 'meter'"), ("A", "flow = 20")], &soon(&[("B", "1m")], "")), "09:00");
+    for &[open, shut] in flows {
+        rig.try_run("A", "42s").ok();
+        // The pipes fill with a surge.
+        rig.sense_for("20s", METER, |_| vec![60.0, 0.0]);
+        rig.sense_for("50s", METER, |rig| vec![if rig.is_on("A") { open } else { shut }, 0.0]);
+    }
+    rig
+}
+
+#[test]
+fn runs_shorter_than_the_fill_are_judged_together() {
+    let [right, dry, burst] = [20.0, 0.0, 45.0].map(|flow| [flow, 0.0]);
+    // The farm's other sensors are silent.
+    assert_eq!(cycled(&[right; 20]).alarms(), [AlarmKind::Sensors]);
+    assert_eq!(cycled(&[dry, dry, right, dry, dry, burst, burst, right]).alarms(), [AlarmKind::Sensors]);
+    for (wrong, fault) in [(dry, FlowFault::Low { flow: 0.0 }), (burst, FlowFault::High { flow: 45.0 })] {
+        let rig = cycled(&[wrong; 6]);
+        assert_eq!((rig.status("A").blocked, rig.seconds_of("A").len()), (Some(Ending::Flow(fault)), 3));
+    }
+}
+
+#[test]
+fn flow_in_every_short_gap_is_reported_as_a_leak_and_locks_nothing() {
+    let rig = cycled(&[[20.0, 4.0]; 6]);
+    assert!(rig.alarms().contains(&AlarmKind::Leak(rig.site.inputs[METER].id)));
+    assert_eq!(rig.seconds_of("A").len(), 6);
+}
+
+#[test]
+fn a_flush_that_was_cut_off_is_owed_and_comes_first_in_the_next_run() {
+    let cuts: [fn(&mut Rig); 3] = [
+        |rig| rig.off("A"),
+        |rig| {
+            rig.stop(StopScope::Water);
+            rig.resume();
+        },
+        |rig| {
+            rig.crash_for("1m");
+            rig.off("A");
+        },
+    ];
+    for cut in cuts {
+        let (mut rig, mut total) = (metered("", &[("A", "10m")], FEED), 0.0);
+        rig.pump_at(20.0, "4m", &mut total);
+        cut(&mut rig);
+        rig.pump_at(20.0, "1m", &mut total);
+        assert!(!rig.is_on("A"));
+        rig.assert_log_has("A has fertiliser left in its line, so its next run begins with");
+        rig.crash_for("1m");
+        rig.switchings.clear();
+        rig.run_sequence().unwrap();
+        rig.pump_at(20.0, "110s", &mut total);
+        assert!(rig.seconds_of("Feed").is_empty() && rig.controller().flush_owed(id("A")).is_some());
+        rig.pump_at(20.0, "20s", &mut total);
+        assert!(!rig.seconds_of("Feed").is_empty());
+        rig.pump_at(20.0, "10m", &mut total);
+        assert_eq!(rig.controller().flush_owed(id("A")), None);
+    }
+}
+
+#[test]
+fn a_pause_owes_the_flush_and_plain_water_by_hand_pays_it() {
+    let (mut rig, mut total) = (metered("", &[("A", "10m")], FEED), 0.0);
+    rig.pump_at(20.0, "4m", &mut total);
+    rig.steer(PassAction::Pause).unwrap();
+    for left in [Some("2m"), Some("1m"), None] {
+        rig.pump_at(20.0, "70s", &mut total);
+        assert_eq!(rig.controller().flush_owed(id("A")), left.map(time));
+        rig.run("A", "1m");
+    }
 }

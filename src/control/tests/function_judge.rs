@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use headgate_site::{Function, MeasurementRef, OutputId, Percent, Rule, Site};
+use headgate_site::{Function, MeasurementRef, Name, OutputId, Percent, Rule, Site};
 
 use super::judge::Scene;
 use super::permits::{Permit, Permits, Source, first_coming};
@@ -16,6 +16,8 @@ const LATEST_START: Ms = 11 * 60 * SECOND;
 #[derive(Default)]
 pub struct FunctionJudge {
     good_at: HashMap<MeasurementRef, Ms>,
+    /// Runs that the log says are waiting, by their function.
+    pub queued: Vec<(Name, OutputId)>,
 }
 
 fn permit_actions(site: &Site, function: &Function, permits: &mut Permits, now: Ms) {
@@ -69,6 +71,23 @@ pub fn situation(what: &Happening) -> Option<&'static str> {
 }
 
 impl FunctionJudge {
+    /// A run that has waited gets no more than its own time, and only once.
+    pub fn run_goes_on(&mut self, name: &Name, output: OutputId, permits: &mut Permits, scene: &Scene) {
+        let (site, from) = (scene.site, scene.now);
+        self.queued.remove(self.queued.iter().position(|run| (&run.0, run.1) == (name, output)).unwrap());
+        let function =
+            site.functions.iter().find(|function| function.name == *name && function.active).unwrap();
+        let actions = site.lists_of(function).chain([function]).flat_map(|each| each.rule.actions());
+        let runs = actions.filter(|action| action.output == Some(output));
+        let longest = runs.map(|action| action.run.unwrap_or(site.output(output).unwrap().default_run)).max();
+        permits.add(Permit {
+            output,
+            from,
+            until: from + ms(longest.unwrap()),
+            source: Source::Function(function.id),
+        });
+    }
+
     /// Whether the reading that it cannot do without has reached its maximum age.
     fn is_blind(&self, site: &Site, rule: &Rule, now: Ms) -> bool {
         let (sensor, max_age) = match rule {

@@ -122,7 +122,7 @@ fn a_paused_pass_is_ended_by_a_stop_or_by_time() {
             rig.resume();
         } else {
             rig.wait("13h");
-            rig.assert_logged("Daily skipped B: its pass had to wait, and ran out of time");
+            rig.assert_logged("Daily skipped B: it had to wait, and ran out of time");
         }
         assert!(rig.steer(Resume).is_err());
     }
@@ -218,7 +218,7 @@ fn an_unknown_level_counts_as_low_and_a_closed_window_ends_the_wait() {
     assert!(matches!(rig.try_run("B", "1m"), Err(Refusal::Interlocked { why: Hold::Dry { .. }, .. })));
     rig.sense_for("10m", WELL, |_| vec![50.0]);
     assert_eq!(rig.seconds_of("A"), [272]);
-    rig.assert_logged("Daily skipped A: its pass had to wait, and ran out of time");
+    rig.assert_logged("Daily skipped A: it had to wait, and ran out of time");
 }
 
 #[test]

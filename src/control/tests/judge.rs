@@ -288,6 +288,15 @@ impl Judge {
                 self.permits.pass_by_radiation(id(sequence), scene);
                 "radiation start"
             }
+            WaterEvent::RunWaits { function, output, .. } => {
+                self.functions.queued.push((function.clone(), *output));
+                "run waits"
+            }
+            WaterEvent::RunGoesOn { function, output, .. } => {
+                self.functions.run_goes_on(function, *output, &mut self.permits, scene);
+                "run goes on"
+            }
+            WaterEvent::NotFlushed { .. } => "flush owed",
             WaterEvent::Locked { output, .. } => {
                 self.locked.insert(*output);
                 self.permits.cancel(&scene.with_valves(*output), scene.now);

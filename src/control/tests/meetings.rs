@@ -152,3 +152,80 @@ fn a_watering_every_third_day_never_moves_and_is_what_then_runs() {
         assert!(rig.local_timeline().starts_with("Tue 00:30:00 +Tap, Tue 00:31:00 -Tap, Fri 00:30:00 +Tap"));
     }
 }
+
+const ONE_VALVE: [(&str, &str); 1] = [("Pump", "most_open = 1")];
+const B_AT_TWO_PAST: &str = "type = 'daily_time'; at = '12:02'; actions = { output = 'B', run = '3m' }";
+
+#[test]
+fn a_functions_runs_wait_their_turn_at_a_full_supply_and_get_their_whole_time() {
+    let by_flow = [("Pump", "most_flow = 30"), ("A", "flow = 20"), ("B", "flow = 20"), ("C", "flow = 20")];
+    for limit in [&ONE_VALVE[..], &by_flow] {
+        let runs = "[{ output = 'B', run = '3m', after = '1m' }, { output = 'C', run = '2m' }]";
+        let keys = format!("type = 'daily_time'; at = '12:02'; actions = {runs}");
+        let mut rig = with_function(limit, &[("A", "5m")], &keys);
+        rig.wait("1h");
+        assert_eq!(["A", "C", "B"].map(|valve| rig.seconds_of(valve)), [[300], [120], [180]]);
+        rig.assert_logged("F waits for C: Pump is at its limit");
+        rig.assert_logged("F gets C after 4m");
+        rig.assert_logged("F gets B after 5m");
+    }
+}
+
+#[test]
+fn runs_do_not_pile_up_in_the_queue() {
+    let keys = "type = 'interval'; every = '2m'; actions = { output = 'B', run = '20s' }";
+    let mut rig = with_function(&ONE_VALVE, &[("A", "10m")], keys);
+    rig.wait("1m");
+    rig.switchings.clear();
+    rig.wait("650s");
+    assert_eq!(rig.seconds_of("B"), [20]);
+    rig.assert_logged("F added no run of B: its last one was still waiting");
+}
+
+#[test]
+fn whatever_would_end_a_run_ends_its_wait() {
+    let endings: [fn(&mut Rig); 5] = [
+        |rig| rig.off("B"),
+        |rig| rig.mode("B", Mode::Hand(super::time("1h"))),
+        |rig| rig.crash_for("10s"),
+        |rig| {
+            rig.stop(crate::StopScope::Water);
+            rig.resume();
+        },
+        |rig| rig.change(|site| headgate_site::Site { functions: Vec::new(), ..site }),
+    ];
+    for end in endings {
+        let mut rig = with_function(&ONE_VALVE, &[("A", "5m")], B_AT_TWO_PAST);
+        rig.wait("3m");
+        rig.assert_logged("F waits for B: Pump is at its limit");
+        end(&mut rig);
+        rig.wait("2h");
+        assert!(rig.runs_of(id("B")).is_empty(), "{}", rig.timeline());
+    }
+}
+
+#[test]
+fn a_run_that_has_waited_for_twelve_hours_is_given_up() {
+    let outputs = [("Well", "excludes = 'B'\nmax_on = '24h'")];
+    let mut rig = with_function(&outputs, &[("Tap", "1m")], B_AT_TWO_PAST);
+    rig.wait("1s");
+    rig.run("Well", "13h");
+    rig.wait("14h");
+    assert!(rig.runs_of(id("B")).is_empty());
+    rig.assert_logged("F cannot have B: it had to wait, and ran out of time");
+}
+
+#[test]
+fn a_loop_keeps_its_place_in_the_queue_while_it_wants_the_valve() {
+    for (humidity, first) in [(30.0, "B"), (90.0, "A")] {
+        let mut rig = with_function(&ONE_VALVE, &[("A", "2m")], &format!("{DAMP_DOWN}; raise = 'B'"));
+        rig.run("C", "305s");
+        rig.sense_for("3m", SKY, |_| DRY_AIR.to_vec());
+        rig.sense_for("3m", SKY, |_| vec![20.0, humidity, 0.0, 0.0]);
+        assert!(
+            rig.timeline().contains(&format!("5m 5s +{first}")) && rig.is_on(first),
+            "{}",
+            rig.timeline()
+        );
+    }
+}

@@ -140,6 +140,10 @@ fn every_on_ends_interlocks_hold_and_stale_readings_drive_nothing_with_functions
     use super::functions::random;
     let seen = for_seeds(100, |seed, dice, rig| {
         dice.slow_down(rig);
+        if seed % 8 < 6 {
+            let pumps = std::sync::Arc::make_mut(&mut rig.site).outputs.iter_mut();
+            pumps.filter(|output| output.pump.is_some()).for_each(|pump| pump.water.most_open = Some(1));
+        }
         rig.site = random::with_functions(&mut dice.rng, Site::clone(&rig.site)).into();
         rig.start(Some(Voucher::Ntp));
         for _ in 0..60 {
@@ -156,6 +160,8 @@ fn every_on_ends_interlocks_hold_and_stale_readings_drive_nothing_with_functions
         "held run capped",
         "function blocked",
         "fell back",
+        "run waits",
+        "run goes on",
         "handover",
     ];
     assert_reached(&seen, &situations);

@@ -337,13 +337,18 @@ impl Rig {
         judge.nothing_changes_until(until, &scene);
         self.now = until - 1;
         if let Some(controller) = &self.daemon {
-            let effects = controller.clone().handle(Event::Tick, self.clocks()).effects;
+            let mut wide_awake = controller.clone();
+            wide_awake.outputs = controller.outputs.iter().cloned().collect();
+            let effects = wide_awake.handle(Event::Tick, self.clocks()).effects;
             assert_eq!(effects, [], "no wake-up was asked for, at {} ms", self.now);
         }
         self.now = until;
     }
 
     fn advance_device(&mut self, at: usize) {
+        if self.devices[at].next_change().is_none_or(|due| due > self.now) {
+            return;
+        }
         let (was_on, level) = (self.devices[at].on, self.devices[at].level);
         let report = self.devices[at].advance(self.now);
         if was_on && self.devices[at].on && self.devices[at].level != level {

@@ -62,8 +62,11 @@ pub fn check_supplies(until: Ms, settled: Ms, scene: &Scene) -> bool {
     let limits =
         scene.site.outputs.iter().filter_map(|supply| Some((supply, usize::from(supply.water.most_open?))));
     let full = limits.filter(|(supply, most)| {
-        let open = scene.site.valves_of(supply.id).filter(|valve| {
-            let device = scene.device(valve.id);
+        let open = scene.devices.iter().filter(|device| device.on).filter(|device| {
+            let Some(valve) = scene.site.output(device.id).filter(|valve| valve.supply == Some(supply.id))
+            else {
+                return false;
+            };
             let since = device.switched_at.max(settled).max(device.troubled_until);
             is_surely_on(valve.id, scene) && since + CLOSING < until
         });

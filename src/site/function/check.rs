@@ -265,5 +265,33 @@ impl<'a> Checker<'a> {
             [own.humid_min, own.guide_rh_min, own.guide_rh_max, own.humid_max].is_sorted_by(|a, b| a < b);
         let advice = "Keep humid_min, guide_rh_min, guide_rh_max and humid_max rising.";
         self.refuse(!moisture, "guide_rh_min", "its humidities are out of order", advice);
+        self.daylight(own);
+    }
+
+    fn daylight(&mut self, own: &Coordinator) {
+        let has_limit = own.dark_below.or(own.shade_above).or(own.lights_below).is_some();
+        let cause = "`dark_below`, `shade_above` and `lights_below` need `light`";
+        self.refuse(has_limit && own.light.is_none(), "light", cause, "Name that reading.");
+        let idle = !own.screens.is_empty() && own.dark_below.or(own.shade_above).is_none();
+        self.refuse(idle, "screens", "nothing would draw the screens", "Give `dark_below` or `shade_above`.");
+        for screen in self.outputs(&own.screens) {
+            let cause = format!("{} has no motor, so it is no screen", screen.name);
+            self.refuse(screen.motor.is_none(), "screens", cause, "Name a curtain.");
+        }
+        let crossed = own.dark_below.zip(own.shade_above).is_some_and(|(dark, bright)| dark >= bright);
+        self.refuse(crossed, "shade_above", "`shade_above` is not above `dark_below`", "Raise it.");
+        let has_hours = own.lights_from.zip(own.lights_until).is_some_and(|(from, until)| from != until);
+        let is_meant = !own.lights.is_empty() || own.lights_from.or(own.lights_until).is_some();
+        let (cause, advice) =
+            ("lights need their hours", "Give `lights`, `lights_from` and another `lights_until`.");
+        self.refuse(is_meant && (!has_hours || own.lights.is_empty()), "lights", cause, advice);
+        own.co2.iter().for_each(|sensor| self.unit("co2", sensor, "ppm"));
+        let blind = !own.co2_dosers.is_empty() && (own.co2.is_none() || own.dark_below.is_none());
+        self.refuse(blind, "co2_dosers", "CO2 dosers need `co2` and `dark_below`", "Give both.");
+        // A doser is covered by a plain stop, is off with no reading, and waits for a person after its max_on.
+        for doser in self.outputs(&own.co2_dosers) {
+            let cause = format!("{} gives gas, so it must be a doser", doser.name);
+            self.refuse(doser.kind != OutputKind::Doser, "co2_dosers", cause, "Set its `kind` to \"doser\".");
+        }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::{A_CYCLE, AN_AGE, Fallback, Point};
 use crate::file::function_options::{Range, options};
-use crate::{MeasurementRef, OutputId, Percent, PlaceId};
+use crate::{MeasurementRef, OutputId, Percent, PlaceId, TimeOfDay};
 
 const A_PAUSE: Range = 0.0..=3600.0;
 const A_PERIOD: Range = 1.0..=600.0;
 const CELSIUS: Range = -20.0..=60.0;
+const LIGHT: Range = 0.0..=200_000.0;
 const HUMIDITY: Range = 0.0..=100.0;
 
 options! {
@@ -83,6 +84,10 @@ options! {
         wind: Option<MeasurementRef> = None,
         /// Any reading that is above zero while it rains
         rain: Option<MeasurementRef> = None,
+        /// The light outdoors, in any unit
+        light: Option<MeasurementRef> = None,
+        /// The air's CO2, in ppm
+        co2: Option<MeasurementRef> = None,
         /// They heat together
         heaters: Vec<OutputId> = Vec::new(),
         /// The first stage of cooling, which also dries the air
@@ -93,6 +98,12 @@ options! {
         coolers: Vec<OutputId> = Vec::new(),
         /// They moisten the air
         foggers: Vec<OutputId> = Vec::new(),
+        /// Curtains, drawn in the dark or against the sun
+        screens: Vec<OutputId> = Vec::new(),
+        /// Lamps for the crop
+        lights: Vec<OutputId> = Vec::new(),
+        /// They give CO2, in light and in a shut house
+        co2_dosers: Vec<OutputId> = Vec::new(),
         /// The deficit to aim for, in kPa
         vpd: f64 = 0.9 => 0.1..=3.0,
         /// How far it may stray either way
@@ -125,6 +136,24 @@ options! {
         rain_opening: Percent = Percent::ZERO,
         /// Protection lasts this long after the last gust or drop
         storm_hold: Duration = Duration::from_mins(10) => 60.0..=14_400.0,
+        /// Less light is night: screens close, and CO2 needs the lamps
+        dark_below: Option<f64> = None => LIGHT,
+        /// In more light, screens give shade
+        shade_above: Option<f64> = None => LIGHT,
+        /// How far drawn screens stay open for air
+        screen_gap: Percent = Percent::of_share(0.2),
+        /// Lamps may burn from then
+        lights_from: Option<TimeOfDay> = None,
+        /// Until then
+        lights_until: Option<TimeOfDay> = None,
+        /// And only in less light than this
+        lights_below: Option<f64> = None => LIGHT,
+        /// A change of light counts once it has lasted this long
+        light_delay: Duration = Duration::from_mins(5) => A_PAUSE,
+        /// Dosing ends here, in ppm
+        co2_target: f64 = 800.0 => 400.0..=1500.0,
+        /// It begins this far below
+        co2_band: f64 = 100.0 => 10.0..=300.0,
         /// How often it decides
         period: Duration = Duration::from_secs(30) => A_PERIOD,
         /// One on and off of a relay
@@ -146,6 +175,11 @@ impl Coordinator {
     /// Heating ends at least this many degrees below where cooling begins.
     pub const DEAD_BAND: f64 = 2.0;
 
+    pub fn outputs(&self) -> Vec<OutputId> {
+        [&self.groups().concat()[..], &self.screens, &self.lights, &self.co2_dosers].concat()
+    }
+
+    /// Those that keep the temperature and the humidity.
     pub fn groups(&self) -> [&[OutputId]; 5] {
         [&self.heaters, &self.vents, &self.fans, &self.coolers, &self.foggers].map(Vec::as_slice)
     }

@@ -164,7 +164,7 @@ impl Rule {
             Self::Conditional(own) => own.hold.clone(),
             Self::BangBang(own) => own.raise.into_iter().chain(own.lower).collect(),
             Self::Pid(own) => own.raise.into_iter().chain(own.lower).collect(),
-            Self::Coordinator(own) => own.groups().concat(),
+            Self::Coordinator(own) => own.outputs(),
             _ => Vec::new(),
         }
     }

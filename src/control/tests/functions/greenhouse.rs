@@ -137,16 +137,9 @@ fn try_out(name: &str, weather: Weather) -> (Vec<Panel>, Vec<String>) {
 fn the_coordinator_and_a_pid_hold_their_bands_through_a_hot_day_and_a_cold_night() {
     let (columns, faults): (Vec<_>, Vec<_>) =
         [try_out("Clear", clear), try_out("Cloudy", cloudy)].into_iter().unzip();
-    let svg = plot::draw(&columns);
-    if std::env::var_os("HEADGATE_WRITE_DOCS").is_some() {
-        std::fs::write(PLOT, &svg).unwrap();
-    }
     assert_eq!(faults.concat(), [""; 0]);
-    let is_current = std::fs::read_to_string(PLOT).unwrap() == svg;
-    assert!(
-        is_current,
-        "docs/greenhouse.svg is stale. Run: HEADGATE_WRITE_DOCS=1 cargo test -p headgate-control hot_day"
-    );
+    let regenerate = "HEADGATE_WRITE_DOCS=1 cargo test -p headgate-control hot_day";
+    super::generated::assert_current(PLOT, &plot::draw(&columns), regenerate);
 }
 
 #[test]

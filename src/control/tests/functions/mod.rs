@@ -1,6 +1,9 @@
 //! Functions other than sequences, on sites that are read from a file.
 
 mod climate;
+mod daylight;
+#[path = "../../../../tests/support/generated.rs"]
+mod generated;
 mod greenhouse;
 mod loops;
 mod plot;

@@ -11,6 +11,12 @@ use crate::{Event, Sample};
 fn function(rng: &mut Rng, site: &Site, number: usize) -> Function {
     let mut outputs: Vec<_> = site.outputs.iter().map(|output| output.name.as_str()).collect();
     rng.shuffle(&mut outputs);
+    // Valves meet in the queue of their supply.
+    if rng.u8(..3) == 0 {
+        outputs.sort_by_key(|name| {
+            site.outputs.iter().any(|own| own.name.as_str() == *name && own.supply.is_none())
+        });
+    }
     let (one, other) = (outputs[0], outputs[1]);
     let [run, after, age] =
         [["8s", "40s", "4m"], ["0s", "0s", "20s"], ["20s", "90s", "10m"]].map(|times| times[rng.usize(..3)]);

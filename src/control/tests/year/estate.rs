@@ -1,5 +1,6 @@
 //! The site, its weather and its pipes, as its sensors tell them.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use fastrand::Rng;
@@ -11,7 +12,7 @@ use crate::tests::Ms;
 use crate::tests::rig::{Beat, Rig};
 use crate::tests::sites::{id, sequence_id};
 use crate::tests::witness::Witness;
-use crate::{Event, Sample, Voucher};
+use crate::{Commanded, Event, Sample, Voucher};
 
 const SITE: &str = include_str!("../../../../benches/plan/site.toml");
 /// The year begins on 1 May, so that a short run both heats and waters.
@@ -25,6 +26,8 @@ pub struct Estate {
     pub rng: Rng,
     pub upsets: Upsets,
     pub events: usize,
+    /// How often each pump has started, by the kind of valve that had just opened, or else "open".
+    pub pump_starts: BTreeMap<(String, String), usize>,
     volumes: [f64; 2],
     rain: f64,
     read_at: Ms,
@@ -67,6 +70,7 @@ impl Estate {
             rng,
             upsets: Upsets::default(),
             events: 0,
+            pump_starts: BTreeMap::new(),
             volumes: [0.0; 2],
             rain: 0.0,
             read_at: 0,
@@ -86,11 +90,24 @@ impl Estate {
         self.rig.tell(Event::Samples(samples));
         let every = if self.open_valves().is_empty() { 5 * MINUTE } else { MINUTE };
         self.rig.pass(every - self.rig.now % every);
-        let Rig { story, entries, commands, switchings, .. } = &mut self.rig;
+        let Rig { site, story, entries, commands, switchings, .. } = &mut self.rig;
         self.events +=
             story[self.counted..].iter().filter(|(_, beat)| matches!(beat, Beat::Event(_))).count();
         story.drain(..story.len().saturating_sub(STORY_KEPT));
         self.counted = story.len();
+        for (at, (_, start)) in
+            switchings.iter().enumerate().filter(|(_, (_, edge))| edge.state == Commanded::On)
+        {
+            let mut earlier = switchings[..at].iter().rev().filter_map(|(_, edge)| site.output(edge.output));
+            if site.follows_valves(start.output) {
+                let valve = earlier.find(|valve| valve.supply == Some(start.output));
+                let zone = valve.and_then(|valve| valve.name.as_str().split(' ').next()).unwrap_or("open");
+                *self
+                    .pump_starts
+                    .entry((site.output_name(start.output).to_owned(), zone.to_owned()))
+                    .or_default() += 1;
+            }
+        }
         entries.clear();
         commands.clear();
         switchings.clear();

@@ -44,6 +44,7 @@ const IN_A_YEAR: &[&str] = &[
     "no open valve",
     "ran dry",
     "dosed",
+    "flush owed",
     "flow lock",
     "run stopped",
     "step rained off",
@@ -70,7 +71,7 @@ fn a_year_of_trouble_breaks_no_promise() {
         panic!("seed {seed} failed at {} ms, at {}", estate.rig.now, estate.rig.wall());
     }
     let (seen, made) = (&estate.rig.judge.seen, &troubles.made);
-    println!("{days} days, {} events\n{made:#?}\n{seen:#?}", estate.events);
+    println!("{days} days, {} events\n{:?}\n{made:#?}\n{seen:#?}", estate.events, estate.pump_starts);
     let spared: Vec<_> = Trouble::ALL.iter().filter(|trouble| !made.contains_key(trouble)).collect();
     let wanted = IN_TWO_DAYS.iter().chain(IN_A_YEAR.iter().filter(|_| days >= 365));
     let unseen: Vec<_> = wanted.filter(|situation| !seen.contains_key(*situation)).collect();

@@ -12,8 +12,18 @@ use crate::tests::world::Health;
 use crate::tests::{Ms, SECOND, from_ms};
 use crate::{Event, Mode, Order, PassAction, StopScope, Voucher};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trouble {
+macro_rules! troubles {
+    ($($name:ident,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Trouble { $($name),+ }
+
+        impl Trouble {
+            pub const ALL: &[Self] = &[$($name),+];
+        }
+    };
+}
+
+troubles! {
     Crash,
     PowerCut,
     Restart,
@@ -38,28 +48,6 @@ pub enum Trouble {
 use Trouble::*;
 
 impl Trouble {
-    pub const ALL: [Self; 19] = [
-        Crash,
-        PowerCut,
-        Restart,
-        ClockStep,
-        DeadSensor,
-        FailingSensor,
-        StuckOpen,
-        StuckShut,
-        LostCommands,
-        LostAnswers,
-        DeadBus,
-        LowWell,
-        Burst,
-        Leak,
-        Storm,
-        RunByHand,
-        Pause,
-        Stop,
-        RainDelay,
-    ];
-
     fn needs_running_water(self) -> bool {
         matches!(self, Crash | StuckOpen | StuckShut | LostCommands | LostAnswers | DeadBus | Burst | Pause)
     }
@@ -126,10 +114,6 @@ fn make(trouble: Trouble, estate: &mut Estate, open: Option<OutputId>) -> Mend {
         rig.set_health(relay, health);
         Box::new(move |estate| estate.rig.set_health(relay, Health::Good))
     };
-    let mut upset = |flag: fn(&mut Upsets) -> &mut bool| -> Mend {
-        *flag(upsets) = true;
-        Box::new(move |estate| *flag(&mut estate.upsets) = false)
-    };
     match trouble {
         StuckOpen => ail(open, Health::Stuck),
         StuckShut => {
@@ -140,18 +124,12 @@ fn make(trouble: Trouble, estate: &mut Estate, open: Option<OutputId>) -> Mend {
         LostCommands => ail(valve_or_pump, Health::Deaf),
         LostAnswers => ail(valve_or_pump, if rng.bool() { Health::Mute } else { Health::TimesOut }),
         DeadBus => ail(valve_or_pump, Health::Dead),
-        LowWell => upset(|upsets| &mut upsets.low_well),
-        Burst => upset(|upsets| &mut upsets.burst),
-        Leak => upset(|upsets| &mut upsets.leak),
-        Storm => upset(|upsets| &mut upsets.storm),
-        DeadSensor => {
-            upsets.silent = Some(rng.usize(..site.inputs.len()));
-            Box::new(|estate| estate.upsets.silent = None)
-        }
-        FailingSensor => {
-            upsets.failing = Some(rng.usize(..site.inputs.len()));
-            Box::new(|estate| estate.upsets.failing = None)
-        }
+        LowWell => upset(upsets, |upsets| &mut upsets.low_well, true),
+        Burst => upset(upsets, |upsets| &mut upsets.burst, true),
+        Leak => upset(upsets, |upsets| &mut upsets.leak, true),
+        Storm => upset(upsets, |upsets| &mut upsets.storm, true),
+        DeadSensor => upset(upsets, |upsets| &mut upsets.silent, Some(rng.usize(..site.inputs.len()))),
+        FailingSensor => upset(upsets, |upsets| &mut upsets.failing, Some(rng.usize(..site.inputs.len()))),
         Crash | PowerCut | Restart => {
             if trouble == Restart {
                 rig.shut_down()
@@ -189,6 +167,11 @@ fn make(trouble: Trouble, estate: &mut Estate, open: Option<OutputId>) -> Mend {
             Box::new(|_| ())
         }
     }
+}
+
+fn upset<T: Default + 'static>(upsets: &mut Upsets, field: fn(&mut Upsets) -> &mut T, value: T) -> Mend {
+    *field(upsets) = value;
+    Box::new(move |estate| *field(&mut estate.upsets) = T::default())
 }
 
 fn steer_all(Estate { rig, .. }: &mut Estate, action: PassAction) {

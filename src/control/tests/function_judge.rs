@@ -129,7 +129,9 @@ impl FunctionJudge {
                 (Rule::Edge(own), _) if !own.on_stale.is_empty() => true,
                 (Rule::Edge(_), Event::Samples(_)) => true,
                 (Rule::Conditional(own), _) => !is_blind || !own.on_stale.is_empty(),
-                (_, Event::Relay { output, .. }) => rule.watched() == Some(*output),
+                (_, Event::Relay { output, .. }) => {
+                    [*output, output.twin()].map(Some).contains(&rule.watched())
+                }
                 _ => false,
             };
             if may_act {

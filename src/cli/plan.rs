@@ -9,13 +9,13 @@ use anyhow::{Result, bail, ensure};
 use headgate_control::Commanded;
 use headgate_control::forecast::{Forecast, Switching};
 use headgate_site::{Site, duration};
+use headgate_tools::function::{Conflict, Span, spans};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 
 use super::arguments::Format;
-use super::timeline::{self, Span};
-use super::{Exit, print, settings};
+use super::{Exit, print, settings, timeline};
 
 const MOST_CONFLICTS: usize = 40;
 const MOST_DAYS: i32 = 3660;
@@ -75,8 +75,7 @@ pub fn plan(file: &Path, from: Date, to: Date, format: Format) -> Result<()> {
     });
     print::table(["when", "output", "state"], rows)?;
 
-    let spans =
-        timeline::spans(&on_at_first, &forecast.switchings, [start_of(from)?, start_of(to.tomorrow()?)?]);
+    let spans = spans(&on_at_first, &forecast.switchings, [start_of(from)?, start_of(to.tomorrow()?)?]);
     if std::io::stdout().is_terminal() {
         print::line("")?;
         print::table(["day", "output", timeline::HOURS], timeline::rows(&site, &spans))?;
@@ -102,18 +101,12 @@ fn totals(forecast: &Forecast, spans: &[Span]) -> Result<()> {
     print::table(["output", "runs", "minutes", "litres"], rows)
 }
 
-/// Each once, in the order in which they first arise.
 fn conflicts(site: &Site, forecast: &Forecast) -> Vec<String> {
-    let mut found: HashMap<String, (Timestamp, usize)> = HashMap::new();
-    for entry in forecast.entries.iter().filter(|entry| entry.what.is_conflict()) {
-        found.entry(entry.what.to_string()).or_insert((entry.at, 0)).1 += 1;
-    }
-    let mut found: Vec<_> = found.into_iter().map(|(what, (first, count))| (first, what, count)).collect();
-    found.sort_unstable();
+    let found = Conflict::all(forecast, Vec::new());
     let mut lines: Vec<_> = found
         .iter()
         .take(MOST_CONFLICTS)
-        .map(|(first, what, count)| match count {
+        .map(|Conflict { first, what, count }| match count {
             1 => format!("{what} ({})", when(site, *first)),
             _ => format!("{what} ({count} times, first on {})", when(site, *first)),
         })

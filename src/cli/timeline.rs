@@ -2,38 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use headgate_control::Commanded;
-use headgate_control::forecast::Switching;
-use headgate_site::{OutputId, Site};
+use headgate_site::Site;
+use headgate_tools::function::Span;
 use jiff::civil::{Date, DateTime};
-use jiff::{SignedDuration, Timestamp, ToSpan};
+use jiff::{SignedDuration, ToSpan};
 
 /// One for each half hour.
 const CELLS: usize = 48;
 pub const HOURS: &str = "00    03    06    09    12    15    18    21";
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span {
-    pub output: OutputId,
-    pub from: Timestamp,
-    pub until: Timestamp,
-}
-
-/// Cut to the plan's own start and end. A change of level is no new span.
-pub fn spans(on_at_first: &[OutputId], switchings: &[Switching], [start, end]: [Timestamp; 2]) -> Vec<Span> {
-    let mut on: HashMap<_, _> = on_at_first.iter().map(|output| (*output, start)).collect();
-    let mut spans = Vec::new();
-    for &Switching { at, output, state, .. } in switchings {
-        if state == Commanded::On {
-            on.entry(output).or_insert(at);
-        } else {
-            spans.extend(on.remove(&output).map(|from| Span { output, from, until: at }));
-        }
-    }
-    spans.extend(on.into_iter().map(|(output, from)| Span { output, from, until: end }));
-    spans.retain(|span| span.from < span.until);
-    spans
-}
 
 /// The day, the output and its bar, in which any half hour with some time on is filled.
 pub fn rows(site: &Site, spans: &[Span]) -> Vec<[String; 3]> {
@@ -63,7 +39,10 @@ pub fn rows(site: &Site, spans: &[Span]) -> Vec<[String; 3]> {
 
 #[cfg(test)]
 mod tests {
+    use headgate_control::Commanded;
+    use headgate_control::forecast::Switching;
     use headgate_site::file;
+    use headgate_tools::function::spans;
 
     use super::*;
 

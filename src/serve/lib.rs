@@ -5,6 +5,7 @@ pub mod admin;
 pub mod ask;
 mod mcp;
 pub mod pipe;
+pub mod spreadsheet;
 pub mod teams;
 #[cfg(test)]
 mod tests;

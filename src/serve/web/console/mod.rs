@@ -13,15 +13,22 @@ pub mod equipment;
 mod formats;
 pub mod forms;
 mod frame;
+mod history;
 mod knowledge_link;
+mod labels;
 mod language;
 mod live;
+mod map;
+mod notes;
 mod page;
 mod password;
 mod person;
+mod rows;
+mod schedule;
 mod sign_in;
 mod stop;
 mod today;
+mod upload;
 mod visit;
 
 use axum::routing::{get, post};
@@ -61,6 +68,10 @@ pub fn router(gate: &Gate) -> Router {
         .route("/account/revoke", post(account::revoke))
         .route("/do/{tool}", post(forms::act))
         .route("/events", get(live::events))
+        .merge(schedule::routes())
+        .merge(history::routes())
+        .merge(map::routes())
+        .merge(notes::routes())
         .route("/stop", post(stop::stop))
         .route("/resume", post(stop::resume))
         .route("/approvals", get(approvals::list).post(approvals::decide))

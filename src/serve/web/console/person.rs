@@ -6,7 +6,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use headgate_access::Session;
 use headgate_store::audit::Door;
-use headgate_tools::{Caller, Failure, Gate, Tool, find};
+use headgate_tools::{Caller, Failure, Gate, Preview, Tool, find};
 use http::StatusCode;
 use http::request::Parts;
 use jiff::Timestamp;
@@ -67,7 +67,22 @@ impl Person {
         self.ask(T::SPEC.name, serde_json::to_value(tool)?).await
     }
 
-    /// The same by the tool's name, for a page that reads its result into a type of its own.
+    /// What a write would do. It changes nothing.
+    pub async fn rehearse<T: Tool + Serialize>(&self, tool: &T) -> Result<Preview, Failure> {
+        self.rehearse_named(T::SPEC.name, serde_json::to_value(tool)?).await
+    }
+
+    pub async fn rehearse_named(
+        &self,
+        tool: &str,
+        mut arguments: serde_json::Value,
+    ) -> Result<Preview, Failure> {
+        arguments["dry_run"] = true.into();
+        let mut reply: serde_json::Value = self.ask(tool, arguments).await?;
+        Ok(serde_json::from_value(reply["preview"].take())?)
+    }
+
+    /// [`Self::call`] by the tool's name, for a page that reads its result into a type of its own.
     pub async fn ask<R: DeserializeOwned>(
         &self,
         tool: &str,

@@ -5,9 +5,8 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use headgate_site::{Site, Weekday};
 use headgate_tools::function::{DayDraft, GetSequenceDraft, SaveSequence, SequenceDraft, StepDraft};
-use headgate_tools::{Failure, Object, Preview, ReasonCode};
+use headgate_tools::{Failure, Object, ReasonCode};
 use http::StatusCode;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::plan::Plan;
@@ -61,7 +60,8 @@ fn window(day: &DayDraft) -> DayDraft {
 impl<'a> StepRow<'a> {
     fn of(person: &Person, site: &'a Site, step: &'a StepDraft, options: &Value) -> Self {
         let is_own = |id: headgate_site::OutputId| id.to_string() == step.output;
-        let outputs = site.outputs.iter().filter(|output| is_own(output.id) || !site.follows_valves(output.id));
+        let outputs =
+            site.outputs.iter().filter(|output| is_own(output.id) || !site.follows_valves(output.id));
         let own = site.outputs.iter().find(|output| is_own(output.id));
         let litres = own.map(|own| settings::text(&options["litres"][own.name.as_str()])).unwrap_or_default();
         let days = Weekday::ALL.into_iter().zip(&step.on);
@@ -73,7 +73,7 @@ impl<'a> StepRow<'a> {
             outputs: outputs.map(|it| (it.id.to_string(), it.name.as_str(), is_own(it.id))).collect(),
             has_more: step.whole_pass || extras.any(|text| !text.is_empty()),
             litres: litres.clone(),
-            days: days.map(|(day, own)| (person.formats().weekday(day), own.as_str())).collect(),
+            days: days.map(|(day, own)| (person.formats().day_name(day), own.as_str())).collect(),
             buttons: RowButtons::new(person.language()),
         }
     }
@@ -85,10 +85,11 @@ fn editor(person: &Person, title: String, (id, version): (String, String), draft
         return Err(Problem::new(StatusCode::FORBIDDEN, t.may_not_edit()));
     }
     let (options, new_step) = (Value::from(draft.options.clone()), new_step());
-    let shared_by = |day: &&DayDraft| draft.days.iter().filter(|it| it.enabled && window(it) == window(day)).count();
+    let shared_by =
+        |day: &&DayDraft| draft.days.iter().filter(|it| it.enabled && window(it) == window(day)).count();
     let usual = window(draft.days.iter().rev().max_by_key(shared_by).unwrap_or(&draft.days[0]));
     let days = Weekday::ALL.into_iter().zip(&draft.days).map(|(weekday, day)| DayRow {
-        name: person.formats().weekday(weekday),
+        name: person.formats().day_name(weekday),
         enabled: day.enabled,
         own: Some(window(day)).filter(|own| *own != usual).unwrap_or_default(),
     });
@@ -104,7 +105,12 @@ fn editor(person: &Person, title: String, (id, version): (String, String), draft
         has_own_windows: days.iter().any(|day| !day.own.start.is_empty()),
         usual,
         days,
-        watering: settings::fields(person.language(), "option.", &watering::settings(person, &site), &options),
+        watering: settings::fields(
+            person.language(),
+            "option.",
+            &watering::settings(person, &site),
+            &options,
+        ),
     };
     Ok(page(person, title, &content)?.narrow())
 }
@@ -135,7 +141,9 @@ fn draft(person: &Person, site: &Site, typed: &Typed) -> SequenceDraft {
     for row in typed.rows("step") {
         let on = row.all("on");
         let output = site.outputs.iter().find(|output| output.id.to_string() == row.text("output"));
-        litres.extend(output.zip(row.given("litres")).map(|(it, _)| (it.name.to_string(), row.number("litres"))));
+        litres.extend(
+            output.zip(row.given("litres")).map(|(it, _)| (it.name.to_string(), row.number("litres"))),
+        );
         steps.push(StepDraft {
             id: row.text("").parse().ok(),
             output: row.text("output"),
@@ -158,7 +166,13 @@ fn draft(person: &Person, site: &Site, typed: &Typed) -> SequenceDraft {
         let [start, end, every] = ["start", "end", "every"].map(|key| typed.text(&format!("{prefix}{key}")));
         DayDraft { enabled: typed.all("days").contains(&index.to_string().as_str()), start, end, every }
     };
-    SequenceDraft { name: typed.text("name"), overlap: typed.text("overlap"), steps, days: std::array::from_fn(day), options }
+    SequenceDraft {
+        name: typed.text("name"),
+        overlap: typed.text("overlap"),
+        steps,
+        days: std::array::from_fn(day),
+        options,
+    }
 }
 
 #[derive(Template)]
@@ -170,11 +184,6 @@ struct Rehearsal {
     mark: String,
 }
 
-#[derive(Deserialize)]
-pub struct DryRun {
-    pub preview: Preview,
-}
-
 pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
     let (t, site) = (Words(person.language()), person.gate.context().engine.site());
     let (function_id, version) = (typed.given("function_id"), typed.given("version"));
@@ -183,14 +192,16 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
         Some(ReasonCode::TargetChanged) => Problem::new(StatusCode::CONFLICT, t.changed_meanwhile()),
         _ => failure.into(),
     };
-    let mut arguments = serde_json::to_value(&tool).map_err(Failure::from)?;
-    let mark = crc32fast::hash(arguments.to_string().as_bytes()).to_string();
+    let arguments = serde_json::to_string(&tool).map_err(Failure::from)?;
+    let mark = crc32fast::hash(arguments.as_bytes()).to_string();
     if typed.text("shown") == mark {
         let saved = person.call(&tool).await.map_err(told)?;
-        return Ok(person.visit.redirect(&format!("/schedule/sequences/{}", saved.function_id)).into_response());
+        return Ok(person
+            .visit
+            .redirect(&format!("/schedule/sequences/{}", saved.function_id))
+            .into_response());
     }
-    arguments["dry_run"] = true.into();
-    let DryRun { preview } = person.ask("save_sequence", arguments).await.map_err(told)?;
+    let preview = person.rehearse(&tool).await.map_err(told)?;
     let before = site.sequences.iter().find(|own| Some(own.id.to_string()) == tool.function_id);
     let plan = Plan::of(&person, &site, &tool.sequence.sequence(&site, before)?);
     let preview = PreviewView::new(person.language(), &preview).to_string();

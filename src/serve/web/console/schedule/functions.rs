@@ -11,7 +11,6 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::editor::DryRun;
 use super::sequences::{Controls, Live};
 use super::settings::{self, Setting, Shape, named};
 use super::{Words, labels, page};
@@ -41,9 +40,9 @@ fn shape(person: &Person, site: &Site, text: &str) -> Shape {
         "place" => Shape::One(named(site.places.iter().map(|place| &place.name))),
         "action list" => Shape::One(named(lists.map(|list| &list.name))),
         "sequence" => Shape::One(named(site.sequences.iter().map(|sequence| &sequence.name))),
-        "Input.measurement" => Shape::One(settings::sensors(site)),
+        "Input.measurement" => Shape::One(settings::sensors(&person.formats(), site)),
         "weekdays" => {
-            let day = |day: Weekday| (day.short_name().to_lowercase(), person.formats().weekday(day));
+            let day = |day: Weekday| (day.short_name().to_lowercase(), person.formats().day_name(day));
             Shape::Many(Weekday::ALL.map(day).into())
         }
         words if words.contains(" or ") => {
@@ -118,7 +117,10 @@ pub async fn list(person: Person) -> Shown {
         Some((Controls::of_function(&person, live), labels::of_type(language, function.rule.kind())))
     });
     let may_create = person.may_call::<CreateFunction>();
-    let kinds = RuleType::ALL.iter().filter(|_| may_create).map(|kind| (kind.word(), labels::of_type(language, *kind)));
+    let kinds = RuleType::ALL
+        .iter()
+        .filter(|_| may_create)
+        .map(|kind| (kind.word(), labels::of_type(language, *kind)));
     let t = Words(language);
     page(&person, t.functions(), &Functions { t, functions: functions.collect(), kinds: kinds.collect() })
 }
@@ -146,7 +148,12 @@ impl Form {
             id: own.map(|own| own.id.to_string()).unwrap_or_default(),
             version: own.map(version).unwrap_or_default(),
             name: own.map(|own| own.name.to_string()).unwrap_or_default(),
-            fields: settings::fields(person.language(), "option.", &settings_of(person, site, &rows), &values_of(&rows)),
+            fields: settings::fields(
+                person.language(),
+                "option.",
+                &settings_of(person, site, &rows),
+                &values_of(&rows),
+            ),
         }
     }
 }
@@ -201,7 +208,8 @@ struct OneFunction {
 }
 
 pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
-    let Detail { live, holds, demands, why } = person.ask("get_function_detail", json!({ "function_id": id })).await?;
+    let Detail { live, holds, demands, why } =
+        person.ask("get_function_detail", json!({ "function_id": id })).await?;
     let site = person.gate.context().engine.site();
     let function = site.function(live.function_id).ok_or_else(|| missing(&person))?;
     let (kind, rows) = (function.rule.kind(), function.rule.options(&site));
@@ -212,7 +220,9 @@ pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
         holds,
         demands,
         why,
-        form: person.may_call::<ModifyFunctionOptions>().then(|| Form::new(&person, &site, kind, Some(function))),
+        form: person
+            .may_call::<ModifyFunctionOptions>()
+            .then(|| Form::new(&person, &site, kind, Some(function))),
         options: settings::told(&settings_of(&person, &site, &rows), &values_of(&rows)),
         may_delete: person.may_call::<DeleteFunction>(),
     };
@@ -223,10 +233,14 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
     let (t, site) = (Words(person.language()), person.gate.context().engine.site());
     let kind = kind_of(&person, &typed.text("kind"))?;
     let mut params = settings::read(&typed, "option.", &settings_of(&person, &site, &kind.options(&site)));
-    let (tool, mut arguments) = match typed.given("function_id") {
-        None => ("create_function", json!({ "function_type": kind.word(), "name": typed.text("name"), "params": params })),
+    let (tool, arguments) = match typed.given("function_id") {
+        None => (
+            "create_function",
+            json!({ "function_type": kind.word(), "name": typed.text("name"), "params": params }),
+        ),
         Some(id) => {
-            let function = id.parse().ok().and_then(|id| site.function(id)).ok_or_else(|| missing(&person))?;
+            let function =
+                id.parse().ok().and_then(|id| site.function(id)).ok_or_else(|| missing(&person))?;
             if version(function) != typed.text("version") {
                 return Err(Problem::new(StatusCode::CONFLICT, t.changed_meanwhile()));
             }
@@ -239,8 +253,7 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
         }
     };
     if typed.given("dry_run").is_some() {
-        arguments["dry_run"] = true.into();
-        let DryRun { preview } = person.ask(tool, arguments).await?;
+        let preview = person.rehearse_named(tool, arguments).await?;
         return Ok(Page::new(t.preview(), &PreviewView::new(person.language(), &preview))?.into_response());
     }
     person.ask::<Value>(tool, arguments).await?;

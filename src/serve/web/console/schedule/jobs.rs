@@ -6,7 +6,9 @@ use askama::Template;
 use axum::extract::Query;
 use headgate_records::schedule::{FiringOutcome, JobKind, JobState};
 use headgate_site::Site;
-use headgate_tools::schedule::{AddSchedule, EditSchedule, MOST_JOB_ROWS, Schedule, ScheduleDeviceControl, SearchSchedule};
+use headgate_tools::schedule::{
+    AddSchedule, EditSchedule, MOST_JOB_ROWS, Schedule, ScheduleDeviceControl, SearchSchedule,
+};
 use serde::Deserialize;
 
 use super::{Words, page};

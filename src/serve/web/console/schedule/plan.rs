@@ -43,8 +43,10 @@ impl Plan {
             }
         }
         let passes = alike.into_iter().map(|(days, (window, layout))| {
-            let names: Vec<_> = days.iter().map(|day| f.weekday(*day)).collect();
-            let supplies = |pump| layout.members().any(|(_, it)| site.output(it.output).and_then(|it| it.supply) == Some(pump));
+            let names: Vec<_> = days.iter().map(|day| f.day_name(*day)).collect();
+            let supplies = |pump| {
+                layout.members().any(|(_, it)| site.output(it.output).and_then(|it| it.supply) == Some(pump))
+            };
             let pumps = site.outputs.iter().filter(|output| output.pump.is_some() && supplies(output.id));
             let by_the_clock = sequence.watering.anchor.is_none() && sequence.watering.radiation.is_none();
             let turn = |slot: &Slot| {
@@ -54,7 +56,12 @@ impl Plan {
                 };
                 let percent = |time: Duration| 100.0 * time.div_duration_f64(layout.length);
                 Turn {
-                    outputs: slot.members.iter().map(|it| site.output_name(it.output)).collect::<Vec<_>>().join(" + "),
+                    outputs: slot
+                        .members
+                        .iter()
+                        .map(|it| site.output_name(it.output))
+                        .collect::<Vec<_>>()
+                        .join(" + "),
                     time: format!("{start} · {}", f.duration(slot.until - slot.from)),
                     bar: Bar { from: percent(slot.from), until: percent(slot.until) },
                 }

@@ -6,8 +6,8 @@ use headgate_tools::Object;
 use serde_json::Value;
 
 use super::Words;
-use crate::web::console::Language;
 use crate::web::console::rows::{RowButtons, Typed};
+use crate::web::console::{Formats, Language};
 
 pub struct Setting {
     pub key: String,
@@ -65,9 +65,10 @@ pub fn named<'a>(names: impl IntoIterator<Item = &'a headgate_site::Name>) -> Ch
 }
 
 /// Every measurement, as the site file names it.
-pub fn sensors(site: &Site) -> Choices {
+pub fn sensors(f: &Formats, site: &Site) -> Choices {
     let all = site.inputs.iter().flat_map(|input| site.measurements(input).iter().map(move |it| (input, it)));
-    all.map(|(input, it)| (format!("{}.{}", input.name, it.name), format!("{} · {}", input.name, it.name))).collect()
+    all.map(|(input, it)| (format!("{}.{}", input.name, it.name), f.series(input.name.as_str(), &it.name)))
+        .collect()
 }
 
 pub fn text(value: &Value) -> String {
@@ -95,7 +96,8 @@ fn choices(offered: &Choices, value: &Value) -> Vec<Choice> {
 pub fn fields(language: Language, prefix: &str, settings: &[Setting], values: &Value) -> String {
     let field = |setting: &Setting| {
         let (name, value) = (format!("{prefix}{}", setting.key), &values[&setting.key]);
-        let inner = |settings: &[Setting], values: &Value| fields(language, &format!("{name}."), settings, values);
+        let inner =
+            |settings: &[Setting], values: &Value| fields(language, &format!("{name}."), settings, values);
         let control = match &setting.shape {
             // A field for a time has no room for seconds.
             Shape::Time if text(value).len() <= 5 => Control::Input("time", text(value)),
@@ -124,9 +126,13 @@ pub fn read(typed: &Typed, prefix: &str, settings: &[Setting]) -> Object {
             Shape::Text | Shape::Date | Shape::Time | Shape::One(_) => typed.given(&name)?.into(),
             Shape::Number => Some(typed.number(&name)).filter(|number| !number.is_null())?,
             Shape::Flag => typed.given(&name).is_some().into(),
-            Shape::Texts => typed.given(&name)?.split(',').map(str::trim).filter(|it| !it.is_empty()).collect(),
+            Shape::Texts => {
+                typed.given(&name)?.split(',').map(str::trim).filter(|it| !it.is_empty()).collect()
+            }
             Shape::Many(_) => typed.all(&name).into(),
-            Shape::Group(own) => Some(read(typed, &format!("{name}."), own)).filter(|own| !own.is_empty())?.into(),
+            Shape::Group(own) => {
+                Some(read(typed, &format!("{name}."), own)).filter(|own| !own.is_empty())?.into()
+            }
             Shape::Entries(own) => typed.rows(&name).iter().map(|row| read(row, "", own)).collect(),
         })
     };
@@ -136,13 +142,19 @@ pub fn read(typed: &Typed, prefix: &str, settings: &[Setting]) -> Object {
 /// The label and the value of each that is set, for a reader who may not edit.
 pub fn told(settings: &[Setting], values: &Value) -> Vec<(String, String)> {
     let within = |own: &[Setting], values: &Value| {
-        told(own, values).iter().map(|(label, value)| format!("{label}: {value}")).collect::<Vec<_>>().join(", ")
+        told(own, values)
+            .iter()
+            .map(|(label, value)| format!("{label}: {value}"))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     let line = |setting: &Setting| {
         let value = &values[&setting.key];
         let text = match &setting.shape {
             Shape::Group(own) => within(own, value),
-            Shape::Entries(own) => value.as_array()?.iter().map(|row| within(own, row)).collect::<Vec<_>>().join("; "),
+            Shape::Entries(own) => {
+                value.as_array()?.iter().map(|row| within(own, row)).collect::<Vec<_>>().join("; ")
+            }
             Shape::One(offered) | Shape::Many(offered) => {
                 let chosen = choices(offered, value).into_iter().filter(|choice| choice.is_chosen);
                 chosen.map(|choice| choice.label).collect::<Vec<_>>().join(", ")

@@ -57,11 +57,13 @@ fn setting(key: &str, label: String, shape: Shape, example: &str) -> Setting {
 pub fn settings(person: &Person, site: &Site) -> Vec<Setting> {
     let t = Words(person.language());
     let number = |key, label| setting(key, label, Number, "");
-    let sensor = |key, label| setting(key, label, One(sensors(site)), "");
+    let sensor = |key, label| setting(key, label, One(sensors(&person.formats(), site)), "");
     let group = |key, label, own| setting(key, label, Group(own), "");
     let dosers = site.outputs.iter().filter(|output| output.kind == OutputKind::Doser);
-    let rain_skip = vec![sensor("sensor", t.sensor()), number("mm", t.mm()), setting("within", t.within(), Text, "24h")];
-    let soil_skip = vec![sensor("sensor", t.sensor()), number("above", t.above()), number("below", t.below())];
+    let rain_skip =
+        vec![sensor("sensor", t.sensor()), number("mm", t.mm()), setting("within", t.within(), Text, "24h")];
+    let soil_skip =
+        vec![sensor("sensor", t.sensor()), number("above", t.above()), number("below", t.below())];
     let inject = vec![
         setting("doser", t.doser(), One(named(dosers.map(|doser| &doser.name))), ""),
         number("ml_per_litre", t.ml_per_litre()),
@@ -89,7 +91,12 @@ pub fn settings(person: &Person, site: &Site) -> Vec<Setting> {
     ];
     vec![
         setting("budget", t.budget(), Number, "0–300"),
-        setting("days_of_month", t.days_of_month(), One(vec![("odd".into(), t.odd()), ("even".into(), t.even())]), ""),
+        setting(
+            "days_of_month",
+            t.days_of_month(),
+            One(vec![("odd".into(), t.odd()), ("even".into(), t.even())]),
+            "",
+        ),
         number("every_days", t.every_days()),
         setting("first_day", t.first_day(), Date, ""),
         setting("season", t.season(), Texts, "Apr 1 to Oct 15"),

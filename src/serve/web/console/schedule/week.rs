@@ -56,17 +56,21 @@ impl Day {
     fn of(person: &Person, site: &Site, plan: &WeekPlan, date: Date) -> Option<Self> {
         let (t, f) = (Words(person.language()), person.formats());
         let midnight = |date: Date| site.timezone.to_timestamp(date.into()).ok();
-        let (start, end) = (midnight(date).filter(|start| *start < plan.to)?, midnight(date.tomorrow().ok()?)?);
+        let (start, end) =
+            (midnight(date).filter(|start| *start < plan.to)?, midnight(date.tomorrow().ok()?)?);
         let pieces = plan.spans.iter().filter(|span| span.from < end && span.until > start).map(|span| {
             let span = Span { from: span.from.max(start), until: span.until.min(end), ..*span };
             let until = if span.until == end { 100.0 } else { percent_of_day(site, span.until) };
             Piece { span, bar: Bar { from: percent_of_day(site, span.from), until } }
         });
         let pieces: Vec<_> = pieces.collect();
-        let until = |piece: &Piece| if piece.span.until == end { "24:00".to_owned() } else { f.time(piece.span.until) };
+        let until = |piece: &Piece| {
+            if piece.span.until == end { "24:00".to_owned() } else { f.time(piece.span.until) }
+        };
         let times = |piece: &Piece| format!("{}–{}", f.time(piece.span.from), until(piece));
 
-        let order: HashMap<_, _> = plan.totals.iter().enumerate().map(|(at, used)| (used.output, at)).collect();
+        let order: HashMap<_, _> =
+            plan.totals.iter().enumerate().map(|(at, used)| (used.output, at)).collect();
         let mut by_output: BTreeMap<usize, Vec<&Piece>> = BTreeMap::new();
         for piece in &pieces {
             by_output.entry(*order.get(&piece.span.output)?).or_default().push(piece);
@@ -76,7 +80,8 @@ impl Day {
                 [first, _, .., last] => t.many_runs(own.len(), f.time(first.span.from), until(last)),
                 _ => own.iter().map(|piece| times(piece)).collect::<Vec<_>>().join(", "),
             };
-            let total: f64 = own.iter().map(|it| it.span.until.duration_since(it.span.from).as_secs_f64()).sum();
+            let total: f64 =
+                own.iter().map(|it| it.span.until.duration_since(it.span.from).as_secs_f64()).sum();
             let mut bars: Vec<_> = own.iter().map(|piece| piece.bar).collect();
             bars.dedup_by(|later, earlier| {
                 let is_close = later.from - earlier.until < FINEST;
@@ -85,14 +90,20 @@ impl Day {
                 }
                 is_close
             });
-            Lane { name: plan.totals[at].name.clone(), summary: format!("{when} · {}", f.seconds(total)), bars }
+            Lane {
+                name: plan.totals[at].name.clone(),
+                summary: format!("{when} · {}", f.seconds(total)),
+                bars,
+            }
         });
         let listed = pieces.iter().take(MOST_LISTED);
         Some(Self {
             date,
             past: (start <= plan.from).then(|| Bar { from: 0.0, until: percent_of_day(site, plan.from) }),
             lanes: lanes.collect(),
-            listed: listed.map(|piece| (times(piece), site.output_name(piece.span.output).to_owned())).collect(),
+            listed: listed
+                .map(|piece| (times(piece), site.output_name(piece.span.output).to_owned()))
+                .collect(),
             unlisted: pieces.len().saturating_sub(MOST_LISTED),
         })
     }

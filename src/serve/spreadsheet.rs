@@ -1,0 +1,102 @@
+//! History and runs as CSV, for the command line and the console.
+
+use anyhow::Result;
+use headgate_tools::Tool;
+use headgate_tools::people::{ExportHistory, ExportRuns};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Without it, Excel misreads names that are not ASCII.
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// A tool that gives a table, a page at a time.
+pub trait Sheet: Tool<Output: DeserializeOwned> + Serialize + Sync {
+    const HEADING: &str;
+
+    /// The page's lines, and the call for the next page if there is one.
+    fn turn(self, page: Self::Output) -> Result<(String, Option<Self>)>;
+}
+
+enum Cell<'a> {
+    Text(&'a str),
+    Number(f64),
+}
+
+use Cell::{Number, Text};
+
+impl Cell<'_> {
+    /// An apostrophe keeps a spreadsheet from running text as a formula.
+    fn written(&self) -> String {
+        match self {
+            Text(text) if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) => {
+                format!("'{text}")
+            }
+            Text(text) => (*text).to_owned(),
+            Number(number) => number.to_string(),
+        }
+    }
+}
+
+/// All text is quoted, so that a spreadsheet that splits at semicolons finds no formula in it either.
+fn lines<'a, const N: usize>(rows: impl IntoIterator<Item = [Cell<'a>; N]>) -> Result<String> {
+    let mut writer =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.iter().map(Cell::written))?;
+    }
+    Ok(String::from_utf8(writer.into_inner().map_err(|error| error.into_error())?)?)
+}
+
+impl Sheet for ExportHistory {
+    const HEADING: &str = "time,sensor,place,measurement,value,unit,kind";
+
+    fn turn(self, page: Self::Output) -> Result<(String, Option<Self>)> {
+        let rows = page.rows.iter().flat_map(|series| {
+            series.points.iter().map(move |(at, value, is_mean)| {
+                [
+                    Text(at),
+                    Text(series.sensor.as_str()),
+                    Text(series.place.as_deref().unwrap_or_default()),
+                    Text(&series.measurement),
+                    Number(*value),
+                    Text(&series.unit),
+                    Text(if *is_mean { "hourly mean" } else { "sample" }),
+                ]
+            })
+        });
+        Ok((lines(rows)?, page.next.map(|next| Self { cursor: Some(next), ..self })))
+    }
+}
+
+impl Sheet for ExportRuns {
+    const HEADING: &str = "started,ended,output,seconds,cause,ending";
+
+    fn turn(self, page: Self::Output) -> Result<(String, Option<Self>)> {
+        let rows = page.rows.iter().map(|run| {
+            [
+                Text(run.started.as_deref().unwrap_or_default()),
+                Text(&run.ended),
+                Text(run.output.as_str()),
+                Number(run.seconds),
+                Text(&run.cause),
+                Text(&run.ending),
+            ]
+        });
+        Ok((lines(rows)?, page.next.map(|next| Self { cursor: Some(next), ..self })))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_stay_text_and_negative_numbers_stay_numbers() {
+        let row =
+            [Text("=1+1"), Text(" @SUM(A1)"), Text("-5"), Number(-5.5), Text("a;=b \"c\""), Text("온실")];
+        assert_eq!(
+            lines([row]).unwrap(),
+            "\"'=1+1\",\"' @SUM(A1)\",\"'-5\",-5.5,\"a;=b \"\"c\"\"\",\"온실\"\n"
+        );
+    }
+}

@@ -47,8 +47,12 @@ impl Headgate {
         Process::listening(self.command().args(["run", "--listen", &self.address.to_string()]), self.address)
     }
 
+    pub fn folder(&self) -> Folder {
+        Folder::new(&self.data)
+    }
+
     pub fn person(&self) -> Result<Person> {
-        let client = admin::Client::connect(&Folder::new(&self.data))?;
+        let client = admin::Client::connect(&self.folder())?;
         client.set_timeout(PATIENCE)?;
         Ok(Person(client))
     }

@@ -3,8 +3,6 @@
 
 (() => {
   const SIGNS = { active: "▶", idle: "○", warning: "!", reading: "◆" };
-  /** Pixels. A marker with a neighbour this near shows its label only when it is pointed at. */
-  const CROWDED = { x: 130, y: 34 };
   const frame = document.getElementById("map");
   const map = L.map(frame, { zoomControl: false, attributionControl: false, maxZoom: 23, zoomSnap: 0.25, scrollWheelZoom: false });
   L.control.zoom({ zoomInTitle: frame.dataset.zoomIn, zoomOutTitle: frame.dataset.zoomOut }).addTo(map);
@@ -13,7 +11,7 @@
   // The wheel scrolls the page until the map is chosen.
   map.on("focus", () => map.scrollWheelZoom.enable()).on("blur", () => map.scrollWheelZoom.disable());
   const drawn = L.featureGroup().addTo(map);
-  /** By the device's id. @type {Map<string, {marker: L.Marker, name: string, parts: Record<string, HTMLElement>}>} */
+  /** By the device's id. @type {Map<string, {marker: L.Marker, parts: Record<string, HTMLElement>}>} */
   const devices = new Map();
   let drawnView = "";
 
@@ -26,11 +24,12 @@
 
   function addDevice({ subject, name, geometry }) {
     const parts = { sign: element("span", "sign"), state: element("span", "state"), told: element("div", "") };
-    parts.pin = element("span", "pin", parts.sign, element("span", "caption", element("b", "", name), parts.state));
+    parts.sign.ariaHidden = "true";
+    parts.pin = element("span", "pin", parts.sign, element("span", "caption", element("b", "", name), " ", parts.state));
     const icon = L.divIcon({ html: parts.pin, className: "", iconSize: [26, 26] });
     const marker = L.marker(L.GeoJSON.coordsToLatLng(geometry.coordinates), { icon, riseOnHover: true });
     marker.bindPopup(element("div", "", element("b", "", name), parts.told)).addTo(drawn);
-    devices.set(subject, { marker, name, parts });
+    devices.set(subject, { marker, parts });
   }
 
   function addShape({ kind, subject, name, geometry }) {
@@ -44,16 +43,15 @@
     L.marker(layer.getBounds().getNorthWest(), { icon: label, interactive: false, keyboard: false, zIndexOffset: -1000 }).addTo(drawn);
   }
 
-  /** Labels go to the devices that have room, and first to those that are on or in doubt. */
+  /** Labels go where there is room: first those of devices that are on or in doubt, then those of large places. */
   function thinLabels() {
-    const isUrgent = ({ parts }) => Number(parts.pin.matches(".active, .warning"));
-    const spots = [...devices.values()].sort((a, b) => isUrgent(b) - isUrgent(a)).map(({ marker, parts }) => ({ ...map.latLngToContainerPoint(marker.getLatLng()), pin: parts.pin }));
-    const labelled = [];
-    for (const spot of spots) {
-      const isNear = (other) => other !== spot && Math.abs(other.x - spot.x) < CROWDED.x && Math.abs(other.y - spot.y) < CROWDED.y;
-      const isCrowded = labelled.some(isNear) || spots.some((other) => other.x > spot.x && isNear(other));
-      spot.pin.classList.toggle("crowded", isCrowded);
-      if (!isCrowded) labelled.push(spot);
+    const all = (/** @type {string} */ selector) => [...frame.querySelectorAll(selector)];
+    const taken = all(".sign").map((sign) => sign.getBoundingClientRect());
+    const labels = [...new Set([...all(":is(.active, .warning) .caption"), ...all(".place-name"), ...all(".caption")])];
+    for (const [label, own] of labels.map((label) => [label, label.getBoundingClientRect()])) {
+      const isCrowded = taken.some((other) => other.left < own.right && own.left < other.right && other.top < own.bottom && own.top < other.bottom);
+      label.classList.toggle("crowded", isCrowded);
+      if (!isCrowded) taken.push(own);
     }
   }
 
@@ -82,13 +80,12 @@
     const { view } = document.getElementById("ground").dataset;
     if (view !== drawnView) redraw(JSON.parse(view));
     drawnView = view;
-    for (const [id, { marker, name, parts }] of devices) {
+    for (const [id, { parts }] of devices) {
       const row = document.getElementById(`device-${id}`);
       const [tone, state] = [row?.dataset.tone ?? "warning", row?.querySelector(".tag").textContent ?? ""];
       parts.pin.className = `pin ${tone}`;
       parts.sign.textContent = SIGNS[tone];
       parts.state.textContent = parts.told.textContent = state;
-      marker.getElement().ariaLabel = `${name}: ${state}`;
     }
     thinLabels();
   }

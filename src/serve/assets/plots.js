@@ -50,7 +50,7 @@ window.drawPlot = (() => {
     const data = uPlot.join(lines.map(({ points }) => [points.map(([at]) => at), ...[0, 1, 2].map((part) => points.map(([, values]) => values?.[part] ?? null))]));
     const axis = { stroke: colour("muted"), font: "12px system-ui, sans-serif", grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
     const value = (/** @type {uPlot} */ _, /** @type {number | null} */ number) => (number == null ? "–" : `${number} ${unit}`);
-    const edge = { label: "", stroke: "transparent", width: 0, points: { show: false }, value: () => "" };
+    const edge = { class: "band-edge", stroke: "transparent", width: 0, points: { show: false }, value: () => "" };
     /** A point with a gap on both sides has no line to be seen by. @param {uPlot} plot @param {number} index */
     const alone = (plot, index) => {
       const own = plot.data[index].map((number, at) => [number, at]).filter(([number]) => number !== undefined);

@@ -143,6 +143,11 @@ fn plan(context: &Context) -> Result<WeekPlan, Failure> {
     }
 
     let mut spans = spans(&on_at_first, &forecast.switchings, [from, to]);
+    // Taking a loop out sends its motors to their safe positions, which will not really happen.
+    let loops = site.functions.iter().filter(|function| left_out.contains(&function.name));
+    let mut motors: Vec<_> = loops.flat_map(|function| site.moved_by(function)).collect();
+    motors.retain(|id| site.output(*id).is_some_and(|output| output.motor.is_some()));
+    spans.retain(|span| !motors.contains(&span.output));
     spans.sort_by_key(|span| span.from);
     let runs = spans.iter().map(|span| (span.output, span.until.duration_since(span.from).unsigned_abs()));
     let totals = controller.usage(runs).into_iter().map(|used| PlannedUse {

@@ -10,7 +10,7 @@ use jiff::{Timestamp, ToSpan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::scope::rounded;
+use super::scope::{SHORTEST_GAP, rounded};
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 pub const MOST_CHARTED: usize = 12;
@@ -163,12 +163,17 @@ fn points(
     max_age: Duration,
     decimals: u8,
 ) -> Vec<(i64, Option<[f64; 3]>)> {
+    // It may have been read less often then than now.
+    let mut silences: Vec<_> = buckets.windows(2).map(|pair| pair[1].first - pair[0].last).collect();
+    silences.sort_unstable();
+    let usual = silences.get(silences.len() / 2).copied().unwrap_or_default();
+    let longest = (3 * usual).min(SHORTEST_GAP.as_secs() as i64).max(max_age.as_secs() as i64);
     let mut points = Vec::with_capacity(buckets.len());
     for (index, bucket) in buckets.iter().enumerate() {
         let mean = rounded(bucket.mean, decimals.saturating_add(1));
         points.push((bucket.start, Some([mean, bucket.min, bucket.max])));
         let end = edges[edges.partition_point(|edge| *edge <= bucket.start)];
-        let is_gap = |next: &Bucket| next.start > end && next.first - bucket.last > max_age.as_secs() as i64;
+        let is_gap = |next: &Bucket| next.start > end && next.first - bucket.last > longest;
         if buckets.get(index + 1).is_some_and(is_gap) {
             points.push((end, None));
         }

@@ -10,7 +10,7 @@ use crate::resolve;
 use crate::several::given;
 
 /// Readings that are closer than this are never taken to have a gap between them.
-const SHORTEST_GAP: Duration = Duration::from_mins(15);
+pub(super) const SHORTEST_GAP: Duration = Duration::from_mins(15);
 
 /// One measurement of one sensor.
 #[derive(Clone, Copy)]

@@ -38,7 +38,8 @@ struct Day {
 
 struct Lane {
     name: String,
-    summary: String,
+    times: String,
+    total: String,
     bars: Vec<Bar>,
 }
 
@@ -63,7 +64,10 @@ impl Day {
             let until = if span.until == end { 100.0 } else { percent_of_day(site, span.until) };
             Piece { span, bar: Bar { from: percent_of_day(site, span.from), until } }
         });
-        let pieces: Vec<_> = pieces.collect();
+        // A run that ends at midnight may reach a moment into the next day.
+        let is_sliver =
+            |piece: &Piece| piece.span.from == start && piece.span.until.duration_since(start).as_secs() < 1;
+        let pieces: Vec<_> = pieces.filter(|piece| !is_sliver(piece)).collect();
         let until = |piece: &Piece| {
             if piece.span.until == end { "24:00".to_owned() } else { f.time(piece.span.until) }
         };
@@ -92,7 +96,8 @@ impl Day {
             });
             Lane {
                 name: plan.totals[at].name.clone(),
-                summary: format!("{when} · {}", f.seconds(total)),
+                times: when,
+                total: f.seconds(if total < 300.0 { total } else { (total / 60.0).round() * 60.0 }),
                 bars,
             }
         });

@@ -69,7 +69,7 @@ impl Sheet for ExportHistory {
 }
 
 impl Sheet for ExportRuns {
-    const HEADING: &str = "started,ended,output,seconds,cause,ending";
+    const HEADING: &str = "started,ended,output,seconds,cause,ending,litres";
 
     fn turn(self, page: Self::Output) -> Result<(String, Option<Self>)> {
         let rows = page.rows.iter().map(|run| {
@@ -80,6 +80,7 @@ impl Sheet for ExportRuns {
                 Number(run.seconds),
                 Text(&run.cause),
                 Text(&run.ending),
+                run.litres.map_or(Text(""), Number),
             ]
         });
         Ok((lines(rows)?, page.next.map(|next| Self { cursor: Some(next), ..self })))

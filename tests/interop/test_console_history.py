@@ -91,7 +91,7 @@ def test_markup_in_names_stays_text_on_the_map_and_in_legends(demo: Headgate, br
     expect(page.locator("#placing")).not_to_have_attribute("open", "")
 
     demo.run("on", MARKUP, "--for", "5m")
-    marker = page.locator("#map").get_by_role("button", name=f"{MARKUP} On")
+    marker = page.locator("#map").get_by_role("button", name=f"{MARKUP} Open")
     marker.press("Enter")
     expect(page.locator(".leaflet-popup-content b")).to_have_text(MARKUP)
     expect(page.locator("main img")).to_have_count(0)

@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const SIGNS = { active: "▶", idle: "○", warning: "!", reading: "◆" };
+  const SIGNS = { active: "▶", idle: "○", warning: "!", bad: "✕", reading: "◆" };
   const frame = document.getElementById("map");
   const map = L.map(frame, { zoomControl: false, attributionControl: false, maxZoom: 23, zoomSnap: 0.25, scrollWheelZoom: false });
   L.control.zoom({ zoomInTitle: frame.dataset.zoomIn, zoomOutTitle: frame.dataset.zoomOut }).addTo(map);
@@ -47,7 +47,7 @@
   function thinLabels() {
     const all = (/** @type {string} */ selector) => [...frame.querySelectorAll(selector)];
     const taken = all(".sign").map((sign) => sign.getBoundingClientRect());
-    const labels = [...new Set([...all(":is(.active, .warning) .caption"), ...all(".place-name"), ...all(".caption")])];
+    const labels = [...new Set([...all(":is(.active, .warning, .bad) .caption"), ...all(".place-name"), ...all(".caption")])];
     for (const [label, own] of labels.map((label) => [label, label.getBoundingClientRect()])) {
       const isCrowded = taken.some((other) => other.left < own.right && own.left < other.right && other.top < own.bottom && own.top < other.bottom);
       label.classList.toggle("crowded", isCrowded);

@@ -25,7 +25,7 @@ pub struct OutputView {
     heading: String,
     pub kind: &'static str,
     pub place: Option<String>,
-    state: Badge,
+    pub state: Badge,
     marks: Vec<Badge>,
     pub commanded: String,
     pub reported: String,

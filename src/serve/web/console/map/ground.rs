@@ -2,14 +2,11 @@
 
 use askama::Template;
 use axum::response::{IntoResponse, Response};
-use headgate_control::Commanded;
-use headgate_hal::Reported;
 use headgate_site::PlaceId;
 use headgate_site::file::LARGEST_FILE;
 use headgate_tools::Failure;
-use headgate_tools::device::OutputState;
 use headgate_tools::measurement::{MeasurementState, SensorState};
-use headgate_tools::people::GetStatus;
+use headgate_tools::people::LiveOutput;
 use headgate_tools::space::{ActivateGisInput, Drawn, ExportMap, GetMapView, ImportMap, MapView};
 use http::StatusCode;
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -18,6 +15,7 @@ use url::Url;
 use uuid::Uuid;
 
 use super::{Words, page};
+use crate::web::console::equipment::{OutputView, look};
 use crate::web::console::upload::Uploaded;
 use crate::web::console::{FormToken, Formats, Page, Person, PreviewView, Problem, Shown};
 
@@ -45,18 +43,9 @@ struct Device {
     is_placed: bool,
 }
 
-fn output_state(t: Words, output: &OutputState) -> (&'static str, String) {
-    match (output.commanded, output.confirmed, output.reported) {
-        (.., Reported::Unknown) => ("warning", t.unknown()),
-        (Some(Commanded::On), false, _) => ("warning", t.told_on()),
-        (Some(Commanded::Off), false, _) => ("warning", t.told_off()),
-        (.., Reported::On) => ("active", t.on()),
-        (.., Reported::Off) => match output.motor.as_ref().map(|motor| motor.estimated_position) {
-            Some(Some(position)) => ("idle", t.position(position)),
-            Some(None) => ("warning", t.unknown()),
-            None => ("idle", t.off()),
-        },
-    }
+fn output_state(person: &Person, output: &LiveOutput) -> (&'static str, String) {
+    let badge = OutputView::new(person, output).state;
+    (badge.tone, badge.text)
 }
 
 fn sensor_state(f: &Formats, sensor: &SensorState) -> (&'static str, String) {
@@ -78,7 +67,7 @@ impl Ground {
 
 pub async fn show(person: Person) -> Shown {
     let (t, f, site) = (Words(person.language()), person.formats(), person.gate.context().engine.site());
-    let (view, status) = (person.call(&GetMapView {}).await?, person.call(&GetStatus {}).await?);
+    let (view, status) = (person.call(&GetMapView {}).await?, look(&person).await?);
     let device = |id: Uuid, name: String, (tone, state)| Device {
         id,
         name,
@@ -86,10 +75,11 @@ pub async fn show(person: Person) -> Shown {
         state,
         is_placed: view.shapes.iter().any(|shape| shape.subject == Some(id)),
     };
-    let outputs = status.outputs.iter().filter_map(|it| {
+    let outputs = status.outputs.iter().filter_map(|live| {
+        let it = &live.state;
         Some((
             site.output(it.device_id)?.place,
-            device(it.device_id.0, it.name.to_string(), output_state(t, it)),
+            device(it.device_id.0, it.name.to_string(), output_state(&person, live)),
         ))
     });
     let sensors = status.sensors.iter().filter_map(|it| {

@@ -11,12 +11,6 @@ words! {
     zoom_in = "Zoom in", "확대";
     zoom_out = "Zoom out", "축소";
     no_place = "In no place", "장소 미지정";
-    on = "On", "켜짐";
-    off = "Off", "꺼짐";
-    told_on = "Told on, not confirmed", "켜기 명령, 미확인";
-    told_off = "Told off, not confirmed", "끄기 명령, 미확인";
-    unknown = "Unknown", "알 수 없음";
-    position(percent) = "At {percent}", "위치 {percent}";
     no_reading = "No fresh reading", "최신 값 없음";
     not_placed = "not on the map", "지도에 없음";
     find(name) = "Show {name} on the map", "지도에서 {name} 보기";

@@ -22,7 +22,7 @@ pub fn routes() -> Router<Gate> {
         .route("/map/layers", get(layers::list))
         .route("/map/plots", get(plots::list))
         .route("/map/plots/{id}", get(plots::show))
-        .route("/map/journals/{id}", get(plots::journal))
+        .route("/map/plots/journals/{id}", get(plots::journal))
         .route("/map/programs", get(programs::list).post(programs::submit))
         .route("/map/programs/new", get(programs::blank))
         .route("/map/programs/{id}", get(programs::show))

@@ -91,7 +91,7 @@ def test_a_monitor_finds_nothing_to_change_on_any_page(demo: Headgate, browse: B
             links, actions = desk.page.evaluate(_LINKS_AND_FORMS, answer.text())
             to_see += links
             forms |= {f"{action} on {path}" for action in actions if not _OWN_AFFAIRS.match(action)}
-    assert not forms
+    assert not forms, forms
     assert {"/devices", "/devices/", "/dashboards/", "/devices/health", "/account"} <= seen
 
     desk.open("/devices")
@@ -106,7 +106,7 @@ def test_a_monitor_finds_nothing_to_change_on_any_page(demo: Headgate, browse: B
         assert answer.status == 403, tool
     assert demo.run("export") == before
     assert demo.call("get_output_state", {"device_id": "Bench A valve"})["commanded"] == "on"
-    assert not dead_ends
+    assert not dead_ends, dead_ends
 
 
 def test_markup_in_names_and_notes_is_shown_as_text(demo: Headgate, browse: Browse) -> None:

@@ -128,7 +128,7 @@ def test_the_package_fits_microsofts_schema(headgate: Headgate, folder: Path) ->
     assert manifest["bots"][0]["botId"] == APP_ID and SECRET.encode() not in path.read_bytes()
 
 
-def test_the_demos_chat_page_waters_a_bench_and_keeps_text_as_text(headgate: Headgate) -> None:
+def test_the_demos_chat_page_waters_a_bench_and_keeps_text_as_text(headgate: Headgate, folder: Path) -> None:
     url = headgate.start_demo().split()[-1]
     assert headgate.json("teams", "status")["bot"] is None
     with chromium() as browser:
@@ -149,3 +149,5 @@ def test_the_demos_chat_page_waters_a_bench_and_keeps_text_as_text(headgate: Hea
         expect(page.get_by_text("Connect your account")).to_be_visible()
         expect(page.get_by_text("<img src=x> water?")).to_be_visible()
         assert console.faults == []
+    enrolment = folder / "data" / "relay.json"
+    assert enrolment.exists() and headgate.terminate() == 0 and not enrolment.exists()

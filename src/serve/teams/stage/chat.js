@@ -39,7 +39,7 @@ const say = (text) => act({ act: "say", seat: seat(), text });
 function markdown(text) {
   if (/^_.*_$/.test(text)) return [make("em", {}, text.slice(1, -1))];
   return text.split(/(\*\*.+?\*\*|`[^`\n]+`)/).map((piece, index) => {
-    if (index % 2 === 0) return piece.replace(/\[(.+?)\]\((.+?)\)/g, "$1: $2").replace(/^- /gm, "• ");
+    if (index % 2 === 0) return piece.replace(/\[(.+?)\]\((.+?)\)/g, "$1: $2").replace(/^- /gm, "• ").replaceAll("&lt;", "<");
     return piece.startsWith("`") ? make("code", {}, piece.slice(1, -1)) : make("strong", {}, piece.slice(2, -2));
   });
 }

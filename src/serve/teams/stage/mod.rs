@@ -41,7 +41,17 @@ const CANNED: [(&str, &str, u32); 3] = [
 pub struct Stage {
     /// Its path is a secret, since the page acts as `admin`.
     pub url: String,
+    page: Arc<Page>,
     _serving: JoinSet<()>,
+}
+
+/// The tasks that share the page may not be dropped before the process ends.
+impl Drop for Stage {
+    fn drop(&mut self) {
+        if let Some(wired) = self.page.wired.get() {
+            wired.take_down(&self.page.gate.context().folder);
+        }
+    }
 }
 
 struct Page {
@@ -65,20 +75,21 @@ impl Stage {
                 text,
             ))
         };
-        let page = Router::new()
+        let page = Arc::new(Page { gate: gate.clone(), platform: platform.clone(), wired: OnceCell::new() });
+        let routes = Router::new()
             .route("/chat", file("text/html; charset=utf-8", include_str!("chat.html")))
             .route("/chat.css", file("text/css", include_str!("chat.css")))
             .route("/chat.js", file("text/javascript; charset=utf-8", include_str!("chat.js")))
             .route("/messages", get(messages))
             .route("/act", post(act))
-            .with_state(Arc::new(Page {
-                gate: gate.clone(),
-                platform: platform.clone(),
-                wired: OnceCell::new(),
-            }));
+            .with_state(page.clone());
         let mut serving = JoinSet::new();
-        serving.spawn(crate::web::serve(listener, None, platform.router().nest(&format!("/{secret}"), page)));
-        Ok(Some(Self { url: format!("{base}/{secret}/chat"), _serving: serving }))
+        serving.spawn(crate::web::serve(
+            listener,
+            None,
+            platform.router().nest(&format!("/{secret}"), routes),
+        ));
+        Ok(Some(Self { url: format!("{base}/{secret}/chat"), page, _serving: serving }))
     }
 }
 

@@ -8,6 +8,7 @@ use headgate_net::tls::{self, Fingerprint};
 use headgate_relay::Loopback;
 use headgate_relay::site::Enrolment;
 use headgate_site::{Name, Site, TeamsBot, file};
+use headgate_store::Folder;
 use headgate_store::audit::Door;
 use headgate_tools::people::{ApplySite, TeamsStatus};
 use headgate_tools::{Caller, Gate};
@@ -35,16 +36,18 @@ async fn apply(gate: &Gate, teams: Option<TeamsBot>, public_url: Option<String>)
     Ok(call(gate, context.caller.clone(), &ApplySite { text }).await.map(drop)?)
 }
 
+fn leave_loopback(site: &Folder) -> Result<()> {
+    let is_loopback = |enrolment: Enrolment| enrolment.ticket.name.as_str() == "localhost";
+    if Enrolment::load(site)?.is_some_and(is_loopback) { Enrolment::remove(site) } else { Ok(()) }
+}
+
 /// Takes away what an earlier demo left. False if a bot or a relay is there that no demo made.
 pub async fn clear(gate: &Gate) -> Result<bool> {
     let (context, site) = (gate.context(), gate.context().engine.site());
-    let enrolment = Enrolment::load(&context.folder)?;
     let Some(bot) = site.teams.as_ref().filter(|bot| bot.tenant == TENANT) else {
-        return Ok(site.teams.is_none() && enrolment.is_none());
+        return Ok(site.teams.is_none() && Enrolment::load(&context.folder)?.is_none());
     };
-    if enrolment.is_some_and(|enrolment| enrolment.ticket.name.as_str() == "localhost") {
-        Enrolment::remove(&context.folder)?;
-    }
+    leave_loopback(&context.folder)?;
     for link in context.access.teams_links(bot) {
         context.access.unlink_account(OutsideAccount::of_teams(bot, link.entra_id)).await?;
     }
@@ -91,6 +94,12 @@ impl Wired {
         };
         tokio::time::timeout(LINKED_WITHIN, is_linked).await.context("the site did not link to its relay")?;
         Ok(Self { relay, client, canned: Caller { identity, door: Door::Rest } })
+    }
+
+    /// Whatever this fails to remove from the site, the next demo does.
+    pub fn take_down(&self, site: &Folder) {
+        leave_loopback(site).ok();
+        std::fs::remove_dir_all(self.relay.folder.path()).ok();
     }
 
     /// Returns the body of the bot's answer, which only a click has.

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::time::Duration;
 
 use headgate_site::{DAY, OutputId, Sequence, Site, TimeOfDay, Weekday};
+use jiff::Timestamp;
 
+use super::plan::{first_start, time_of_day};
 use super::wording;
 
 /// Milliseconds.
@@ -24,18 +26,17 @@ struct Passes {
     uses: BTreeMap<OutputId, Vec<Span>>,
 }
 
-pub fn with_others(site: &Site, sequence: &Sequence) -> Vec<String> {
-    let own = week(site, sequence);
+pub fn with_others(site: &Site, sequence: &Sequence, now: Timestamp) -> Vec<String> {
+    let own = week(site, sequence, now);
     let mut lines = Vec::new();
     for other in site.sequences.iter().filter(|other| other.active && other.id != sequence.id) {
-        let theirs = week(site, other);
+        let theirs = week(site, other, now);
         let mut days_by_clash: BTreeMap<(OutputId, TimeOfDay), Vec<Weekday>> = BTreeMap::new();
         for passes in &own {
             for &output in passes.uses.keys() {
                 if let Some(at) = theirs.iter().filter_map(|theirs| passes.first_clash(theirs, output)).min()
                 {
-                    let time = TimeOfDay::MIDNIGHT.plus(Duration::from_millis(at.unsigned_abs()));
-                    days_by_clash.entry((output, time)).or_default().push(passes.day);
+                    days_by_clash.entry((output, time_of_day(at))).or_default().push(passes.day);
                 }
             }
         }
@@ -49,7 +50,7 @@ pub fn with_others(site: &Site, sequence: &Sequence) -> Vec<String> {
     lines
 }
 
-fn week(site: &Site, sequence: &Sequence) -> Vec<Passes> {
+fn week(site: &Site, sequence: &Sequence, now: Timestamp) -> Vec<Passes> {
     let millis = |duration: Duration| duration.as_millis() as i64;
     let of_day = |day: Weekday| {
         let (window, layout) = (sequence.day(day).window, sequence.layout(day));
@@ -62,7 +63,7 @@ fn week(site: &Site, sequence: &Sequence) -> Vec<Passes> {
                 None => spans.push(span),
             }
         }
-        let opens = millis(DAY * day.index() as u32 + window.start.since_midnight());
+        let opens = millis(DAY * day.index() as u32) + first_start(site, sequence, day, now);
         let (every, count) = (millis(window.every.unwrap_or(DAY)), i64::from(window.passes(layout.length)));
         let busy = opens..opens + every * (count - 1) + millis(layout.length);
         (count > 0).then_some(Passes { day, busy, every, count, uses })

@@ -95,7 +95,8 @@ impl WriteTool for ConfigureSequenceDay {
 
         let mut after = before.clone();
         *after.day_mut(self.day) = Day { enabled: true, window, overrides };
-        let plan = DayPlan::of(&site, &after, self.day, &site.check_sequence(&after));
+        let plan =
+            DayPlan::of(&site, &after, self.day, &site.check_sequence(&after), context.engine.now().wall);
         let report = DayConfigured { status: EditStatus::Configured, plan, note: notes.join(" ") };
         SequenceEdit::replacing(context, before, after, report)
     }

@@ -158,7 +158,7 @@ impl ReadTool for GetFunctionDetail {
             warnings: Warnings::of(&findings),
             weekly_plan: sequence
                 .enabled_days()
-                .map(|day| DayPlan::of(site, sequence, day, &findings))
+                .map(|day| DayPlan::of(site, sequence, day, &findings, now.wall))
                 .collect(),
             schedule: Schedule { version: 1, mode: ScheduleMode::of(sequence), shared, days: days.collect() },
         })))

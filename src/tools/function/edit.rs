@@ -210,7 +210,7 @@ fn conflicts(context: &Context, site: &Site, after: &Sequence) -> Vec<String> {
         {
             lines.push(format!("{} is stopped until a person resumes.", stop.scope.subject()));
         }
-        lines.extend(clashes::with_others(site, after));
+        lines.extend(clashes::with_others(site, after, context.engine.now().wall));
     }
     // The plan tells of repeats.
     let findings =

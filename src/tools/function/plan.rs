@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use headgate_site::{Finding, FindingCode, Name, Sequence, Site, Slot, Step, TimeOfDay, Weekday, Window};
+use headgate_control::Start;
+use headgate_site::{
+    DAY, Finding, FindingCode, Name, Sequence, Site, Slot, Step, TimeOfDay, Weekday, Window,
+};
+use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 
 use super::wording::{following_pumps, names};
@@ -157,23 +161,46 @@ impl Figures {
     }
 }
 
+/// Milliseconds from the day's midnight to its first start. The sun's are those of the next such day, and a pass that
+/// is to finish by a time may start the evening before.
+pub(super) fn first_start(site: &Site, sequence: &Sequence, day: Weekday, now: Timestamp) -> i64 {
+    let mut dates = site.timezone.to_datetime(now).date().series(1.day());
+    let anchored = dates.find(|date| Weekday::of(*date) == day).and_then(|date| {
+        let start = Start::anchored(site, sequence, date)?;
+        Some(site.timezone.to_datetime(start.at).duration_since(date.into()).as_millis() as i64)
+    });
+    anchored.unwrap_or(sequence.day(day).window.start.since_midnight().as_millis() as i64)
+}
+
+/// So many milliseconds from any midnight.
+pub(super) fn time_of_day(millis: i64) -> TimeOfDay {
+    TimeOfDay::MIDNIGHT.plus(Duration::from_millis(millis.rem_euclid(DAY.as_millis() as i64).unsigned_abs()))
+}
+
 impl DayPlan {
     /// `findings` are those of the whole sequence.
-    pub(super) fn of(site: &Site, sequence: &Sequence, day: Weekday, findings: &[Finding]) -> Self {
+    pub(super) fn of(
+        site: &Site,
+        sequence: &Sequence,
+        day: Weekday,
+        findings: &[Finding],
+        now: Timestamp,
+    ) -> Self {
         let (window, layout) = (sequence.day(day).window, sequence.layout(day));
+        let first = time_of_day(first_start(site, sequence, day, now));
         let mut warnings = Warnings::of(findings.iter().filter(|finding| finding.days.contains(&day)));
         for warning in &mut warnings.warning_codes {
             warning.figures = Figures::of(warning.code, window, layout.length);
         }
         let is_left_out = |step: &&Step| !layout.members().any(|(_, member)| member.step == step.id);
-        let Times { start, end, period } = window.into();
+        let Times { start, end, period } = Window { start: first, ..window }.into();
         Self {
             day: day.into(),
             runs: sequence.day(day).enabled,
             window_start: start,
             window_end: end,
             period_seconds: period,
-            slots: layout.slots.iter().map(|slot| SlotPlan::of(site, sequence, window.start, slot)).collect(),
+            slots: layout.slots.iter().map(|slot| SlotPlan::of(site, sequence, first, slot)).collect(),
             following_pumps: names(
                 site,
                 following_pumps(site, layout.members().map(|(_, member)| member.output)),

@@ -8,6 +8,7 @@ use headgate_site::{Function, Name, Reference, Site};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::watering::litres_per_pass;
 use super::wording::{self, quoted};
 use super::{Edited, SequenceEdit, Warnings};
 use crate::preview::{Trial, capped};
@@ -181,6 +182,13 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for RuleEdi
             };
             let held = after.rule.held().into_iter().filter_map(|output| Some((output, span?)));
             effects.extend(crate::preview::water_lines(&controller, next.runs_of(after).chain(held)));
+            for started in next.started_by(after) {
+                effects.push(format!("Starts {}", quoted(&started.name)));
+                let day = started.enabled_days().next();
+                effects.extend(
+                    day.into_iter().flat_map(|day| litres_per_pass(&controller, &next, started, day)),
+                );
+            }
             let moved = next.moved_by(after);
             let set_off = next.set_off_by(moved.clone()).into_iter().filter(|other| other.active);
             effects.extend(set_off.map(|other| format!("May set off {}", quoted(&other.name))));

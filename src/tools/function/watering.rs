@@ -44,6 +44,9 @@ pub struct Zone {
     pub litres_per_minute: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deficit_mm: Option<f64>,
+    /// Fertiliser was left in its line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flush_owed_seconds: Option<u64>,
 }
 
 impl Zone {
@@ -61,9 +64,14 @@ impl Zone {
                 .deficit(sequence.id, output.id)
                 .filter(|_| output.pump.is_none())
                 .map(tenths),
+            flush_owed_seconds: controller.flush_owed(output.id).map(|owed| owed.as_secs()),
         });
         zones
-            .filter(|zone| !zone.settings.is_empty() || zone.litres_per_minute.or(zone.deficit_mm).is_some())
+            .filter(|zone| {
+                !zone.settings.is_empty()
+                    || zone.litres_per_minute.or(zone.deficit_mm).is_some()
+                    || zone.flush_owed_seconds.is_some()
+            })
             .collect()
     }
 }

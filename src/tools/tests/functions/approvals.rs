@@ -152,6 +152,33 @@ async fn an_activation_names_the_sequences_that_it_would_meet() {
 }
 
 #[tokio::test]
+async fn a_pass_that_finishes_by_a_time_is_planned_and_meets_others_from_its_real_start() {
+    let early = "[[sequence]]\nname = 'Early'\nactive = true\ndays = 'mon'\nfinish_by = '00:10'\n\
+                 steps = [{ outputs = 'Valve A', run = '15m' }]\n";
+    let site = with_sequences(&format!("{}{early}", morning(false, "23:50"))).await;
+    assert_eq!(
+        site.ask("activate_function", of_morning(json!({}))).await["preview"]["conflicts"],
+        json!(["Sun, first at 23:55: \"Early\" uses Pump at the same time."])
+    );
+    let detail =
+        site.call(&site.assistant().await, "get_function_detail", json!({ "function_id": "Early" })).await;
+    let slot = &detail["weekly_plan"][0]["slots"][0];
+    assert_eq!([&slot["starts_at"], &slot["ends_at"]], ["23:55", "00:10"]);
+}
+
+#[tokio::test]
+async fn a_function_that_starts_a_sequence_shows_its_litres() {
+    let dosed = "[[sequence]]\nname = 'Beds'\nstart = '06:00'\nsteps = [{ outputs = 'Drip', run = '10m' }]\n\
+                 [[function]]\nname = 'Noon'\ntype = 'daily_time'\nat = '12:00'\nactions = { sequence = 'Beds' }\n\
+                 [board.drip]\nprofile = 'sim-relays'\n\
+                 [[output]]\nname = 'Drip'\nkind = 'valve'\nboard = 'drip'\nchannel = 1\nflow = 12\n";
+    let site = with_sequences(dosed).await;
+    let asked = site.ask("activate_function", json!({ "function_id": "Noon" })).await;
+    let effects = asked["preview"]["effects"].to_string();
+    assert!(effects.contains("Starts \\\"Beds") && effects.contains("120 L"), "{effects}");
+}
+
+#[tokio::test]
 async fn a_preview_says_what_it_does_to_a_running_pass() {
     let site = with_sequences(&morning(true, &far_off().0)).await;
     site.start_morning_by_schedule().await;

@@ -1,5 +1,8 @@
 //! Writes `docs/tools.md`. It has no counts or index and is in order of name, so that additions merge.
 
+#[path = "../../../tests/support/generated.rs"]
+mod generated;
+
 use headgate_tools::testing::LITE;
 use headgate_tools::{Drawer, Entry, all};
 use serde_json::Value;
@@ -66,9 +69,5 @@ fn page() -> String {
 
 #[test]
 fn the_tool_reference_is_up_to_date() {
-    if std::env::var_os("HEADGATE_WRITE_DOCS").is_some() {
-        std::fs::write(PAGE, page()).unwrap();
-    }
-    let written = std::fs::read_to_string(PAGE).unwrap_or_default().replace("\r\n", "\n");
-    assert!(written == page(), "docs/tools.md is stale. Run: {REGENERATE}");
+    generated::assert_current(PAGE, &page(), REGENERATE);
 }

@@ -92,7 +92,7 @@ async fn a_coordinator_is_made_tuned_run_explained_and_deleted_through_the_tools
     );
     let detail = site.run("get_function_detail", it.clone()).await;
     assert_has(
-        &detail["options"][5],
+        &detail["options"][7],
         json!({ "key": "heaters", "value": ["Lamp"], "type": "list of output" }),
     );
 

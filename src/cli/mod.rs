@@ -41,9 +41,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
+use headgate_serve::connect::DEFAULT_FOLDER;
 use headgate_store::Folder;
-
-const DEFAULT_FOLDER: &str = "/var/lib/headgate";
 
 /// An error with an exit code of its own.
 #[derive(Debug, thiserror::Error)]

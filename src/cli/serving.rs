@@ -1,20 +1,22 @@
 //! The commands that keep running.
 
+use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use headgate_hal::Hal;
+use headgate_serve::connect::KEY_VARIABLE;
 use headgate_serve::pipe;
 use headgate_serve::teams::stage::Stage;
 use headgate_store::Folder;
+use headgate_tools::people::CreatePasswordLink;
+use headgate_tools::{Gate, Object, Tool};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use super::print;
 use crate::daemon::{Daemon, demo};
-
-pub const KEY_VARIABLE: &str = "HEADGATE_MCP_API_KEY";
 
 pub fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
     // A blocked standard error must not hold up the engine, so lines are dropped rather than waited for.
@@ -33,7 +35,28 @@ pub fn serve(daemon: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 pub fn run(folder: &Folder, listen: SocketAddr) -> Result<()> {
-    serve(async { Daemon::start(folder.clone(), listen, Hal::new).await?.run_until_signal().await })
+    serve(async {
+        let daemon = Daemon::start(folder.clone(), listen, Hal::new).await?;
+        // Never into a log, which more people read than may administer.
+        if std::io::stdout().is_terminal() {
+            tokio::spawn(print_first_link(daemon.gate().clone()));
+        }
+        daemon.run_until_signal().await
+    })
+}
+
+/// While nobody has a password. It replaces the link that `init` printed.
+async fn print_first_link(gate: Gate) {
+    let context = gate.context();
+    if context.access.has_any_password() {
+        return;
+    }
+    let admin = Object::from_iter([("user".to_owned(), "admin".into())]);
+    let reply = gate.call(context.caller.clone(), CreatePasswordLink::SPEC.name, admin).await;
+    if let Some(link) = reply.body.get("url").and_then(|url| url.as_str()) {
+        print::line(format!("Set the site up with this link, which works once, within a day:\n  {link}"))
+            .ok();
+    }
 }
 
 pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {

@@ -44,12 +44,10 @@ pub fn load(path: &Path) -> Result<Site> {
 pub fn init(folder: &Folder, file: Option<&Path>) -> Result<()> {
     let site = file.map(load).transpose()?.unwrap_or_default();
     daemon::initialise(folder.path(), &site)?;
-    let next = if file.is_some() { "`headgate run`" } else { "`headgate apply FILE`, then `headgate run`" };
-    print::line(format!("Created {} with the user admin. Next: {next}.", folder.path().display()))?;
+    print::line(format!("Created {} with the user admin. Next: `headgate run`.", folder.path().display()))?;
     let link = super::sign_in::password_link(folder, "admin")?;
-    print::line(format!(
-        "Then set admin's password with this link, which works once, within a day:\n  {link}"
-    ))
+    let aim = if file.is_some() { "admin's password" } else { "admin's password, and the site up," };
+    print::line(format!("Then set {aim} with this link, which works once, within a day:\n  {link}"))
 }
 
 pub fn apply(folder: &Folder, path: &Path, dry_run: bool) -> Result<()> {

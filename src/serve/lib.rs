@@ -3,6 +3,7 @@
 mod accept;
 pub mod admin;
 pub mod ask;
+pub mod connect;
 mod mcp;
 pub mod pipe;
 pub mod spreadsheet;

@@ -1,6 +1,8 @@
 //! The doors, with raw requests, in front of a running engine with simulated relays.
 
 mod admin;
+mod admin_pages;
+mod ai_pages;
 mod approvals;
 mod browser;
 mod console;

@@ -64,17 +64,19 @@ impl Account<'_> {
         let reach = key.scopes.map_or_else(|| key.profile.to_string(), |scopes| scopes.to_string());
         format!("{rights} · {reach} · {}", self.t.since(self.zone.to_datetime(key.created).date()))
     }
+}
 
-    fn modules(&self) -> Vec<(Module, String)> {
+impl Words {
+    pub fn module_names(self) -> Vec<(Module, String)> {
         let label = |module| match module {
             Module::Operations => None,
-            Module::Plots => Some(self.t.plots()),
-            Module::Map => Some(self.t.map()),
-            Module::Automation => Some(self.t.automation()),
-            Module::Devices => Some(self.t.devices()),
-            Module::Dashboard => Some(self.t.dashboard()),
-            Module::Library => Some(self.t.library()),
-            Module::Admin => Some(self.t.admin()),
+            Module::Plots => Some(self.plots()),
+            Module::Map => Some(self.map()),
+            Module::Automation => Some(self.automation()),
+            Module::Devices => Some(self.devices()),
+            Module::Dashboard => Some(self.dashboard()),
+            Module::Library => Some(self.library()),
+            Module::Admin => Some(self.admin()),
         };
         Module::ALL.iter().filter_map(|module| Some((*module, label(*module)?))).collect()
     }

@@ -5,10 +5,9 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use headgate_access::Permission;
 use headgate_site::Name;
 use headgate_tools::Gate;
-use headgate_tools::people::ListOwnKeys;
+use headgate_tools::people::{ListOwnKeys, SetSiteOptions};
 use headgate_tools::system::count_waiting;
 use http::header::{
     CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, REFERRER_POLICY,
@@ -110,7 +109,7 @@ fn menu(person: &Person) -> Vec<MenuItem> {
         ("ai", t.ai(), "M4 4h16v12h-9l-5 4v-4H4zM8 10h8"),
         ("admin", t.admin(), "M4 6h16M4 12h16M4 18h16M9 4v4m6 2v4m-7 2v4"),
     ];
-    let is_admin = person.caller().identity.can(Permission::EditUsers);
+    let is_admin = person.may_call::<SetSiteOptions>();
     let allowed = items.into_iter().filter(|(path, ..)| is_admin || *path != "admin");
     allowed.map(|(path, label, icon)| MenuItem { path, label, icon, is_current: path == section }).collect()
 }

@@ -5,6 +5,8 @@
 //! Templates are in `templates/`. Their links are relative to the site's root: `href="approvals"`.
 
 mod account;
+mod admin;
+mod ai;
 pub mod approvals;
 mod assets;
 mod dashboards;
@@ -20,12 +22,14 @@ mod language;
 mod live;
 mod map;
 mod notes;
+mod once;
 mod page;
 mod password;
 mod person;
 mod rows;
 mod schedule;
 mod sign_in;
+mod start;
 mod stop;
 mod today;
 mod upload;
@@ -66,6 +70,9 @@ pub fn router(gate: &Gate) -> Router {
         .route("/account", get(account::show))
         .route("/account/keys", post(account::issue))
         .route("/account/revoke", post(account::revoke))
+        .merge(admin::routes())
+        .merge(ai::routes())
+        .merge(start::routes())
         .route("/do/{tool}", post(forms::act))
         .route("/events", get(live::events))
         .merge(schedule::routes())

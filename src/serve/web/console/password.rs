@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use headgate_access::{Password, SHORTEST_PASSWORD, Session, User, WeakPassword};
-use headgate_tools::people::SetOwnPassword;
+use headgate_tools::people::{SetOwnPassword, SetSiteOptions};
 use headgate_tools::{Failure, Gate};
 use http::StatusCode;
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::sign_in::welcome;
 use super::visit::OpenForm;
-use super::{FormToken, HOME, Page, Person, Posted, Problem, Recent, Shown, Visit, words};
+use super::{FormToken, HOME, Page, Person, Posted, Problem, Recent, Shown, Visit, start, words};
 
 words! {
     title = "Set your password", "비밀번호 설정";
@@ -108,7 +108,9 @@ pub async fn set_by_link(
 }
 
 async fn set(person: &Person, chosen: Chosen) -> Shown<Response> {
+    let (access, site) = (&person.gate.context().access, person.gate.context().engine.site());
+    let is_first_start = !access.has_any_password() && site.sequences.is_empty() && site.functions.is_empty();
+    let next = if is_first_start && person.may_call::<SetSiteOptions>() { start::PATH } else { HOME };
     let user = person.call(&SetOwnPassword { password: chosen.password }).await?.user;
-    let access = &person.gate.context().access;
-    Ok(welcome(access, &person.visit, &access.sign_in_anew(&user).map_err(Failure::from)?, HOME))
+    Ok(welcome(access, &person.visit, &access.sign_in_anew(&user).map_err(Failure::from)?, next))
 }

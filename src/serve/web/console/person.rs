@@ -19,6 +19,7 @@ use super::{Formats, Language, Problem, Visit, words};
 const TOKEN_FIELD: &str = "form_token";
 
 words! {
+    not_for_your_role = "Your role does not allow this.", "현재 역할로는 할 수 없습니다.";
     stale_form = "Nothing was done: this form is from an earlier sign-in. Go back, reload the page and try again.",
         "아무것도 실행되지 않았습니다. 이전 로그인에서 열린 양식입니다. 뒤로 가서 새로 고친 뒤 다시 시도하세요.";
 }
@@ -52,6 +53,12 @@ impl Person {
     pub fn may(&self, tool: &str) -> bool {
         let identity = self.caller().identity;
         find(tool).is_some_and(|tool| tool.spec.permission.is_none_or(|needed| identity.can(needed)))
+    }
+
+    /// For a page that is of no use without this tool, but does not call it.
+    pub fn require<T: Tool>(&self) -> Result<(), Problem> {
+        let refusal = || Problem::new(StatusCode::FORBIDDEN, Words(self.language()).not_for_your_role());
+        self.may_call::<T>().then_some(()).ok_or_else(refusal)
     }
 
     pub fn formats(&self) -> Formats {

@@ -9,6 +9,7 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 pub use field::Field;
 use headgate_access::Permission;
+use headgate_tools::people::SetSiteOptions;
 use headgate_tools::system::ProposePlan;
 use headgate_tools::{Class, Object, Preview, Tool, find};
 use http::StatusCode;
@@ -84,6 +85,7 @@ pub async fn act(
     let back = fields.iter().rfind(|(name, _)| name == "back").map(|(_, path)| LocalPath::from(path.clone()));
     let back = back.unwrap_or_else(|| person.visit.came_from());
     let hands_out_rights = tool.spec.permission == Some(Permission::EditUsers)
+        || tool.spec.name == SetSiteOptions::SPEC.name
         || tool.spec.people_only && tool.spec.secret_arguments;
     if hands_out_rights && person.may(&name) {
         person.require_recent(person.visit.came_from().as_str())?;

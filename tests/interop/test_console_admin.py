@@ -98,7 +98,6 @@ def test_a_key_is_issued_used_narrowed_and_revoked(demo: Headgate, browse: Brows
 
     page.reload()
     assert key not in page.content()
-    page.on("dialog", lambda dialog: dialog.accept())
     row.get_by_text("Manage").click()
     row.get_by_role("button", name="Revoke").click()
     expect(row).to_have_count(0)
@@ -112,7 +111,9 @@ def test_the_site_file_goes_out_and_comes_back_with_its_difference(demo: Headgat
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the site file").click()
     edited = b"audit_days = 30\n" + download.value.path().read_bytes()
-    page.locator("[type=file]").set_input_files({"name": "a.toml", "mimeType": "text/plain", "buffer": edited})
+    page.locator("[type=file]").set_input_files(
+        {"name": "a.toml", "mimeType": "text/plain", "buffer": edited}
+    )
     page.get_by_role("button", name="Show the difference").click()
     expect(page.locator("main li")).to_contain_text(["audit_days"])
     console.check()

@@ -16,9 +16,8 @@ def test_a_chat_asks_back_and_its_card_opens_the_valve(demo: Headgate, browse: B
     page = console.page
 
     def is_watering() -> bool:
-        return bool(demo.call("get_status", {})["outputs"][bench]["commanded"] == "on")
+        return bool(demo.call("get_output_state", {"device_id": "Bench A valve"})["commanded"] == "on")
 
-    bench = [output["name"] for output in demo.json("status")["outputs"]].index("Bench A")
     with scripted_model() as model:
         console.open("/ai")
         page.get_by_role("link", name="Set it up").click()
@@ -42,7 +41,7 @@ def test_a_chat_asks_back_and_its_card_opens_the_valve(demo: Headgate, browse: B
         model.call("ask_user", {"question": "Which bench?", "choices": ["Bench A", MARKUP]})
         expect(page.get_by_role("button", name=MARKUP)).to_be_visible()
 
-        model.call("operate_device", {"device_id": "Bench A", "state": "on", "duration_minutes": 2})
+        model.call("operate_device", {"device_id": "Bench A valve", "state": "on", "duration_minutes": 2})
         model.say(f"**Asked.** {MARKUP} ![a](http://127.0.0.1:1/a.png) [b](javascript:alert(1))")
         page.get_by_role("button", name="Bench A", exact=True).click()
         answer = page.locator("#turn-2 .answer")

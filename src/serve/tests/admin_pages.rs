@@ -217,7 +217,7 @@ async fn an_issuer_is_checked_without_being_saved() {
 
     let mut admin = served.signed_in("admin", "admin").await;
     let checked = admin.submit("/admin/oauth", &[("issuer", &url), ("list", &url), ("check", "true")]).await;
-    checked.assert_says(&["the issuer publishes 1", "Problems: 1.", "not the JSON that was expected"]);
+    checked.assert_says(&["the issuer publishes 2", "Problems: 1.", "not the JSON that was expected"]);
     let issuer = || served.site.gate.context().engine.site().oauth.clone().map(|oauth| oauth.issuer);
     assert_eq!(issuer(), None);
     assert_eq!(admin.submit("/admin/oauth", &[("issuer", &url), ("list", "")]).await.status, 303);

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use headgate_access::{Password, SHORTEST_PASSWORD, Session, User, WeakPassword};
-use headgate_tools::people::{SetOwnPassword, SetSiteOptions};
+use headgate_tools::people::SetOwnPassword;
 use headgate_tools::{Failure, Gate};
 use http::StatusCode;
 use jiff::Timestamp;
@@ -108,9 +108,8 @@ pub async fn set_by_link(
 }
 
 async fn set(person: &Person, chosen: Chosen) -> Shown<Response> {
-    let (access, site) = (&person.gate.context().access, person.gate.context().engine.site());
-    let is_first_start = !access.has_any_password() && site.sequences.is_empty() && site.functions.is_empty();
-    let next = if is_first_start && person.may_call::<SetSiteOptions>() { start::PATH } else { HOME };
+    let access = &person.gate.context().access;
+    let next = if !access.has_any_password() && start::is_open_to(person) { start::PATH } else { HOME };
     let user = person.call(&SetOwnPassword { password: chosen.password }).await?.user;
     Ok(welcome(access, &person.visit, &access.sign_in_anew(&user).map_err(Failure::from)?, next))
 }

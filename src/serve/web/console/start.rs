@@ -35,6 +35,7 @@ words! {
     add_device = "Add a device", "장치 추가";
     so_far = "So far", "지금까지 추가한 것";
     go_on = "Go on", "다음";
+    resume = "Go on with the set-up", "설정 계속하기";
     skip = "Skip this", "건너뛰기";
     when = "When should it run?", "언제 실행할까요?";
     needs_output = "A schedule needs an output to switch. Add one first.", "일정을 만들려면 켜고 끌 출력이 있어야 합니다. 먼저 장치를 추가하세요.";
@@ -56,6 +57,17 @@ words! {
     connect = "Connect an assistant", "AI 연결하기";
     back_up = "Take a first backup", "첫 백업 받기";
     to_today = "Go to Today", "오늘 화면으로";
+}
+
+/// Whether this person could set the site up, and nothing on it runs by itself yet.
+pub fn is_open_to(person: &Person) -> bool {
+    let site = person.gate.context().engine.site();
+    site.sequences.is_empty() && site.functions.is_empty() && person.may_call::<SetSiteOptions>()
+}
+
+/// The text of a link back to the guide, for the page of a device that was just added.
+pub fn way_back(person: &Person) -> Option<String> {
+    is_open_to(person).then(|| Words(person.language()).resume())
 }
 
 pub fn routes() -> Router<Gate> {

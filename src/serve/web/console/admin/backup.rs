@@ -18,8 +18,8 @@ words! {
     download = "Download a backup", "백업 내려받기";
     about = "One verified file with the settings, users, keys, records and history. Control goes on while it is made.",
         "설정, 사용자, 키, 기록, 이력이 모두 담긴 검증된 파일 하나입니다. 만드는 동안에도 제어는 계속됩니다.";
-    secret = "It holds the site's passwords and API keys. Keep it off this machine, where only you can read it.",
-        "현장의 비밀번호와 API 키가 들어 있습니다. 이 기기가 아닌, 본인만 읽을 수 있는 곳에 보관하세요.";
+    secret = "It holds the site's passwords and its models' keys. Keep it off this machine, where only you can read it.",
+        "현장의 비밀번호와 모델의 API 키가 들어 있습니다. 이 기기가 아닌, 본인만 읽을 수 있는 곳에 보관하세요.";
     restore = "To restore one", "복원하는 방법";
     about_restore = "Copy the file to the controller, or to a new one with Headgate installed, and run:",
         "파일을 제어기(또는 Headgate를 설치한 새 제어기)에 복사한 뒤 아래 명령을 실행하세요.";

@@ -94,7 +94,9 @@ impl Chat {
 
     fn choices(&self) -> Vec<String> {
         let ideas = || vec![self.t.idea_now(), self.t.idea_wrong(), self.t.idea_water()];
-        self.turns.last().map_or_else(ideas, |(turn, _)| turn.choices.clone())
+        // They were cleaned as Markdown, and a button is plain text.
+        let plain = |choice: &String| choice.replace("&lt;", "<");
+        self.turns.last().map_or_else(ideas, |(turn, _)| turn.choices.iter().map(plain).collect())
     }
 
     fn is_open(&self, heading: &Heading) -> bool {

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::extract::Query;
 use headgate_store::audit::{CallState, Door, Row};
+use headgate_tools::device::OperateDevice;
 use headgate_tools::find;
 use headgate_tools::people::SearchAudit;
 
@@ -79,7 +80,8 @@ struct CallsPage {
     f: Formats,
     parts: Parts,
     search: SearchAudit,
-    calls: Vec<Row>,
+    /// Each with whether this person could decide its request, and so may open it.
+    calls: Vec<(Row, bool)>,
     older: Option<String>,
     failed_runs: Option<Runs>,
 }
@@ -107,12 +109,16 @@ async fn page(person: &Person, current: &'static str, search: SearchAudit) -> Sh
     let (t, found) = (Words(person.language()), person.call(&search).await?);
     let older = found.earlier.map(|time| with_parameter(person, "before", time));
     let failed_runs = if search.faults_only { Some(Runs::failed(person).await?) } else { None };
+    let calls = found.calls.into_iter().map(|call| {
+        let may_open = person.may(&call.tool) && person.may_call::<OperateDevice>();
+        (call, may_open)
+    });
     let content = CallsPage {
         t,
         f: person.formats(),
         parts: parts(t.0, current),
         search,
-        calls: found.calls,
+        calls: calls.collect(),
         older,
         failed_runs,
     };

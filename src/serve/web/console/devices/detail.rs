@@ -14,7 +14,7 @@ use super::Words;
 use super::health::FindingView;
 use crate::web::console::dashboards::Action;
 use crate::web::console::equipment::{self, Log, OutputView, ReadingView, moment};
-use crate::web::console::{FormToken, Page, Person, Posted, Shown};
+use crate::web::console::{FormToken, Page, Person, Posted, Shown, start};
 
 const MOST_RUNS: usize = 12;
 
@@ -28,6 +28,7 @@ struct Detail {
     /// Each with its label.
     facts: Vec<(String, String)>,
     board: Option<FindingView>,
+    to_guide: Option<String>,
 }
 
 struct OutputDetail {
@@ -46,7 +47,15 @@ pub async fn show(person: Person, Path(id): Path<Uuid>) -> Shown {
         .or(site.input(InputId(id)).map(|it| (&it.name, it.place, &it.board)));
     let (name, place, board) =
         wiring.ok_or_else(|| Failure::refused(ReasonCode::TargetNotFound, t.none_found()))?;
-    let mut detail = Detail { t, id, output: None, readings: Vec::new(), facts: Vec::new(), board: None };
+    let mut detail = Detail {
+        t,
+        id,
+        output: None,
+        readings: Vec::new(),
+        facts: Vec::new(),
+        board: None,
+        to_guide: start::way_back(&person),
+    };
     let profile = site.board(board).and_then(|board| site.profile_named(&board.profile));
 
     if let Some(output) = live.outputs.iter().find(|output| output.state.device_id.0 == id) {

@@ -1,9 +1,12 @@
 //! The page that lists the profiles is made from them.
 
+#[path = "../../../tests/support/generated.rs"]
+mod generated;
+
 use headgate_hal::Profile;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/device-table.md");
-const REGENERATE: &str = "REGENERATE=1 cargo test -p headgate-hal --test drivers device_table";
+const REGENERATE: &str = "HEADGATE_WRITE_DOCS=1 cargo test -p headgate-hal --test drivers device_table";
 
 fn row(profile: &Profile) -> String {
     let Profile { name, description, .. } = profile;
@@ -47,9 +50,5 @@ fn the_device_table_is_up_to_date() {
         all(row),
         all(section)
     );
-    if std::env::var_os("REGENERATE").is_some() {
-        std::fs::write(PAGE, &page).unwrap();
-    }
-    let is_current = std::fs::read_to_string(PAGE).is_ok_and(|found| found == page);
-    assert!(is_current, "docs/device-table.md is out of date. Run: {REGENERATE}");
+    generated::assert_current(PAGE, &page, REGENERATE);
 }

@@ -1,4 +1,4 @@
-//! Seeded random calls of every write tool of the drawer.
+//! Seeded random calls of every write tool of the drawer that an assistant has.
 
 use std::collections::BTreeSet;
 
@@ -17,6 +17,7 @@ fn write_tools() -> Vec<&'static Entry> {
     all()
         .iter()
         .filter(|tool| tool.spec.drawer == Drawer::Function && tool.spec.class != Class::Read)
+        .filter(|tool| !tool.spec.people_only)
         .collect()
 }
 

@@ -47,6 +47,16 @@ impl Turn<'_> {
         self.act(actions);
     }
 
+    /// Its runs that are waiting for their turn have lost their reason. Gives whether it had any.
+    pub(super) fn leave_queue(&mut self, why: &Ending) -> bool {
+        let (id, now) = (self.function.id, self.now);
+        let had_any = self.controller.outputs.leases().any(|(_, lease)| lease.is_waiting_run_of(id, now));
+        for index in self.controller.outputs.awake() {
+            self.controller.end_leases(index, why, |lease| lease.is_waiting_run_of(id, now));
+        }
+        had_any
+    }
+
     pub(super) fn act(&mut self, actions: &[Action]) {
         let site = self.site;
         for action in actions {
@@ -103,10 +113,7 @@ impl Turn<'_> {
         if let Some(why) = self.controller.kept_from_function(&booking, Role::Action) {
             return self.log(Skip::Blocked { output: output.id, name: output.name.clone(), why });
         }
-        let is_queued = |lease: &Lease| {
-            lease.queued_since(self.now).is_some() && lease.role_for(id) == Some(Role::Action)
-        };
-        if self.controller.outputs[index].leases.iter().any(is_queued) {
+        if self.controller.outputs[index].leases.iter().any(|lease| lease.is_waiting_run_of(id, self.now)) {
             return self.log(Skip::StillQueued { output: output.id, name: output.name.clone() });
         }
         // Like a person's, a new run replaces the last.

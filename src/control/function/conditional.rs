@@ -8,7 +8,7 @@ use super::hold::Pace;
 use super::sense::PATIENCE;
 use super::triggers::is_between;
 use super::{Skip, Turn};
-use crate::Mono;
+use crate::{Ending, Mono};
 
 #[derive(Clone, Default)]
 pub(super) struct Progress {
@@ -62,6 +62,9 @@ impl Turn<'_> {
         let pace = Pace::new(own.cycle, Duration::ZERO, Duration::ZERO);
         let verdict = self.verdict(own);
         if self.review_senses() {
+            if verdict.is_none() && self.leave_queue(&Ending::StaleSensor) {
+                self.state.rule.has_acted = false;
+            }
             self.act(&own.on_stale);
         }
         let undecided_since = verdict.is_none().then(|| self.state.rule.undecided_since.unwrap_or(self.now));
@@ -99,9 +102,11 @@ impl Turn<'_> {
         if !holds {
             self.state.rule.has_acted = false;
             self.let_go();
-            return if was_met {
-                self.act(&own.afterwards)
-            };
+            if was_met {
+                self.leave_queue(&Ending::OutOfTime);
+                self.act(&own.afterwards);
+            }
+            return;
         }
         own.hold.iter().for_each(|output| self.want_level(*output, own.level));
         if own.actions.is_empty() || (self.state.rule.has_acted && !own.repeat) {

@@ -1,12 +1,12 @@
 //! What the coordinator does by the light: screens, lamps and CO2.
 
-use headgate_site::{Coordinator, OutputId, Percent};
+use headgate_site::{Coordinator, InputId, OutputId, Percent};
 
 use super::Turn;
 use super::conditional::is_in_span;
 use super::hold::Pace;
 use super::sense::Sensed;
-use crate::Mono;
+use crate::{Controller, Mono};
 
 /// Vents that are further open than this would let the gas straight out.
 const MOST_VENT_FOR_CO2: f64 = 0.1;
@@ -42,6 +42,29 @@ impl Settled {
         } else {
             self.doubted_since = Some(since);
         }
+    }
+}
+
+impl Controller {
+    /// How far it is open or on, or about to be, whoever has it. What is unknown counts as fully so.
+    fn airing_share(&self, output: OutputId) -> f64 {
+        let Some(state) = self.plumbing.index(output).map(|index| &self.outputs[index]) else { return 1.0 };
+        let wanted = state.wanted(self.now.mono);
+        let level = match state.motor.as_ref().map(|motor| motor.status(&state.relay, wanted, self.now.mono))
+        {
+            Some(motor) if motor.arrived => wanted,
+            Some(motor) => motor.estimated_position,
+            None => self.confirmed_level(output),
+        };
+        level.unwrap_or(Percent::FULL).max(wanted.unwrap_or(Percent::ZERO)).share()
+    }
+
+    /// Whether gas is being given, and this input's latest sample is no reason for that.
+    pub(super) fn ends_gas(&self, own: &Coordinator, input: InputId) -> bool {
+        let Some(sensor) = own.co2.as_ref().filter(|sensor| sensor.input == input) else { return false };
+        let mut dosers = own.co2_dosers.iter().filter_map(|doser| self.plumbing.index(*doser));
+        dosers.any(|index| self.outputs[index].leases.iter().any(|lease| !lease.is_by_hand()))
+            && self.last_value(sensor).0.is_none_or(|(ppm, _)| ppm >= own.co2_target)
     }
 }
 
@@ -98,16 +121,23 @@ impl Turn<'_> {
     fn enrich(&mut self, own: &Coordinator, around: &Surroundings) {
         let Some(co2) = around.co2 else { return };
         let working = |output: &OutputId| self.drive_of(*output).filter(|drive| !drive.is_blocked());
-        let is_lit = self.state.daylight.dark.holds == Some(false)
-            || own.lights.iter().filter_map(working).any(|lamp| lamp.is_on());
-        let is_open = own.vents.iter().filter_map(working).any(|vent| vent.share > MOST_VENT_FOR_CO2)
-            || own.fans.iter().filter_map(working).any(|fan| fan.share > 0.0);
+        let burns = |lamp: &OutputId| {
+            self.is_on(*lamp) && self.controller.confirmed_level(*lamp) > Some(Percent::ZERO)
+        };
+        let is_lit = self.state.daylight.dark.holds == Some(false) || own.lights.iter().any(burns);
+        let airing = |output: &OutputId| {
+            self.controller.airing_share(*output).max(working(output).map_or(0.0, |drive| drive.share))
+        };
+        let is_open = own.vents.iter().any(|vent| airing(vent) > MOST_VENT_FOR_CO2)
+            || own.fans.iter().any(|fan| airing(fan) > 0.0);
         let was_dosing = own.co2_dosers.iter().any(|doser| self.is_on(*doser));
         let below = own.co2_target - if was_dosing { 0.0 } else { own.co2_band };
         let (level, why) = match co2.value() {
             None => (Percent::ZERO, "CO2 is unknown, so none is given.".to_owned()),
             Some(_) if !is_lit => (Percent::ZERO, "No CO2 is given without light.".to_owned()),
-            Some(_) if is_open => (Percent::ZERO, "No CO2 is given while the house is aired.".to_owned()),
+            Some(_) if is_open => {
+                (Percent::ZERO, "No CO2 is given unless the house is known to be shut.".to_owned())
+            }
             Some(ppm) if ppm < below => {
                 (Percent::FULL, format!("CO2: {ppm} ppm, to reach {}.", own.co2_target))
             }

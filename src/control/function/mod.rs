@@ -189,6 +189,10 @@ impl Lease {
             _ => None,
         }
     }
+
+    fn is_waiting_run_of(&self, function: FunctionId, now: Mono) -> bool {
+        self.queued_since(now).is_some() && self.role_for(function) == Some(Role::Action)
+    }
 }
 
 impl Controller {

@@ -46,6 +46,9 @@ impl Controller {
                     }
                 }
                 Rule::Coordinator(own) if function.active => {
+                    if self.ends_gas(own, input) {
+                        Arc::make_mut(&mut self.functions.states[position]).due = self.now.mono;
+                    }
                     let storm = self.storm_in(own, input);
                     if storm.contains(&true) {
                         let (now, state) =

@@ -19,6 +19,12 @@ pub(super) struct Doubt {
     lasted: Duration,
 }
 
+impl Phase {
+    fn shares_a_valve(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Flowing(own), Self::Flowing(others)) if own.iter().any(|id| others.contains(id)))
+    }
+}
+
 impl Controller {
     /// Goes by its last reading, which the filling of the pipes has swayed least. Gives whether valves were locked.
     pub(super) fn judge_short_run(&mut self, line: &Line, ended: Stretch) -> bool {
@@ -27,7 +33,11 @@ impl Controller {
             return false;
         };
         let earlier = state.doubts.extract_if(.., |doubt| doubt.phase == ended.phase).next();
-        let (Err(fault), false) = (latest, ended.was_right_after_fill()) else { return false };
+        let (Err(fault), false) = (latest, ended.was_right_after_fill()) else {
+            // A pump may well fall short in each overlap of valves that are right by themselves.
+            state.doubts.retain(|doubt| !doubt.phase.shares_a_valve(&ended.phase));
+            return false;
+        };
         let earlier = earlier.filter(|doubt| is_alike(doubt.fault, fault));
         let (count, lasted) = earlier.map_or((0, Duration::ZERO), |doubt| (doubt.count, doubt.lasted));
         let (count, lasted) = (count + 1, lasted + self.now.mono.since(ended.since));

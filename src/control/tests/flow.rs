@@ -217,3 +217,13 @@ fn a_pause_owes_the_flush_and_plain_water_by_hand_pays_it() {
         rig.run("A", "1m");
     }
 }
+
+#[test]
+fn what_a_pump_lacks_in_each_overlap_locks_no_zone_that_is_right_alone() {
+    let mut rig = metered("flow = 22", &[("A", "3m"), ("B", "3m")], "overlap = '30s'");
+    for _ in 0..5 {
+        rig.pump_at(20.0, "8m", &mut 0.0);
+        assert!(rig.status("A").blocked.is_none() && rig.status("B").blocked.is_none());
+        rig.run_sequence().unwrap();
+    }
+}

@@ -229,3 +229,25 @@ fn a_loop_keeps_its_place_in_the_queue_while_it_wants_the_valve() {
         );
     }
 }
+
+#[test]
+fn a_rules_run_waits_only_while_the_rule_is_known_to_be_met() {
+    let keys = "type = 'conditional'; when = [{ sensor = 'level', below = 20 }]; \
+                actions = { output = 'B', run = '3m' }";
+    for (level, runs) in [(Some(10.0), &[180][..]), (Some(90.0), &[]), (None, &[])] {
+        let mut rig = with_function(&ONE_VALVE, &[("A", "20m")], keys);
+        rig.sense_for("2m", WELL, |_| vec![90.0]);
+        rig.sense_for("2m", WELL, |_| vec![10.0]);
+        rig.assert_logged("F waits for B: Pump is at its limit");
+        match level {
+            Some(level) => rig.sense_for("30m", WELL, |_| vec![level]),
+            None => rig.wait("30m"),
+        }
+        assert_eq!(rig.seconds_of("B"), runs, "{level:?}");
+        if runs.is_empty() {
+            rig.assert_log_has("F cannot have B");
+            rig.sense_for("10m", WELL, |_| vec![10.0]);
+            assert_eq!(rig.seconds_of("B"), [180], "{level:?}");
+        }
+    }
+}

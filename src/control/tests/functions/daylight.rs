@@ -1,10 +1,12 @@
 //! The coordinator's screens, lamps and CO2.
 
+use headgate_hal::Fault;
 use headgate_site::{Site, file};
 
 use super::{Rig, id, ms, time};
 use crate::tests::sites::empty_site;
-use crate::{AlarmKind, StopScope};
+use crate::tests::world::Health;
+use crate::{AlarmKind, Event, Mode, Sample, StopScope};
 
 const HOUSE: &str = r#"
 name = "Test"
@@ -100,6 +102,39 @@ fn gas_keeps_its_band_in_a_shut_house_and_ends_for_a_stop_or_at_max_on() {
     assert!(!rig.is_on("CO2"));
     rig.resume();
     assert!(!rig.lives([20.0, 300.0, 500.0], "1h").2 && rig.alarms().contains(&AlarmKind::MaxOn(id("CO2"))));
+}
+
+#[test]
+fn gas_goes_by_where_the_vent_is_and_whether_the_lamp_burns() {
+    let upsets: [fn(&mut Rig); 4] = [
+        |rig| rig.set("Vent", 80, "1h").unwrap(),
+        |rig| {
+            rig.set("Vent", 80, "1h").unwrap();
+            rig.wait("1m");
+            rig.mode("Vent", Mode::Off);
+        },
+        |rig| rig.set_health(id("Vent"), Health::Dead),
+        |rig| rig.set_health(id("Lamp"), Health::Dead),
+    ];
+    for (at, upset) in upsets.into_iter().enumerate() {
+        let mut rig = house("12:00");
+        assert!(rig.lives([20.0, 0.0, 500.0], "5m").2);
+        upset(&mut rig);
+        assert!(!rig.lives([20.0, 0.0, 500.0], "5m").2, "{at}");
+    }
+}
+
+#[test]
+fn gas_ends_with_the_reading_that_is_high_or_fails_and_not_at_the_next_turn() {
+    for value in [Ok(900.0), Err(Fault::Timeout)] {
+        let mut rig = house("12:00");
+        rig.lives([20.0, 300.0, 500.0], "5m");
+        rig.wait("7s");
+        assert!(rig.is_on("CO2"));
+        let input = rig.site.inputs[2].id;
+        rig.tell(Event::Samples(vec![Sample { input, values: vec![value] }]));
+        assert!(!rig.is_on("CO2"));
+    }
 }
 
 #[test]

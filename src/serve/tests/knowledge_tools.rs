@@ -72,6 +72,28 @@ async fn a_personal_note_takes_two_steps_and_is_its_authors_alone() {
 }
 
 #[tokio::test]
+async fn whoever_may_ask_keeps_notes_of_their_own_but_only_an_editor_touches_shared_ones() {
+    let served = Served::new().await;
+    let (site, mut browser) = (&served.site, served.signed_in("lee", "monitor").await);
+    site.run("set_ai_switch", json!({ "switch": "share-knowledge", "on": true })).await;
+    let (lee, admin) = (Asking::by(&served, "lee").await, Asking::by(&served, "admin").await);
+    assert!(!lee.add(json!({ "content": "Aphids like basil." })).await.is_error);
+    let own = lee.search("aphids").await["results"][0].take();
+    let url = own["url"].as_str().unwrap();
+    browser.get(&url[url.find("/ai/").unwrap()..]).await.assert_says(&["Aphids like basil.", "Retire"]);
+
+    let shared = json!({ "content": "Thrips like leeks.", "visibility": "shared" });
+    assert!(lee.call("add_knowledge", shared.clone()).await.text.contains("insufficient_role"));
+    let request = json!({ "confirmation_id": admin.add(shared).await.asked.unwrap() });
+    assert_eq!(site.decide(&lee.person, "approve", &request).await["reason_code"], "confirmation_not_found");
+    assert_eq!(site.decide(&admin.person, "approve", &request).await["call_state"], "executed");
+    for (item, state) in [(lee.search("thrips").await["results"][0].take(), "refused"), (own, "executed")] {
+        let delete = json!({ "knowledge_id": item["knowledge_id"], "verdict": "delete" });
+        assert_eq!(site.call(&lee.person, "review_knowledge", delete).await["call_state"], state);
+    }
+}
+
+#[tokio::test]
 async fn sharing_needs_a_card_and_an_administrators_leave() {
     let served = Served::new().await;
     served.site.run("edit_user", json!({ "action": "add", "name": "mina", "role": "editor" })).await;

@@ -6,7 +6,8 @@ mod review;
 mod search;
 mod shelve;
 
-use headgate_access::BuiltIn;
+use headgate_access::{BuiltIn, Permission};
+use headgate_records::knowledge::Visibility;
 use headgate_site::{Name, is_invisible};
 pub use nodes::{KnowledgeGet, KnowledgeSave, Note};
 pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
@@ -14,7 +15,7 @@ pub use search::{KnowledgeSearch, UNCONFIRMED};
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 
 pub(super) use super::record::limits::tags;
-use super::{Caller, Class, Drawer, Failure, Spec};
+use super::{Caller, Class, Drawer, Failure, Spec, Target};
 
 /// In characters. Anything longer is a source.
 const LONGEST_TEXT: usize = 8000;
@@ -22,6 +23,14 @@ const LONGEST_LINE: usize = 300;
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
     Spec::new(name, title, Drawer::Record, class, description).with_secret_arguments().working_offline()
+}
+
+/// A personal note is its user's own affair. One that everyone finds takes an editor, to ask and to approve.
+fn rights_over(visibility: Visibility, spec: Spec, targets: Vec<Target>) -> Vec<(Spec, Vec<Target>)> {
+    match visibility {
+        Visibility::Personal => Vec::new(),
+        Visibility::Shared => vec![(spec.needing(Permission::EditSettings), targets)],
+    }
 }
 
 /// Whose personal items the caller may read. The summary is for everyone, so it reads as no user.

@@ -52,7 +52,8 @@ impl ReadTool for KnowledgeGet {
                 && !item.has_expired(Timestamp::now())
                 && item.sensor.is_none_or(|id| site.input(id).is_some())
         });
-        Ok(Passage::of(Found::Item(item.ok_or_else(|| not_found("item", &self.knowledge_id))?.into()), &site))
+        let item = item.ok_or_else(|| not_found("item", &self.knowledge_id))?;
+        Ok(Passage::of(Found::Item(item.into()), &site, context))
     }
 }
 
@@ -94,7 +95,7 @@ impl Tool for KnowledgeSave {
         Class::Config,
         "Saves a personal note at once, and a shared one when a person agrees and sharing is allowed.",
     )
-    .needing(headgate_access::Permission::EditSettings)
+    .needing(headgate_access::Permission::EditOwnAccount)
     .in_module(Module::Library);
     type Output = Object;
 }
@@ -192,6 +193,10 @@ impl Change for Saving {
 
     fn targets(&self) -> Vec<Target> {
         vec![Target::record(knowledge::TABLE, self.id)]
+    }
+
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)> {
+        super::rights_over(self.visibility, KnowledgeSave::SPEC, self.targets())
     }
 
     fn is_inert(&self) -> bool {

@@ -126,8 +126,10 @@ impl Tool for ReviewKnowledge {
         "review_knowledge",
         "Review knowledge",
         Class::Record,
-        "Confirms, retires, restores or deletes an item. An assistant's note is restored as unconfirmed.",
+        "Confirms, retires, restores or deletes an item. An assistant's note is restored as unconfirmed. \
+         A shared one needs edit_settings.",
     )
+    .needing(headgate_access::Permission::EditOwnAccount)
     .for_people_only();
     type Output = Reviewed;
 }
@@ -201,6 +203,10 @@ impl Change for Review {
 
     fn targets(&self) -> Vec<Target> {
         vec![Target::record(knowledge::TABLE, self.old.id.0)]
+    }
+
+    fn steps(&self) -> Vec<(Spec, Vec<Target>)> {
+        super::rights_over(self.old.visibility, ReviewKnowledge::SPEC, self.targets())
     }
 
     fn audit_note(&self) -> Option<String> {

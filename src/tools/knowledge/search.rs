@@ -59,6 +59,9 @@ pub struct Stored {
     pub knowledge_id: ItemId,
     pub visibility: Visibility,
     pub saved_at: String,
+    /// Its page in the console, for the built-in assistant to cite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// What a model made of the passage. Only `content` is the source's word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_digest: Option<String>,
@@ -88,7 +91,7 @@ impl ReadTool for KnowledgeSearch {
         };
         let (found, tags_ignored) = context.store.read(move |db| knowledge::search(db, &question)).await?;
         let site = context.engine.site();
-        let results: Vec<_> = found.into_iter().map(|found| Passage::of(found, &site)).collect();
+        let results: Vec<_> = found.into_iter().map(|found| Passage::of(found, &site, context)).collect();
 
         let mut reading = Vec::new();
         for line in results.iter().map(Passage::how_to_cite) {
@@ -109,7 +112,7 @@ impl ReadTool for KnowledgeSearch {
 }
 
 impl Passage {
-    pub(super) fn of(found: Found, site: &Site) -> Self {
+    pub(super) fn of(found: Found, site: &Site, context: &Context) -> Self {
         let (content, provenance, state, stored): (Content, _, _, _) = match found {
             Found::Manual(content) => {
                 (content.clone(), Provenance::ExternalAuthority, State::Confirmed, None)
@@ -117,8 +120,15 @@ impl Passage {
             Found::Item(item) => {
                 let saved_at = site.local_time(item.created.at);
                 let model_digest = item.digest.clone().filter(|digest| !digest.is_empty());
-                let stored =
-                    Stored { knowledge_id: item.id, visibility: item.visibility, saved_at, model_digest };
+                let page = || context.link(&format!("/ai/library/items/{}", item.id));
+                let url = context.caller.is_built_in().then(page);
+                let stored = Stored {
+                    knowledge_id: item.id,
+                    visibility: item.visibility,
+                    saved_at,
+                    url,
+                    model_digest,
+                };
                 (item.content, item.provenance, item.state, Some(stored))
             }
         };

@@ -129,7 +129,10 @@ async fn no_write_runs_for_a_role_that_looks_a_read_only_key_or_in_advice_only_m
             let reply = site.call(caller, tool.spec.name, calls(tool, "Lamp").pop().unwrap()).await;
             // Wrong arguments come first, and say that right ones would not help.
             let refusal = reply.get("also_refused").unwrap_or(&reply);
-            assert_eq!(refusal["reason_code"], *reason, "{reply}");
+            let keeps_own_notes = tool.spec.name == "knowledge_save"
+                && caller.identity.can(headgate_access::Permission::EditOwnAccount);
+            let reason = if keeps_own_notes { "write_disabled" } else { reason };
+            assert_eq!(refusal["reason_code"], reason, "{reply}");
         }
     }
     assert_refused(&site.decide(&person(), "approve", &earlier).await, "write_disabled");

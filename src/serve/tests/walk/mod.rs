@@ -50,7 +50,8 @@ impl Kind {
             Self::OutOfGroup => Role::Editor.grants(permission),
             Self::ReadOnlyKey => !permission.writes(),
             Self::Token(scopes) => {
-                !permission.writes() || scopes == Scopes::ALL && permission != Permission::EditUsers
+                let has_no_scope = matches!(permission, Permission::EditUsers | Permission::EditOwnAccount);
+                !permission.writes() || scopes == Scopes::ALL && !has_no_scope
             }
         }
     }

@@ -166,7 +166,7 @@ pub async fn list(person: Person, Query(wanted): Query<Wanted>) -> Shown {
         total: found.page.total,
         more: found.page.next_offset.map(|offset| with_parameter(&person, "offset", offset)),
         to_review: person.call(&unconfirmed).await?.page.total,
-        may_edit: person.may_call::<ReviewKnowledge>(),
+        may_edit: person.may_call::<AddKnowledge>(),
         confirmed_only: Toggle::of_switch(&person, Switch::CiteConfirmedOnly),
     };
     super::page(&person, super::Words::knowledge, &content)
@@ -217,12 +217,14 @@ async fn item(person: &Person, id: &str) -> Shown<Item> {
 }
 
 pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
+    let item = item(&person, &id).await?;
+    let is_own = item.visibility == Visibility::Personal && person.may_call::<ReviewKnowledge>();
     let content = ItemPage {
         t: Words(person.language()),
         f: person.formats(),
         token: person.form_token(),
-        item: item(&person, &id).await?,
-        may_edit: person.may_call::<ReviewKnowledge>(),
+        item,
+        may_edit: is_own || person.may_call::<AddKnowledge>(),
     };
     super::page(&person, super::Words::knowledge, &content)
 }

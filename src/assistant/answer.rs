@@ -7,6 +7,7 @@ use headgate_store::requests::RequestId;
 use headgate_tools::Failure;
 use serde::{Deserialize, Serialize};
 
+use crate::markdown::{self, Links};
 use crate::{Missing, ModelError, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,15 @@ pub struct Answer {
     pub fallback: Option<Fallback>,
     pub model: String,
     pub usage: Usage,
+    #[serde(skip)]
+    pub(crate) links: Links,
+}
+
+impl Answer {
+    /// For a door that splits or rewrites the text, which can turn what was code into a link.
+    pub fn cleaned(&self, part: &str) -> String {
+        markdown::clean(part, &self.links)
+    }
 }
 
 /// What the assistant must know before it can go on. The answer's text asks it too.

@@ -94,7 +94,7 @@ impl Assistant {
         })
         .await;
 
-        let (Said { mut text, question }, fallback) = outcome?;
+        let (Said { mut text, question, links }, fallback) = outcome?;
         if let Some(fallback) = &fallback {
             // An assistant may have named an agent.
             text += "\n\n";
@@ -107,6 +107,7 @@ impl Assistant {
             fallback,
             model: tally.model,
             usage: tally.usage,
+            links,
         })
     }
 

@@ -10,11 +10,18 @@ const MOST_PASSES: usize = 8;
 /// In characters. A chat may take what follows an address as part of it.
 const LONGEST_SUFFIX: usize = 4;
 
+#[derive(Clone, Debug)]
 pub(crate) enum Links {
     /// To any web address. The run knows nothing of the site.
     Any,
     /// To the site's own pages, and to exactly these. Another is shown as `https[:]//example[.]com`.
     Only { site: Option<String>, known: Vec<String> },
+}
+
+impl Default for Links {
+    fn default() -> Self {
+        Self::NONE
+    }
 }
 
 impl Links {
@@ -34,8 +41,6 @@ impl Links {
     fn allows(&self, link: &str) -> bool {
         let is_web = link.starts_with("https://") || link.starts_with("http://");
         let Self::Only { site, known } = self else { return is_web };
-        // With a query, a page of the site could be made to fetch or lead elsewhere.
-        let is_plain = |path: &str| path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_#".contains(c));
         let is_own = site.as_ref().and_then(|site| link.strip_prefix(site.as_str())).is_some_and(is_plain);
         is_web && (is_own || known.iter().any(|known| known == link))
     }
@@ -46,7 +51,9 @@ impl Links {
             // Without the punctuation around it, or the particle that Korean joins to it.
             let address = word.trim_matches(|c: char| !c.is_ascii_alphanumeric() && c != '/');
             let after = word.split_once(address).map_or("", |(_, after)| after).trim_end();
-            let is_allowed = self.allows(address) && after.chars().count() <= LONGEST_SUFFIX;
+            // The manual's commands have these, and they lead off no machine.
+            let is_loopback = address.strip_prefix("http://127.0.0.1:").is_some_and(is_plain);
+            let is_allowed = (is_loopback || self.allows(address)) && after.chars().count() <= LONGEST_SUFFIX;
             if matches!(self, Self::Any) || is_allowed || !looks_like_address(word.trim_end()) {
                 word.to_owned()
             } else {
@@ -55,6 +62,11 @@ impl Links {
         };
         text.split_inclusive(char::is_whitespace).map(defused).collect()
     }
+}
+
+/// With a query, a page could be made to fetch or lead elsewhere.
+fn is_plain(path: &str) -> bool {
+    path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_#".contains(c))
 }
 
 fn looks_like_address(word: &str) -> bool {
@@ -122,7 +134,10 @@ fn pass(text: &str, links: &Links) -> String {
                 }
             }
             Event::Html(_) | Event::InlineHtml(_) => text[range.clone()].replace('<', "&lt;"),
-            Event::Text(words) if !is_code => match links.defuse_text(&words) {
+            // A chat may preview an address in code too.
+            Event::Code(_) => links.defuse_text(&text[range.clone()]),
+            Event::Text(_) if is_code => links.defuse_text(&text[range.clone()]),
+            Event::Text(words) => match links.defuse_text(&words) {
                 defused if defused == *words => continue,
                 defused => defused.replace('<', "&lt;"),
             },

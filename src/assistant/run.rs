@@ -25,6 +25,7 @@ pub(crate) struct Tally {
 pub(crate) struct Said {
     pub text: String,
     pub question: Option<Question>,
+    pub links: markdown::Links,
 }
 
 pub(crate) enum Halt {
@@ -94,7 +95,7 @@ impl Run<'_> {
             };
             if let Some(question) = calls.iter().find_map(|call| question_in(call, &reach)) {
                 let text = markdown::clean(&format!("{text}\n\n{}", question.text), &reach.links);
-                return Ok(Said { text, question: Some(question) });
+                return Ok(Said { text, question: Some(question), links: reach.links });
             }
             if may_hand_over && !self.tally.has_used_tools() {
                 let preferred =
@@ -164,7 +165,7 @@ fn answer(reach: &Reach, text: String, language: Language) -> Said {
     if reach.has_met_unconfirmed {
         text.extend(["\n\n", prompt::unconfirmed(language)]);
     }
-    Said { text, question }
+    Said { text, question, links: reach.links.clone() }
 }
 
 fn cleaned(question: Question, reach: &Reach) -> Question {

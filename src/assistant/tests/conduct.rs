@@ -170,7 +170,7 @@ async fn each_user_has_so_many_questions_an_hour() {
 #[tokio::test]
 async fn nothing_that_is_asked_or_answered_at_teams_reaches_the_disk() {
     let search = Step::call("knowledge_search", json!({ "query": "zucchini", "_reason": "zucchini" }));
-    let rig = Rig::new([search, Step::say("No zucchini.")]).await;
+    let rig = Rig::new([search, Step::call("find_zucchini", json!({})), Step::say("No zucchini.")]).await;
     let request = Request {
         recording: Recording::Text,
         ..protected(Caller { door: Door::Teams, ..person() }, "Zucchini or zucchini?")
@@ -187,7 +187,7 @@ async fn nothing_that_is_asked_or_answered_at_teams_reaches_the_disk() {
     let disk = String::from_utf8_lossy(&files.flatten().collect::<Vec<_>>()).into_owned();
     assert!(disk.contains("knowledge_search") && !disk.contains("zucchini"));
     let usage = rig.site.run("list_ai_usage", json!({})).await;
-    assert_eq!(usage["models"][0]["tokens"], json!({ "input": 200, "cached": 120, "output": 20 }));
+    assert_eq!(usage["models"][0]["tokens"], json!({ "input": 300, "cached": 180, "output": 30 }));
     assert!(usage["runs"][0]["status"] == "answered" && usage["runs"][0]["door"] == "teams");
 }
 

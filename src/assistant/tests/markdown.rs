@@ -14,7 +14,7 @@ fn ordinary_answers_stay_as_they_are() {
         "**House 2** is at 21.5 °C, i.e. fine; 1.5 L/min, and 3 < 5.\n\n| a | b |\n|---|---|\n| 1.2/3.4 | site.toml |",
         "Approve at https://farm.example/approvals/12-ab. [Guide](https://college.example/guide?p=1)",
         "https://farm.example/approvals/12에서 승인하세요.",
-        "Run `curl http://127.0.0.1:5700/mcp`:\n\n```sh\ncurl https://example.com/<name>\n```",
+        "Run `curl http://127.0.0.1:5700/mcp`:\n\n```sh\nheadgate apply <site.toml>\n```",
     ] {
         assert_eq!(clean(text, &links()), text);
     }
@@ -31,6 +31,9 @@ fn images_go_and_other_addresses_cannot_be_followed() {
             "See out.example/12, www.out.example or 12.out.example.",
             "See out[.]example/12, www[.]out[.]example or 12[.]out[.]example.",
         ),
+        ("Run `curl https://out.example/12`.", "Run `curl https[:]//out[.]example/12`."),
+        ("```\nget out.example/12 <a>\n```", "```\nget out[.]example/12 <a>\n```"),
+        ("http://127.0.0.1:1@out.example/12", "http[:]//127[.]0[.]0[.]1:1@out[.]example/12"),
         ("https&#58;//out.example/12", "https[:]//out[.]example/12"),
         ("[a](https://farm.example/oauth?to=12)", "a (https[:]//farm[.]example/oauth?to=12)"),
         ("[a](https://farm.example.out.example/)", "a (https[:]//farm[.]example[.]out[.]example/)"),

@@ -118,6 +118,8 @@ impl Gate {
             .err()
             .unwrap_or_else(|| no_such_tool(&caller.identity, name));
         let reply = self.envelope(Class::Read, Err(failure));
+        // The name is a model's own words, which may be the asker's.
+        let name = if caller.is_built_in() { "(unknown)" } else { name };
         self.context().store.audit_read(audit_row(
             caller,
             name,

@@ -78,7 +78,9 @@ impl ConnectorError {
     /// Whether the same message may get through later.
     pub fn may_pass(&self) -> bool {
         match self {
-            Self::Refused { status, .. } => is_retried(*status) || *status == StatusCode::UNAUTHORIZED,
+            Self::Refused { status, .. } => {
+                is_retried(*status) || status.is_server_error() || *status == StatusCode::UNAUTHORIZED
+            }
             Self::Http(_) | Self::SignIn { .. } => true,
             Self::Unexpected => false,
         }

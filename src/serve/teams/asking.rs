@@ -7,9 +7,7 @@ use std::time::Duration;
 use headgate_access::{Permission, TeamsLink};
 use headgate_assistant::knowledge::KnowledgeTools;
 use headgate_assistant::public::PublicTools;
-use headgate_assistant::{
-    self as assistant, Answer, AskError, Assistant, Mode, ModelChoice, Progress, Question, Request,
-};
+use headgate_assistant::{Answer, AskError, Assistant, Mode, ModelChoice, Progress, Question, Request};
 use headgate_store::audit::Door;
 use serde_json::json;
 use tokio::sync::watch;
@@ -21,12 +19,13 @@ use super::grammar::Ask;
 use super::markdown;
 use super::turn::{Turn, person, text};
 use super::words::Words;
-use crate::web::console::Language;
 
 /// Well within Teams' limit for one conversation.
 const EDIT_EVERY: Duration = Duration::from_secs(2);
 /// In characters. A card cannot hold a longer question; the answer's text asks all the same.
 const LONGEST_CARRIED: usize = 8000;
+/// After an ambiguous name, what was asked is a whole answer, and a button holds it twice.
+const LONGEST_ASKED: usize = 500;
 
 /// A card of choices that was filled in.
 pub struct Answered {
@@ -72,11 +71,7 @@ impl Turn {
             let toolbox = Arc::new(PublicTools::open(gate).await);
             (Mode::Public { door: Door::Teams, user: Some(link.user.name.clone()), toolbox }, None)
         };
-        let language = match t.0 {
-            Language::English => assistant::Language::English,
-            Language::Korean => assistant::Language::Korean,
-        };
-        let request = Request { model, ..Request::new(mode, language, question.clone()) };
+        let request = Request { model, ..Request::new(mode, t.0.into(), question.clone()) };
         let (shown, showing) = watch::channel(t.thinking());
         // A tool takes a moment and the model then takes seconds, so the tool's name stays up meanwhile.
         let show = move |step: Progress| {
@@ -87,17 +82,15 @@ impl Turn {
         let asking = async move { assistant.ask(request, show).await };
         let (outcome, ()) = tokio::join!(asking, self.show_progress(placeholder.as_deref(), showing));
         log(is_protected, started, &outcome);
+        if !self.may_still_ask(link) {
+            return self.put(placeholder.as_deref(), &t.blocked()).await;
+        }
 
         let reply = outcome.as_ref().map_or_else(|error| excuse(t, error), |answer| answer.text.clone());
         let reply = if reply.trim().is_empty() { t.see_card() } else { reply };
-        for (index, part) in markdown::messages(&reply).iter().enumerate() {
-            let is_edited = match placeholder.as_ref().filter(|_| index == 0) {
-                Some(id) => self.edit(id, &text(part)).await,
-                None => false,
-            };
-            if !is_edited {
-                self.say(part).await;
-            }
+        for (index, part) in markdown::messages(&reply).into_iter().enumerate() {
+            let part = outcome.as_ref().map(|answer| answer.cleaned(&part)).unwrap_or(part);
+            self.put(placeholder.as_deref().filter(|_| index == 0), &part).await;
         }
         for id in outcome.as_ref().map_or_else(AskError::waiting, |answer| &answer.waiting) {
             if let Ok(review) = self.teams.gate.review(&person(link), &id.to_string()).await {
@@ -114,6 +107,22 @@ impl Turn {
         });
         for card in choices.into_iter().chain(connect) {
             self.send(&card.message()).await;
+        }
+    }
+
+    /// A run takes minutes, in which its sender may have been unlinked or demoted.
+    fn may_still_ask(&self, link: &TeamsLink) -> bool {
+        let now = self.context().access.teams_link(&self.bot.settings, link.entra_id);
+        now.is_some_and(|now| {
+            now.user.name.matches(&link.user.name) && now.user.role.grants(Permission::UseAiChat)
+        })
+    }
+
+    /// In the placeholder's place, or else as a new message.
+    async fn put(&self, placeholder: Option<&str>, markdown: &str) {
+        match placeholder {
+            Some(id) if self.edit(id, &text(markdown)).await => {}
+            _ => self.say(markdown).await,
         }
     }
 
@@ -195,8 +204,6 @@ fn choice_card(t: Words, message: String, asked: &Question) -> Card {
             .input("typed", &t.other_answer()),
     };
     let (choice, typed) = Default::default();
-    card.button(
-        &t.send(),
-        &Action::Answer { card: Uuid::new_v4(), message, asked: asked.text.clone(), choice, typed },
-    )
+    let asked = asked.text.chars().take(LONGEST_ASKED).collect();
+    card.button(&t.send(), &Action::Answer { card: Uuid::new_v4(), message, asked, choice, typed })
 }

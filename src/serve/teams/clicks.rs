@@ -9,7 +9,7 @@ use headgate_tools::system::{Decision, RespondToConfirmation};
 use headgate_tools::{Failure, ReasonCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::asking::Answered;
 use super::cards::{self, Action, CARD_TYPE, Card, Tone};
@@ -34,9 +34,12 @@ type Sequel = Option<(String, Answered)>;
 
 impl Turn {
     /// The body of the HTTP answer. The work goes on to its end whether Teams waits or not.
-    pub async fn answer_invoke(self) -> Value {
+    pub async fn answer_invoke(self, seat: Option<OwnedSemaphorePermit>) -> Value {
         let (t, (sender, receiver)) = (self.t, oneshot::channel());
-        tokio::spawn(async move { self.click(|effect| sender.send(effect).is_ok()).await });
+        tokio::spawn(async move {
+            self.click(|effect| sender.send(effect).is_ok()).await;
+            drop(seat);
+        });
         let effect = tokio::time::timeout(ANSWER_WITHIN, receiver).await.ok().and_then(Result::ok);
         let (kind, value) = match effect.unwrap_or_else(|| Effect::Tell(t.still_working())) {
             Effect::Replace(card) => (CARD_TYPE, card.content()),

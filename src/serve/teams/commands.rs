@@ -38,9 +38,13 @@ impl Turn {
     }
 
     pub async fn stop(&self, all: bool, link: &TeamsLink) -> Result<Card, Failure> {
-        let done = call(&self.teams.gate, person(link), &Stop { all }).await?;
+        // Whoever may not stop everything still stops what they may.
+        let caller = person(link);
+        let is_narrowed = all && !Stop::may_cover_all(&caller.identity);
+        let done = call(&self.teams.gate, caller, &Stop { all: all && !is_narrowed }).await?;
         let scope = self.context().engine.controller().stop().map_or(StopScope::Water, |stop| stop.scope);
         Ok(Card::new(Tone::Attention, &stopped(self.t, scope))
+            .texts((is_narrowed && scope != StopScope::All).then(|| self.t.only_water()))
             .text(&self.t.until_resumed())
             .texts(done.outcome.warning))
     }

@@ -49,21 +49,35 @@ pub fn parse(text: &str) -> Input<'_> {
     command(whole).unwrap_or_else(|| Input::Ask(Ask { is_public, whole, named: named(whole) }))
 }
 
+/// People type it in a hurry, and what is not read here goes to a model, which cannot stop anything.
+fn stop(line: &str) -> Option<Command> {
+    const STOP: &[&str] =
+        &["stop", "정지", "정지해", "정지해줘", "중지", "멈춰", "멈춰줘", "물정지", "전체정지"];
+    const ALL: &[&str] = &["all", "everything", "전체", "모두", "전체정지"];
+    const WATER: &[&str] = &["water", "watering", "물", "관수", "물정지"];
+    const FILLERS: &[&str] = &["the", "now", "please", "지금", "당장", "줘"];
+    let line = line.trim().to_lowercase();
+    let words: Vec<_> = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let has = |kind: &[&str]| words.iter().any(|word| kind.contains(word));
+    let is_plain =
+        words.iter().all(|word| [STOP, ALL, WATER, FILLERS].iter().any(|kind| kind.contains(word)));
+    // Whatever follows `/stop`, the water stops.
+    let is_command = line.starts_with(['/', '／']) && words.first().is_some_and(|word| STOP.contains(word));
+    // "Stop all the water" must not cost the heating.
+    let all = is_plain && has(ALL) && !has(WATER);
+    (is_command || is_plain && has(STOP)).then_some(Command::Stop { all })
+}
+
 fn command(text: &str) -> Option<Input<'_>> {
+    // A reply to an alarm may come below its quotation.
+    let last_line = text.lines().next_back().filter(|line| line.trim_start().starts_with('/'));
+    if let Some(stop) = stop(text).or_else(|| stop(last_line?)) {
+        return Some(Input::Command(stop));
+    }
     let (word, rest) = first_word(text);
-    let tidy = |text: &str| text.trim_end_matches(['.', '!', '?']).to_lowercase();
-    let (word, argument) = (tidy(word), tidy(rest));
+    let word = word.trim_end_matches(['.', '!', '?']).to_lowercase();
     let (has_slash, word) = word.strip_prefix('/').map_or((false, &*word), |word| (true, word));
-    let is_all = |word: &str| matches!(word, "all" | "everything" | "전체" | "모두");
-    let is_stop = |word: &str| matches!(word, "stop" | "정지");
     Some(match word {
-        // Whatever follows `/stop`, the water stops.
-        _ if is_stop(word) && (has_slash || rest.is_empty() || is_all(&argument)) => {
-            Input::Command(Command::Stop { all: is_all(&argument) })
-        }
-        _ if is_all(word) && is_stop(&argument) || word == "전체정지" && rest.is_empty() => {
-            Input::Command(Command::Stop { all: true })
-        }
         // Without a slash, a command is the whole message.
         _ if !has_slash && !rest.is_empty() => return None,
         "version" | "버전" => Input::Version,
@@ -122,6 +136,20 @@ mod tests {
             ("/stop the mist", stop(false)),
             ("/stop ALL", stop(true)),
             ("전체 정지", stop(true)),
+            ("/stop, it is flooding", stop(false)),
+            ("/stop all of the mist", stop(false)),
+            ("/stop all now", stop(true)),
+            ("Stop all the water!", stop(false)),
+            ("please STOP", stop(false)),
+            ("／정지", stop(false)),
+            ("물 정지", stop(false)),
+            ("당장 멈춰~", stop(false)),
+            ("전체정지", stop(true)),
+            ("Headgate\nFlow is too high\n\n/stop", stop(false)),
+            ("/stopwatch", ask(false, "/stopwatch", None)),
+            ("do not stop", ask(false, "do not stop", None)),
+            ("what does /stop do?", ask(false, "what does /stop do?", None)),
+            ("water now", ask(false, "water now", None)),
             ("stop the mist", ask(false, "stop the mist", None)),
             ("상태 어때?", ask(false, "상태 어때?", None)),
             ("/상태", Input::Command(Command::Status)),

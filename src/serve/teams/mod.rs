@@ -121,17 +121,19 @@ async fn receive(State(teams): State<Arc<Teams>>, request: Request) -> Response 
         }
     };
     match turn.activity.kind {
-        Kind::Invoke if turn.activity.is_card_action() => {
-            return Json(turn.answer_invoke().await).into_response();
+        Kind::Invoke if !turn.activity.is_card_action() => {
+            return StatusCode::NOT_IMPLEMENTED.into_response();
         }
-        Kind::Invoke => return StatusCode::NOT_IMPLEMENTED.into_response(),
         Kind::Other => return StatusCode::OK.into_response(),
-        Kind::Message | Kind::InstallationUpdate => {}
+        Kind::Invoke | Kind::Message | Kind::InstallationUpdate => {}
     }
     let seats = if turn.link.is_some() { &teams.turns } else { &teams.strangers };
     let seat = seats.clone().try_acquire_owned();
     if seat.is_err() && !turn.is_stop() {
         return StatusCode::TOO_MANY_REQUESTS.into_response();
+    }
+    if turn.activity.kind == Kind::Invoke {
+        return Json(turn.answer_invoke(seat.ok()).await).into_response();
     }
     if teams.is_new(&turn.here.id, &turn.activity.id) {
         tokio::spawn(async move {

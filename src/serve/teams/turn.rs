@@ -8,6 +8,7 @@ use headgate_store::audit::Door;
 use headgate_store::requests::RequestId;
 use headgate_tools::{Caller, Context, Review};
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -82,9 +83,12 @@ impl Turn {
         self.teams.gate.context()
     }
 
+    /// Typed or pressed.
     pub fn is_stop(&self) -> bool {
-        self.link.is_some()
-            && matches!(grammar::parse(&self.activity.plain_text()), Input::Command(Command::Stop { .. }))
+        let is_stop_button = |data: &Value| matches!(Action::deserialize(data), Ok(Action::StopWater));
+        let is_typed =
+            matches!(grammar::parse(&self.activity.plain_text()), Input::Command(Command::Stop { .. }));
+        self.link.is_some() && (is_typed || self.activity.pressed().is_some_and(is_stop_button))
     }
 
     pub async fn take(self) {

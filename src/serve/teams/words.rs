@@ -77,6 +77,8 @@ crate::web::console::words! {
     stop_water = "Stop water", "물 정지";
     water_stopped = "Water is stopped", "물 공급이 정지되었습니다";
     all_stopped = "Everything is stopped", "모든 장비가 정지되었습니다";
+    only_water = "The rest goes on: your role can stop water, but not everything.",
+        "나머지 장비는 계속 작동합니다. 현재 역할로는 물 공급만 정지할 수 있습니다.";
     until_resumed = "It holds until a person sends /resume.", "/재개를 보낼 때까지 유지됩니다.";
     stopped = "Stopped", "정지됨";
     still_stopped = "Still stopped", "아직 정지 상태입니다";

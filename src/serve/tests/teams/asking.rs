@@ -114,3 +114,29 @@ async fn sharing_knowledge_is_blocked_even_after_approval() {
     rig.click(&korean(0), &card, &card.data("승인")).await;
     rig.shown(&seat(0), "보호 자료의 팀 공유는 게시 범위 검토가 필요합니다.").await;
 }
+
+#[tokio::test]
+async fn a_sender_who_is_unlinked_meanwhile_gets_no_answer() {
+    let (rig, go_on) = (Rig::new().await, Arc::new(Notify::new()));
+    let _model = rig.model([Step::After(go_on.clone(), Box::new(Step::say("It is dry.")))]).await;
+    rig.say(&seat(0), "is it dry?").await;
+    let placeholder = rig.shown(&seat(0), "_Thinking…_").await;
+    rig.served.site.run("unlink_teams_user", json!({ "user": "admin" })).await;
+    go_on.notify_one();
+    assert_eq!(rig.shown(&seat(0), "The request was stopped").await.id, placeholder.id);
+    assert_eq!(rig.count(&seat(0), "It is dry."), 0);
+}
+
+#[tokio::test]
+async fn neither_a_split_nor_a_rewritten_table_turns_code_into_a_link() {
+    let link = "[a](https&#58;//out&#46;example/12)";
+    let table = format!("| a | b |\n|---|---|\n| ` | `{link}` |\n\nladybird");
+    let long = format!("```\n{}{link}\n```\n\nlacewing", "물\n".repeat(10_000));
+    let rig = Rig::new().await;
+    let _model = rig.model([table, long].map(Step::say)).await;
+    for word in ["ladybird", "lacewing"] {
+        rig.say(&seat(0), "aphids?").await;
+        let message = rig.shown(&seat(0), word).await;
+        assert!(message.shows("out[.]example") && !message.shows(link), "{message:?}");
+    }
+}

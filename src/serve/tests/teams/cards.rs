@@ -69,7 +69,7 @@ async fn an_alarm_outlasts_an_outage_and_a_user_who_blocks_the_bot_holds_up_nobo
         (503, ""),
         (503, ""),
         (503, ""),
-        (503, ""),
+        (500, ""),
     ]);
     let exported = site.run("export_site", json!({})).await;
     let alarm = "[[alarm]]\nname = 'Heat'\nreading = 'House 1 air.temperature'\nabove = -30\ndelay = '0s'";

@@ -79,3 +79,40 @@ async fn commands_need_no_model_keep_to_the_users_rights_and_answer_privately() 
     rig.say(&seat(0), "is it dry?").await;
     rig.shown(&seat(0), "not ready").await;
 }
+
+#[tokio::test]
+async fn whoever_may_not_stop_everything_still_stops_the_water() {
+    let rig = Rig::new().await;
+    rig.link(&seat(1), "lee", "monitor").await;
+    rig.say(&seat(1), "/stop all").await;
+    assert!(rig.shown(&seat(1), "but not everything").await.shows("Water is stopped"));
+    let stop = rig.served.site.gate.context().engine.controller().stop().map(|stop| stop.scope);
+    assert_eq!(stop, Some(headgate_control::StopScope::Water));
+}
+
+#[tokio::test]
+async fn a_stop_passes_however_it_is_sent_while_the_bot_is_full() {
+    let rig = Rig::new().await;
+    let _model = rig.model((0..64).map(|_| Step::hang())).await;
+    let question = || rig.platform.message(&seat(0), "is it dry?");
+    for _ in 0..64 {
+        rig.post(&question()).await;
+    }
+    let acknowledge = rig.platform.click(&seat(0), "card", &json!({ "verb": "acknowledge", "alarm": 1 }));
+    assert_eq!([rig.post(&question()).await.status, rig.post(&acknowledge).await.status], [429, 429]);
+
+    let (button, mut submit) = (json!({ "verb": "stop_water" }), rig.platform.message(&seat(0), ""));
+    submit["value"] = button.clone();
+    for stop in
+        [rig.platform.message(&seat(0), "/stop"), rig.platform.click(&seat(0), "card", &button), submit]
+    {
+        assert_eq!(rig.post(&stop).await.status, 200);
+        let stopped = async {
+            while !rig.is_stopped() {
+                time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        time::timeout(PATIENCE, stopped).await.unwrap();
+        rig.served.site.run("resume", json!({})).await;
+    }
+}

@@ -65,6 +65,15 @@ impl Language {
     }
 }
 
+impl From<Language> for headgate_assistant::Language {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::English => Self::English,
+            Language::Korean => Self::Korean,
+        }
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Choice {
     to: Language,

@@ -17,7 +17,7 @@ use tokio::sync::mpsc;
 use super::cards::Cards;
 use super::markdown;
 use crate::web::console::visit::Purpose;
-use crate::web::console::{FormToken, Formats, Language, Person, Posted, Problem, Shown, words};
+use crate::web::console::{FormToken, Formats, Person, Posted, Problem, Shown, words};
 
 const RECENT: usize = 12;
 
@@ -188,10 +188,7 @@ async fn converse(
     asked: Asked,
     tell: impl Fn(Progress) + Send + Sync,
 ) -> Result<ConversationId, String> {
-    let language = match person.language() {
-        Language::English => headgate_assistant::Language::English,
-        Language::Korean => headgate_assistant::Language::Korean,
-    };
+    let language = person.language().into();
     let (assistant, question) = (Assistant::new(person.gate.clone()), asked.choice.unwrap_or(asked.question));
     match assistant
         .chat(person.caller(), asked.conversation, language, question.replace("\r\n", "\n"), None, tell)

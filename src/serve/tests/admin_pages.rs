@@ -6,26 +6,6 @@ use headgate_tool_tests::fixture::SITE;
 use super::browser::{Browser, PASSWORD};
 use super::*;
 
-impl Browser<'_> {
-    pub async fn upload(
-        &self,
-        served: &Served,
-        path: &str,
-        fields: &[(&str, &str)],
-        (name, text): (&str, &str),
-    ) -> Answer {
-        let part = |head: String, value: &str| {
-            format!("--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n{value}\r\n")
-        };
-        let mut body = part("name=\"form_token\"".into(), &self.form_token);
-        body.extend(fields.iter().map(|(name, value)| part(format!("name=\"{name}\""), value)));
-        body = body + &part(format!("name=\"file\"; filename=\"{name}\""), text) + "--cut--\r\n";
-        let (cookie, length) = (self.cookie_header(), format!("Content-Length: {}", body.len()));
-        let headers = [cookie.as_str(), &length, "Content-Type: multipart/form-data; boundary=cut"];
-        served.request(&format!("POST {path}"), &headers, &body).await
-    }
-}
-
 impl Answer {
     /// What is there to be copied.
     pub fn secret(&self) -> &str {
@@ -108,7 +88,7 @@ async fn an_old_sign_in_gets_no_secret_and_hands_out_no_right() {
     for (path, fields) in FORMS.into_iter().chain(others) {
         assert!(browser.submit(path, fields).await.header("location").starts_with("/sign-in"), "{path}");
     }
-    let applied = browser.upload(&served, "/admin/site/apply", &[], ("site.toml", SITE)).await;
+    let applied = browser.upload("/admin/site/apply", &[], ("site.toml", SITE)).await;
     assert!(applied.header("location").starts_with("/sign-in"));
 }
 
@@ -164,24 +144,22 @@ async fn only_the_difference_that_was_shown_is_applied() {
     let text = format!("\u{feff}{}", exported.body.replace("\"Lamp\"", "\"Light\"").replace('\n', "\r\n"));
     let file = ("site.toml", text.as_str());
 
-    let faulty = admin
-        .upload(&served, "/admin/site/apply", &[], ("site.toml", &SITE.replace("\"pump\"", "\"pmup\"")))
-        .await;
+    let faulty =
+        admin.upload("/admin/site/apply", &[], ("site.toml", &SITE.replace("\"pump\"", "\"pmup\""))).await;
     assert_eq!(faulty.status, 400);
     faulty.assert_says(&["pmup"]);
-    let shown = admin.upload(&served, "/admin/site/apply", &[], file).await;
+    let shown = admin.upload("/admin/site/apply", &[], file).await;
     shown.assert_says(&["What this file would change", "renamed"]);
     served.site.run("set_site_options", json!({ "params": { "audit_days": 30 } })).await;
-    let again =
-        admin.upload(&served, "/admin/site/apply", &[("mark", shown.field("mark").unwrap())], file).await;
+    let again = admin.upload("/admin/site/apply", &[("mark", shown.field("mark").unwrap())], file).await;
     again.assert_says(&["changed while you were reading"]);
     assert_eq!(lamps(), 0);
     let mark = [("mark", again.field("mark").unwrap())];
-    admin.upload(&served, "/admin/site/apply", &mark, file).await.assert_says(&["Applied"]);
+    admin.upload("/admin/site/apply", &mark, file).await.assert_says(&["Applied"]);
     assert_eq!(lamps(), 1);
 
     admin.form_token = "stale".into();
-    assert_eq!(admin.upload(&served, "/admin/site/apply", &mark, file).await.status, 403);
+    assert_eq!(admin.upload("/admin/site/apply", &mark, file).await.status, 403);
 }
 
 #[tokio::test]

@@ -78,9 +78,9 @@ async fn only_an_administrator_uploads_a_source() {
     let (mut admin, kim) =
         (served.signed_in("admin", "admin").await, served.signed_in("kim", "editor").await);
     let file = ("PUMP.MD", "# Priming\r\nFill the housing.");
-    assert_eq!(kim.upload(&served, path, &named, file).await.status, 403);
-    admin.upload(&served, path, &named, ("pump.docx", "x")).await.assert_says(&["is not a .txt"]);
-    assert_eq!(admin.upload(&served, path, &named, file).await.status, 303);
+    assert_eq!(kim.upload(path, &named, file).await.status, 403);
+    admin.upload(path, &named, ("pump.docx", "x")).await.assert_says(&["is not a .txt"]);
+    assert_eq!(admin.upload(path, &named, file).await.status, 303);
     admin.get(path).await.assert_says(&["Handbook", "Synced", "Passages: 1"]);
 }
 

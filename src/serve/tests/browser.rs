@@ -50,6 +50,18 @@ impl Browser<'_> {
         self.send(&format!("POST {path}"), &form).await
     }
 
+    pub async fn upload(&self, path: &str, fields: &[(&str, &str)], (name, text): (&str, &str)) -> Answer {
+        let part = |head: String, value: &str| {
+            format!("--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n{value}\r\n")
+        };
+        let mut body = part("name=\"form_token\"".into(), &self.form_token);
+        body.extend(fields.iter().map(|(name, value)| part(format!("name=\"{name}\""), value)));
+        body = body + &part(format!("name=\"file\"; filename=\"{name}\""), text) + "--cut--\r\n";
+        let (cookie, length) = (self.cookie_header(), format!("Content-Length: {}", body.len()));
+        let headers = [cookie.as_str(), &length, "Content-Type: multipart/form-data; boundary=cut"];
+        self.served.request(&format!("POST {path}"), &headers, &body).await
+    }
+
     pub async fn sign_in(&mut self, user: &str, password: &str) -> Answer {
         self.submit("/sign-in", &[("user", user), ("password", password)]).await
     }

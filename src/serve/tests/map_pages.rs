@@ -1,28 +1,6 @@
 //! The map, plots, programs and notes.
 
-use super::browser::Browser;
 use super::*;
-
-impl Browser<'_> {
-    async fn send_file(
-        &mut self,
-        served: &Served,
-        path: &str,
-        fields: &[(&str, &str)],
-        file: &str,
-    ) -> Answer {
-        let part = |name: &str, value: &str| {
-            format!("--cut\r\nContent-Disposition: form-data; {name}\r\n\r\n{value}\r\n")
-        };
-        let fields = [fields, &[("form_token", &self.form_token)]].concat();
-        let mut body: String =
-            fields.iter().map(|(name, value)| part(&format!("name=\"{name}\""), value)).collect();
-        body += &(part("name=\"file\"; filename=\"given\"", file) + "--cut--\r\n");
-        let length = format!("Content-Length: {}", body.len());
-        let headers = [&self.cookie_header(), &length, "Content-Type: multipart/form-data; boundary=cut"];
-        served.request(&format!("POST {path}"), &headers, &body).await
-    }
-}
 
 #[tokio::test]
 async fn tiles_are_allowed_only_from_an_active_layer_and_no_key_reaches_the_page() {
@@ -55,11 +33,11 @@ async fn a_map_file_is_previewed_and_then_imported() {
     let point = json!({ "type": "Point", "coordinates": [13.4, 52.52] });
     let feature = json!({ "type": "Feature", "properties": { "name": "Pump" }, "geometry": point });
     let file = format!("\u{feff}{}", json!({ "type": "FeatureCollection", "features": [feature] }));
-    browser.send_file(&served, "/map/import", &[("dry_run", "true")], &file).await.assert_says(&["+ device"]);
+    browser.upload("/map/import", &[("dry_run", "true")], ("given", &file)).await.assert_says(&["+ device"]);
     browser.get("/map").await.assert_says(&["Nothing is drawn yet"]);
-    assert_eq!(browser.send_file(&served, "/map/import", &[], &file).await.status, 303);
+    assert_eq!(browser.upload("/map/import", &[], ("given", &file)).await.status, 303);
     browser.get("/map").await.assert_says(&["Show Pump on the map"]);
-    assert_eq!(browser.send_file(&served, "/map/import", &[], "{").await.status, 400);
+    assert_eq!(browser.upload("/map/import", &[], ("given", "{")).await.status, 400);
 }
 
 #[tokio::test]
@@ -98,9 +76,9 @@ async fn a_note_whose_photo_is_refused_is_not_saved() {
     let served = Served::new().await;
     let mut browser = served.signed_in("admin", "admin").await;
     let note = [("note", "<b>Aphids</b>"), ("target_id", "Bench A")];
-    browser.send_file(&served, "/notes", &note, "no picture").await.assert_says(&["the note was not saved"]);
+    browser.upload("/notes", &note, ("given", "no picture")).await.assert_says(&["the note was not saved"]);
     browser.get("/notes").await.assert_says(&["No note was found"]);
-    assert_eq!(browser.send_file(&served, "/notes", &note, "").await.status, 303);
+    assert_eq!(browser.upload("/notes", &note, ("given", "")).await.status, 303);
     browser.get("/notes?query=aphids").await.assert_says(&["&#60;b&#62;Aphids", "do/delete_note"]);
 
     let mut other = served.signed_in("Ed", "editor").await;

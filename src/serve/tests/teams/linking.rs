@@ -32,6 +32,26 @@ async fn a_stranger_gets_only_a_connect_card_whose_code_works_for_them_alone() {
 }
 
 #[tokio::test]
+async fn the_console_saves_the_bot_invites_unlinks_and_removes() {
+    const PAGE: &str = "/admin/remote";
+    let rig = Rig::new().await;
+    let mut admin = rig.served.signed_in("admin", "admin").await;
+    let bot = || rig.served.site.gate.context().engine.site().teams.clone();
+    admin.act(PAGE, "set_teams", "Save", &[("name", "Gate")]).await;
+    let name = headgate_site::Name::literal("Gate");
+    assert_eq!(bot(), Some(headgate_site::TeamsBot { name, ..rig.platform.bot.clone() }));
+
+    admin.act(PAGE, "unlink_teams_user", "Unlink", &[]).await;
+    rig.say(&seat(0), "/status").await;
+    rig.shown(&seat(0), CONNECT).await;
+    let invitation = admin.press(PAGE, "admin/remote/invite", "Invite", &[]).await;
+    rig.say(&seat(1), invitation.secret()).await;
+    rig.shown(&seat(1), "connected as admin").await;
+    admin.act(PAGE, "remove_teams", "Remove", &[]).await;
+    assert_eq!(bot(), None);
+}
+
+#[tokio::test]
 async fn an_invitation_works_once_within_a_day_and_unlinking_holds_at_once() {
     let rig = Rig::new().await;
     let (site, invitation) = (&rig.served.site, rig.invite(json!({ "user": "admin" })).await);

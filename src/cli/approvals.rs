@@ -11,7 +11,7 @@ use headgate_tools::system::{
 
 use super::arguments::Format;
 use super::session::Session;
-use super::{Exit, print};
+use super::{Exit, print, timeline};
 
 const SHORTEST_PREFIX: usize = 4;
 
@@ -94,10 +94,12 @@ pub fn describe(request: &PendingConfirmation) -> String {
         request.claimed_title.iter().chain(&request.reason).map(|claim| format!("{claim:?}")).collect();
     let (id, author) =
         ([request.confirmation_id.to_string()], [format!("{}; expires in {left}", request.agent_id)]);
-    let sections = [("Id", &id[..])]
-        .into_iter()
-        .chain(request.preview.sections())
-        .chain([("Asked by", &author[..]), ("It claims", &claims[..])]);
+    let bars = timeline::of_request(&request.preview.timeline);
+    let sections = [("Id", &id[..])].into_iter().chain(request.preview.sections()).chain([
+        ("Timeline", &bars[..]),
+        ("Asked by", &author[..]),
+        ("It claims", &claims[..]),
+    ]);
     in_sections(&request.preview.summary, sections)
 }
 

@@ -1,8 +1,11 @@
-//! When each output is on, as spans and as a bar for each day.
+//! When each output is on, as bars: one for each day of a plan, or one for a request.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use headgate_site::Site;
+use headgate_site::duration::format;
+use headgate_tools::Stretch;
 use headgate_tools::function::Span;
 use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, ToSpan};
@@ -31,10 +34,39 @@ pub fn rows(site: &Site, spans: &[Span]) -> Vec<[String; 3]> {
     let row = |((date, output), bar): ((Date, usize), [bool; CELLS])| {
         let is_new = shown.replace(date) != Some(date);
         let day = if is_new { date.strftime("%a %Y-%m-%d").to_string() } else { String::new() };
-        let bar = bar.iter().map(|on| if *on { '█' } else { '·' }).collect();
-        [day, site.outputs[output].name.to_string(), bar]
+        [day, site.outputs[output].name.to_string(), draw(&bar)]
     };
     bars.into_iter().map(row).collect()
+}
+
+/// A scale from the start to the last "off", and under it a bar for each output.
+pub fn of_request(stretches: &[Stretch]) -> Vec<String> {
+    let Some(end) = stretches.iter().map(|stretch| stretch.seconds[1].max(1)).max() else {
+        return Vec::new();
+    };
+    let mut outputs: Vec<&str> = Vec::new();
+    for stretch in stretches {
+        if !outputs.contains(&stretch.output.as_str()) {
+            outputs.push(&stretch.output);
+        }
+    }
+    let cells = CELLS as u64;
+    let row = |output: &str| {
+        let mut bar = [false; CELLS];
+        for Stretch { seconds: [from, until], .. } in
+            stretches.iter().filter(|stretch| stretch.output == output)
+        {
+            let first = (from * cells / end).min(cells - 1);
+            bar[first as usize..(until * cells).div_ceil(end).max(first + 1) as usize].fill(true);
+        }
+        format!("{} {output}", draw(&bar))
+    };
+    let scale = format!("0{:>width$}", format(Duration::from_secs(end)), width = CELLS - 1);
+    std::iter::once(scale).chain(outputs.into_iter().map(row)).collect()
+}
+
+fn draw(bar: &[bool; CELLS]) -> String {
+    bar.iter().map(|on| if *on { '█' } else { '·' }).collect()
 }
 
 #[cfg(test)]
@@ -45,6 +77,16 @@ mod tests {
     use headgate_tools::function::spans;
 
     use super::*;
+
+    #[test]
+    fn a_request_has_one_bar_for_each_output_and_shows_even_a_moment() {
+        let on = |output: &str, seconds| Stretch { output: output.to_owned(), seconds };
+        let lines = of_request(&[on("North", [0, 300]), on("South", [300, 1200]), on("North", [1200, 1200])]);
+        let north = format!("{}{}█ North", "█".repeat(12), "·".repeat(35));
+        let south = format!("{}{} South", "·".repeat(12), "█".repeat(36));
+        assert_eq!(lines, [format!("0{}20m", " ".repeat(44)), north, south]);
+        assert!(of_request(&[]).is_empty());
+    }
 
     #[test]
     fn a_run_is_cut_to_the_plan_and_drawn_on_each_day_that_it_touches() {

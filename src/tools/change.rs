@@ -77,6 +77,16 @@ pub struct Preview {
     pub plan_before: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plan_after: Vec<String>,
+    /// What an order, a plan or one pass has on, for drawing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Stretch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stretch {
+    pub output: String,
+    /// From and until, counted from the start.
+    pub seconds: [u64; 2],
 }
 
 impl Preview {

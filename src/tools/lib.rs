@@ -38,7 +38,7 @@ pub mod testing;
 mod thing;
 mod tool;
 
-pub use change::{Change, Preview};
+pub use change::{Change, Preview, Stretch};
 pub use context::{Caller, Context, Protocol, Settings};
 pub use failure::{Failure, ReasonCode};
 pub use gate::{EditId, Gate, Image, Outcomes, Quality, Reply, Review, Spread};

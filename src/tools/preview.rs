@@ -6,14 +6,15 @@ use headgate_control::forecast::{Forecast, Switching};
 use headgate_control::{Cause, Commanded, Controller, Event, Happening, Now, Order, Usage};
 use headgate_hal::Reported;
 use headgate_site::duration::format;
-use headgate_site::{Output, OutputId, Site};
+use headgate_site::{Output, OutputId, OutputKind, Site};
 use jiff::Timestamp;
 
-use super::{Context, Failure, Preview};
+use super::{Context, Failure, Preview, Stretch};
 
 /// Long enough for every pump to have stopped and every valve to have closed after the last lease.
 pub(super) const WIND_DOWN: Duration = Duration::from_mins(2);
 const MOST_LINES: usize = 40;
+const MOST_STRETCHES: usize = 128;
 
 /// Such as `Valve A (House 1 > Bench A)`.
 pub(super) fn placed(site: &Site, output: &Output) -> String {
@@ -82,9 +83,26 @@ impl Trial {
 
     /// The switchings that happen only with the event.
     pub fn caused(&self) -> Vec<String> {
-        let caused =
-            self.with.switchings.iter().filter(|switching| !self.without.switchings.contains(switching));
-        caused.map(|switching| describe(self.controller().site(), switching, self.from)).collect()
+        self.new_switchings()
+            .map(|switching| describe(self.controller().site(), switching, self.from))
+            .collect()
+    }
+
+    /// What comes on only with the event, until it goes off.
+    pub fn timeline(&self) -> Vec<Stretch> {
+        let switchings: Vec<_> = self.new_switchings().copied().collect();
+        let end = switchings.last().map_or(self.from, |last| last.at);
+        let mut spans = crate::function::spans(&[], &switchings, [self.from, end]);
+        spans.sort_by_key(|span| (span.from, span.until));
+        let after = |at: Timestamp| at.duration_since(self.from).unsigned_abs();
+        timeline(
+            self.controller().site(),
+            spans.iter().map(|span| (span.output, [span.from, span.until].map(after))),
+        )
+    }
+
+    fn new_switchings(&self) -> impl Iterator<Item = &Switching> {
+        self.with.switchings.iter().filter(|switching| !self.without.switchings.contains(switching))
     }
 
     /// The outputs that come on only without the event.
@@ -128,22 +146,38 @@ pub(super) fn of_order(
         conflicts.extend(coming_passes(&controller, now, &sharing, length));
     }
     conflicts.extend(trial.conflicts());
-    Ok(Preview { summary, effects, conflicts: capped(conflicts), ..Preview::default() })
+    let timeline = if is_off { Vec::new() } else { trial.timeline() };
+    Ok(Preview { summary, effects, conflicts: capped(conflicts), timeline, ..Preview::default() })
 }
 
-/// A line for each output of these runs whose flow is known.
+/// Empty if there are too many stretches, since a part of them would mislead.
+pub(super) fn timeline(site: &Site, on: impl Iterator<Item = (OutputId, [Duration; 2])>) -> Vec<Stretch> {
+    let stretch = |(output, times): (OutputId, [Duration; 2])| Stretch {
+        output: site.output_name(output).to_owned(),
+        seconds: times.map(|time| time.as_secs()),
+    };
+    let stretches: Vec<_> = on.map(stretch).collect();
+    if stretches.len() > MOST_STRETCHES { Vec::new() } else { stretches }
+}
+
+/// A line for each zone of these runs.
 pub(super) fn water_lines(
     controller: &Controller,
     runs: impl IntoIterator<Item = (OutputId, Duration)>,
 ) -> Vec<String> {
-    let line =
-        |used: Usage| Some(water_line(controller.site().output_name(used.output), used.time, used.litres?));
+    let line = |used: Usage| water_line(controller.site().output(used.output)?, used.time, used.litres);
     capped(controller.usage(runs).into_iter().filter_map(line).collect())
 }
 
-pub(super) fn water_line(name: &str, time: Duration, litres: f64) -> String {
-    let decimals = if litres < 10.0 { 2 } else { 0 };
-    format!("{name}: {}, about {litres:.decimals$} L", format(rounded(time)))
+/// `None` for what is neither a valve nor has a flow.
+pub(super) fn water_line(output: &Output, time: Duration, litres: Option<f64>) -> Option<String> {
+    let amount = match litres {
+        Some(litres) if litres < 10.0 => format!("about {litres:.2} L"),
+        Some(litres) => format!("about {litres:.0} L"),
+        None if output.kind == OutputKind::Valve => "litres not known".to_owned(),
+        None => return None,
+    };
+    Some(format!("{}: {}, {amount}", output.name, format(rounded(time))))
 }
 
 pub(super) fn sharing_a_pump<'a>(site: &'a Site, outputs: &[OutputId]) -> Vec<&'a Output> {

@@ -240,7 +240,7 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
         let next = Arc::new(self.versions.applied_to(site)?);
         let mut trial = Trial::of(&controller, now, Event::Install(next))?;
         let next_start = trial.controller().next_start(id, now.wall);
-        let mut effects = Vec::new();
+        let (mut effects, mut timeline) = (Vec::new(), Vec::new());
         if let Some(running) = controller.pass_status(id, now.mono) {
             let edited = trial.controller().pass_status(id, now.mono);
             trial.run_for(edited.map_or(running.ends_in, |edited| edited.ends_in.max(running.ends_in)));
@@ -255,6 +255,9 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
             Some((after, next_start.map(|start| start.day).or(after.enabled_days().next())?))
         }) {
             effects.extend(capped(super::watering::litres_per_pass(&controller, site, after, day)));
+            let layout = after.layout(day);
+            let on = layout.members().map(|(slot, member)| (member.output, [slot.from, slot.until]));
+            timeline = crate::preview::timeline(site, on);
         }
         let starters = site.starters_of(id).filter(|starter| starter.active);
         effects.extend(capped(
@@ -268,6 +271,7 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
             conflicts,
             plan_before,
             plan_after,
+            timeline,
         })
     }
 

@@ -209,6 +209,7 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for RuleEdi
             conflicts: capped(conflicts),
             plan_before,
             plan_after,
+            ..Preview::default()
         })
     }
 

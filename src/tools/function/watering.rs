@@ -76,7 +76,7 @@ impl Zone {
     }
 }
 
-/// A line for each zone of a pass whose litres are known.
+/// A line for each zone of a pass.
 pub(super) fn litres_per_pass(
     controller: &Controller,
     site: &Site,
@@ -86,10 +86,11 @@ pub(super) fn litres_per_pass(
     let layout = sequence.layout(day);
     let runs = layout.members().map(|(slot, member)| (member.output, slot.until - slot.from));
     let line = |used: headgate_control::Usage| {
-        let litres =
-            used.litres.into_iter().chain(sequence.watering.litres_of(used.output)).reduce(f64::min)?;
-        let time = used.litres.map_or(used.time, |most| used.time.mul_f64((litres / most).min(1.0)));
-        Some(preview::water_line(site.output_name(used.output), time, litres))
+        let litres = used.litres.into_iter().chain(sequence.watering.litres_of(used.output)).reduce(f64::min);
+        let time = litres
+            .zip(used.litres)
+            .map_or(used.time, |(litres, most)| used.time.mul_f64((litres / most).min(1.0)));
+        preview::water_line(site.output(used.output)?, time, litres)
     };
     controller.usage(runs).into_iter().filter_map(line).collect()
 }

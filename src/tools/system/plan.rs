@@ -278,6 +278,7 @@ impl Change for Plan {
         let conflicts = trial.new_entries().filter(|what| what.is_conflict());
         whole.conflicts.extend(conflicts.map(|what| format!("It would mean: {what}.")));
         whole.effects.extend(trial.water());
+        whole.timeline = trial.timeline();
         let mut summaries = Vec::new();
         for (index, (step, own)) in self.steps.iter().zip(rehearsal.previews).enumerate() {
             let numbered =

@@ -40,7 +40,13 @@ async fn the_server_words_the_request_and_nothing_moves() {
     let listed = &site.run("list_pending_confirmations", json!({})).await["pending"][0];
     assert_eq!(listed["title"], "Open Valve B (House 1) for 5m, its default run.");
     assert_eq!(listed["claimed_title"], "Just  [2Ka look");
-    let effects = ["Valve B on at once", "Pump on after 0.1s", "Pump off after 5m", "Valve B off after 5m"];
+    let effects = [
+        "Valve B on at once",
+        "Pump on after 0.1s",
+        "Pump off after 5m",
+        "Valve B off after 5m",
+        "Valve B: 5m, litres not known",
+    ];
     assert_eq!(listed["preview"]["effects"], json!(effects));
     assert_eq!(site.on(), NOTHING);
 }
@@ -52,7 +58,10 @@ async fn a_preview_names_what_shares_the_pump() {
         .await;
     site.wait_until_on(&["Pump", "Valve B"]).await;
     let (_, pending) = ask(&site).await;
-    assert_eq!(pending["preview"]["effects"], json!(["Valve A on at once", "Valve A off after 10m"]));
+    assert_eq!(
+        pending["preview"]["effects"],
+        json!(["Valve A on at once", "Valve A off after 10m", "Valve A: 10m, litres not known"])
+    );
     let conflict = pending["preview"]["conflicts"][0].as_str().unwrap();
     assert!(
         conflict.starts_with("Valve B is on for another 29m") && conflict.contains("same pump"),

@@ -48,7 +48,11 @@ async fn an_edit_to_an_active_sequence_waits_with_both_plans_in_the_servers_word
         pending["preview"],
         json!({
             "summary": "Change the active sequence \"Morning\". A scheduled pass that is running follows at once.",
-            "effects": [at.strftime("Next start %a %F at %H:%M").to_string()],
+            "effects": [
+                "Valve A: 1h, litres not known", "Valve B: 5m, litres not known",
+                at.strftime("Next start %a %F at %H:%M").to_string(),
+            ],
+            "timeline": [{ "output": "Valve A", "seconds": [0, 3600] }, { "output": "Valve B", "seconds": [3600, 3900] }],
             "plan_before": [format!("Every day at {time}, once: {PASS}")],
             "plan_after": [format!("Every day at {time}, once: Valve A 1h, then Valve B 5m; Pump follows.")],
         })
@@ -94,7 +98,12 @@ async fn a_name_that_was_taken_while_a_request_waited_is_refused() {
     let plan = json!(["Every day at 06:00, once: North 1m 2s, then South 1m 2s, overlapping by 2s."]);
     assert_eq!(
         first["preview"],
-        json!({ "summary": "Create the sequence \"Morning\", inactive.", "plan_after": plan })
+        json!({
+            "summary": "Create the sequence \"Morning\", inactive.",
+            "effects": ["North: 1m 2s, litres not known", "South: 1m 2s, litres not known"],
+            "plan_after": plan,
+            "timeline": [{ "output": "North", "seconds": [0, 62] }, { "output": "South", "seconds": [60, 122] }],
+        })
     );
     assert_eq!(site.decide(&person(), "approve", &first).await["result"]["summary"], plan);
     assert_eq!(site.decide(&person(), "approve", &second).await["performed"], false);
@@ -113,7 +122,11 @@ async fn an_activation_inside_its_window_waits_for_the_next_start() {
         pending["preview"],
         json!({
             "summary": "Activate the sequence \"Morning\". It waits for its next start.",
-            "effects": [tomorrow.strftime("Next start %a %F at %H:%M").to_string()],
+            "effects": [
+                "Valve A: 10m, litres not known", "Valve B: 5m, litres not known",
+                tomorrow.strftime("Next start %a %F at %H:%M").to_string(),
+            ],
+            "timeline": [{ "output": "Valve A", "seconds": [0, 600] }, { "output": "Valve B", "seconds": [600, 900] }],
             "plan_before": ["Inactive."],
             "plan_after": [format!("Every day at {time}, once: {PASS}")],
         })
@@ -211,6 +224,12 @@ async fn a_pass_by_hand_runs_as_approved_whatever_is_edited_meanwhile() {
             "effects": [
                 "Valve A on at once", "Pump on after 0.1s", "Valve B on after 1m", "Valve A off after 1m",
                 "Pump off after 6m", "Valve B off after 6m",
+                "Valve A: 1m, litres not known", "Valve B: 5m, litres not known",
+            ],
+            "timeline": [
+                { "output": "Valve A", "seconds": [0, 60] },
+                { "output": "Pump", "seconds": [0, 360] },
+                { "output": "Valve B", "seconds": [60, 360] },
             ],
             "plan_after": ["Valve A 1m, then Valve B 5m; Pump follows."],
         })

@@ -261,7 +261,7 @@ impl Gate {
 pub(super) fn usable_by(identity: &Identity) -> impl Iterator<Item = &'static Entry> {
     all().iter().filter(|tool| {
         let spec = &tool.spec;
-        !(spec.people_only && identity.key.is_some())
+        (identity.key.is_none() || !spec.people_only)
             && !super::offer::UNLISTED.contains(&spec.name)
             && spec.is_in(identity.profile())
             && spec.permission.is_none_or(|needed| identity.can(needed))

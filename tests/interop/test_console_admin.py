@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from rig.assistant import DOORS, connect
 from rig.browser import PASSWORD
-from rig.console import PHONE, Browse
+from rig.console import PHONE, Browse, set_password
 from rig.headgate import Headgate
 from rig.local import LOOPBACK, kill
 
@@ -102,6 +102,44 @@ def test_a_key_is_issued_used_narrowed_and_revoked(demo: Headgate, browse: Brows
     row.get_by_role("button", name="Revoke").click()
     expect(row).to_have_count(0)
     assert page.request.get(f"{demo.url}/mcp/tools/list", headers={"X-API-KEY": key}).status == 401
+
+
+def test_what_was_typed_outlasts_signing_in_again(demo: Headgate, browse: Browse) -> None:
+    console = browse(demo, width=PHONE)
+    page = console.page
+    console.open("/admin/skills/_new")
+    page.locator("[name=name]").fill("frost")
+    page.locator("[name=description]").fill("Cold nights")
+    page.locator("[name=instructions]").fill("Cover the seedlings.")
+    page.locator("[name=public]").check()
+    console.expect_refusal(401)
+    console.context.clear_cookies()
+    page.get_by_role("button", name="Save").click()
+    page.get_by_label("User name").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+
+    expect(page.locator(".result")).to_contain_text("not saved yet")
+    expect(page.locator("[name=public]")).to_be_checked()
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="frost").click()
+    expect(page.locator("[name=instructions]")).to_have_value("Cover the seedlings.")
+
+
+def test_a_connection_is_added_on_an_allowed_host(headgate: Headgate, browse: Browse) -> None:
+    headgate.environment["HEADGATE_MCP_ALLOWED_HOSTS"] = LOOPBACK
+    headgate.start_demo()
+    set_password(headgate, "admin")
+    console = browse(headgate, width=PHONE)
+    console.open("/admin/connections")
+    url = f"https://{LOOPBACK}:{headgate.port}/wiki"
+    sheet = console.page.locator("details:has([action='do/add_connection'])")
+    sheet.locator("summary").click()
+    sheet.locator("[name=name]").fill("Wiki")
+    sheet.locator("[name=url]").fill(url)
+    sheet.get_by_role("button").click()
+    expect(console.page.locator(".entries li", has_text="Wiki")).to_contain_text(url)
+    console.check()
 
 
 def test_the_site_file_goes_out_and_comes_back_with_its_difference(demo: Headgate, browse: Browse) -> None:

@@ -101,3 +101,19 @@ def test_markup_in_names_stays_text_on_the_map_and_in_legends(demo: Headgate, br
     expect(page.locator(".u-label", has_text=f"{MARKUP}1").first).to_be_visible()
     expect(page.locator("#runs").get_by_text(MARKUP)).to_be_visible()
     expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_notes_photo_shows_as_a_thumbnail(demo: Headgate, browse: Browse) -> None:
+    phone = browse(demo, width=PHONE)
+    page = phone.page
+    phone.open("/notes")
+    photo = page.screenshot(type="jpeg")
+    form = page.locator("#new-note")
+    form.locator("summary").click()
+    form.locator("[name=note]").fill("Leaf spots")
+    form.locator("[name=file]").set_input_files(
+        {"name": "잎 #1 & 2.jpg", "mimeType": "image/jpeg", "buffer": photo}
+    )
+    form.get_by_role("button", name="Save").click()
+    expect(page.locator(".photos img")).to_have_js_property("naturalHeight", 256)
+    phone.check()

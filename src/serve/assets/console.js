@@ -102,7 +102,10 @@ window.Headgate = (() => {
     const headers = { "Headgate-Purpose": parts.length ? "refresh" : "frame" };
     const response = await fetch(address(body.dataset.here), { headers, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
     if (!response.ok && isDeparting()) return;
-    if (response.status === 204) return location.assign(response.headers.get("Location"));
+    if (response.status === 204) {
+      [...document.forms].forEach(keepDraft);
+      return location.assign(response.headers.get("Location"));
+    }
     const fresh = parse(await response.text());
     // Signed out, or what the page was about is gone: the server's own page says which.
     if (response.status < 500 && (!response.ok || !fresh.body.dataset.now)) return location.assign(address(body.dataset.here));
@@ -194,6 +197,30 @@ window.Headgate = (() => {
     place.scrollIntoView({ block: "nearest" });
   }
 
+  // What was typed waits, in this tab alone, while the person signs in again. Passwords and files do not.
+
+  /** @param {Element} form @returns {HTMLInputElement[]} */
+  const typedIn = (form) => [...form.querySelectorAll("input:not([type=hidden], [type=password], [type=file]), select, textarea")];
+  /** @param {Element} form @returns {string} the same for the same person, page and fields */
+  const draftKey = (form) =>
+    JSON.stringify([document.querySelector("form[action=sign-out]")?.textContent, body.dataset.here, subject(form), typedIn(form).map(({ name, type, value }) => [name, ["checkbox", "radio"].includes(type) && value])]);
+
+  /** @param {Element} form */
+  function keepDraft(form) {
+    if (inUse.has(form)) sessionStorage.setItem("draft", JSON.stringify([draftKey(form), typedIn(form).map(({ value, checked }) => ({ value, checked }))]));
+  }
+
+  function restoreDraft() {
+    const [key, typed] = JSON.parse(sessionStorage.getItem("draft") ?? "[]");
+    sessionStorage.removeItem("draft");
+    const form = key && [...document.forms].find((each) => draftKey(each) === key);
+    if (!form) return;
+    typedIn(form).forEach((control, at) => Object.assign(control, typed[at]));
+    inUse.add(form);
+    form.closest("details")?.setAttribute("open", "");
+    showResult(form, [Object.assign(document.createElement("p"), { className: "note warning", role: "alert", textContent: body.dataset.notSent })]);
+  }
+
   /** @param {HTMLFormElement} form @param {HTMLElement | null} button @param {string} action */
   async function send(form, button, action) {
     const data = new FormData(form, button);
@@ -207,7 +234,10 @@ window.Headgate = (() => {
     const next = new URL(response.headers.get("Location"), location.href);
     const done = button?.dataset.done ?? form.getAttribute("data-done") ?? body.dataset.done;
     if (next.pathname + next.search !== location.pathname + location.search || "answer" in body.dataset) {
-      if (!next.pathname.endsWith("/sign-in")) sessionStorage.setItem("flash", done);
+      if (next.pathname.endsWith("/sign-in")) {
+        next.searchParams.set("next", body.dataset.here);
+        keepDraft(form);
+      } else sessionStorage.setItem("flash", done);
       isLeaving = true;
       return location.assign(next);
     }
@@ -260,6 +290,7 @@ window.Headgate = (() => {
   const carried = sessionStorage.getItem("flash");
   sessionStorage.removeItem("flash");
   if (carried) flash(carried);
+  restoreDraft();
   document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   tick();
   setInterval(tick, 1000);

@@ -88,6 +88,22 @@ async fn an_old_sign_in_gets_no_secret_and_hands_out_no_right() {
     for (path, fields) in FORMS.into_iter().chain(others) {
         assert!(browser.submit(path, fields).await.header("location").starts_with("/sign-in"), "{path}");
     }
+    for tool in [
+        "apply_site",
+        "edit_user",
+        "set_password",
+        "set_teams",
+        "add_connection",
+        "set_knowledge_server",
+        "save_ai_entry",
+        "activate_ai_agent",
+        "set_ai_switch",
+        "save_skill",
+        "add_source",
+    ] {
+        let answer = browser.submit(&format!("/do/{tool}"), &[]).await;
+        assert!(answer.header("location").starts_with("/sign-in"), "{tool}");
+    }
     let applied = browser.upload("/admin/site/apply", &[], ("site.toml", SITE)).await;
     assert!(applied.header("location").starts_with("/sign-in"));
 }

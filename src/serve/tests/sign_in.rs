@@ -197,7 +197,7 @@ async fn a_person_issues_and_revokes_only_their_own_keys() {
     let mut kim = served.signed_in("kim", "monitor").await;
     let page =
         kim.submit("/account/keys", &[("name", "<b>laptop"), ("module", "map"), ("module", "plots")]).await;
-    page.assert_says(&["&#60;b&#62;laptop", "operations+plots+map"]);
+    page.assert_says(&["&#60;b&#62;laptop", "Daily operations, Plots and crops, Map"]);
     let key = &page.body[page.body.find("hgk_").unwrap()..][..47];
     assert_eq!(served.call_with(key, write_call()).await.reply()["reason_code"], "insufficient_role");
     let others = served.site.gate.context().access.keys()[0].id.to_string();

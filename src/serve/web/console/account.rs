@@ -6,9 +6,9 @@ use headgate_access::{KeyInfo, Module, ToolProfile};
 use headgate_site::Name;
 use headgate_tools::people::{CreateOwnKey, KeyCreated, ListOwnKeys, RevokeOwnKey};
 use http::StatusCode;
-use jiff::tz::TimeZone;
 use serde::Deserialize;
 
+use super::admin::{keys, users};
 use super::{FormToken, Page, Person, Posted, Problem, Recent, Shown, words};
 
 const PATH: &str = "/account";
@@ -37,7 +37,7 @@ words! {
         "하나 더할 때마다 모든 대화가 길어집니다. 필요한 것만 고르세요.";
     issued(name) = "The key {name}", "{name} 키";
     copy_now = "Copy it now. It cannot be shown again.", "지금 복사하세요. 다시 볼 수 없습니다.";
-    plots = "Plots and crops", "구획과 작물";
+    plots = "Plots and crops", "작기와 작물";
     map = "Map", "지도";
     automation = "Automation", "자동화";
     devices = "Device set-up", "장치 설정";
@@ -52,7 +52,6 @@ struct Account<'a> {
     t: Words,
     person: &'a Person,
     token: FormToken,
-    zone: TimeZone,
     connections: Vec<KeyInfo>,
     keys: Vec<KeyInfo>,
     issued: Option<KeyCreated>,
@@ -61,8 +60,13 @@ struct Account<'a> {
 impl Account<'_> {
     fn describe(&self, key: &KeyInfo) -> String {
         let rights = if key.readonly { self.t.looks_only() } else { self.t.may_ask() };
-        let reach = key.scopes.map_or_else(|| key.profile.to_string(), |scopes| scopes.to_string());
-        format!("{rights} · {reach} · {}", self.t.since(self.zone.to_datetime(key.created).date()))
+        let tools = || keys::Words(self.t.0).tools_of(&key.profile);
+        let reach = key.scopes.map_or_else(tools, |scopes| scopes.to_string());
+        format!("{rights} · {reach} · {}", self.t.since(self.person.formats().date_time(key.created)))
+    }
+
+    fn role(&self) -> String {
+        users::Words(self.t.0).role_name(&self.person.session.user.role)
     }
 }
 
@@ -83,10 +87,10 @@ impl Words {
 }
 
 async fn page(person: &Person, issued: Option<KeyCreated>) -> Shown {
-    let (t, zone) = (Words(person.language()), person.gate.context().engine.site().timezone.clone());
+    let t = Words(person.language());
     let (connections, keys) =
         person.call(&ListOwnKeys {}).await?.keys.into_iter().partition(|key| key.scopes.is_some());
-    Page::new(t.title(), &Account { t, person, token: person.form_token(), zone, connections, keys, issued })
+    Page::new(t.title(), &Account { t, person, token: person.form_token(), connections, keys, issued })
         .map(Page::narrow)
 }
 

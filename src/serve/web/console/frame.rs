@@ -45,6 +45,7 @@ words! {
     as_of = "This page shows how things were at", "이 화면은 지금의 상태가 아닙니다. 마지막 확인:";
     no_answer = "No answer came. It may or may not have been done: check before you try again.",
         "응답이 없습니다. 실행되었을 수도 있으니 확인한 뒤 다시 시도하세요.";
+    not_sent = "This is not saved yet. Check it, and send it again.", "아직 저장되지 않았습니다. 확인한 뒤 다시 보내세요.";
     done = "Done", "완료했습니다";
     copy = "Copy", "복사";
     copied = "Copied", "복사했습니다";
@@ -93,7 +94,8 @@ fn menu(person: &Person) -> Vec<MenuItem> {
         match person.visit.target.trim_start_matches('/').split(['/', '?']).next().unwrap_or_default() {
             "" | "dashboards" | "alarms" => ".",
             "approvals" => "ai",
-            "plots" => "map",
+            "notes" => "map",
+            "start" => "admin",
             section => section,
         };
     let items = [

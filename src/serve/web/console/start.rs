@@ -30,7 +30,7 @@ words! {
     have_a_file = "Have a site file already? Apply it instead", "현장 파일이 이미 있다면 바로 적용하세요";
     what_is_wired = "What is connected?", "무엇이 연결되어 있나요?";
     about_device = "Start with one valve or relay. With no hardware at hand, choose the profile sim-relays, which only pretends.",
-        "밸브나 릴레이 하나로 시작하세요. 아직 하드웨어가 없다면 흉내만 내는 sim-relays 프로필을 고르면 됩니다.";
+        "밸브나 릴레이 하나로 시작하세요. 아직 하드웨어가 없다면 흉내만 내는 sim-relays 프로파일을 고르면 됩니다.";
     keep_dry = "Keep the water shut off and the pump unplugged until you have tested each output.", "출력을 하나씩 시험해 보기 전에는 물을 잠그고 펌프 전원을 빼 두세요.";
     add_device = "Add a device", "장치 추가";
     so_far = "So far", "지금까지 추가한 것";

@@ -44,12 +44,12 @@ words! {
     valve = "Valve", "밸브";
     minutes = "Minutes", "시간(분)";
     start = "Start", "시작";
-    rain_delay = "Rain delay", "우천 대기";
+    rain_delay = "Rain delay", "강우 지연";
     about_rain_delay = "Skips scheduled watering, except under shelter, for:", "비를 맞는 구역의 예약 관수를 다음 기간 동안 건너뜁니다.";
     days(count) = "{count} d", "{count}일";
     delayed(time, user) = "Scheduled watering is skipped until {time}. Set by {user}.",
         "{time}까지 예약 관수를 건너뜁니다. {user} 님이 설정했습니다.";
-    lift = "Lift the delay", "대기 해제";
+    lift = "Lift the delay", "지연 해제";
     clock = "The controller's clock is not verified", "제어기의 시계가 확인되지 않았습니다";
     clock_says(time) = "It says {time}. Schedules go by it.", "현재 {time}입니다. 일정은 이 시계를 따릅니다.";
     clock_is_right = "That is right", "시각이 맞습니다";

@@ -75,30 +75,31 @@ struct KeysPage {
     usual: ToolProfile,
 }
 
-impl KeysPage {
+impl Words {
     /// The value, whether this profile has it, the label and the hint.
-    fn breadths(&self, profile: &ToolProfile) -> [(&'static str, bool, String, String); 3] {
-        let (t, is_lite, is_all) =
-            (self.t, *profile == ToolProfile::LITE, *profile == ToolProfile::CONFIGURATION);
+    fn breadths(self, profile: &ToolProfile) -> [(&'static str, bool, String, String); 3] {
+        let (is_lite, is_all) = (*profile == ToolProfile::LITE, *profile == ToolProfile::CONFIGURATION);
         [
-            ("lite", is_lite, t.lite(), t.about_lite()),
-            ("configuration", is_all, t.everything(), t.about_everything()),
-            ("operations", !is_lite && !is_all, t.operations(), t.about_operations()),
+            ("lite", is_lite, self.lite(), self.about_lite()),
+            ("configuration", is_all, self.everything(), self.about_everything()),
+            ("operations", !is_lite && !is_all, self.operations(), self.about_operations()),
         ]
     }
 
-    fn modules(&self, profile: &ToolProfile) -> Vec<(Module, bool, String)> {
-        let all = self.own.module_names().into_iter();
+    fn modules(self, profile: &ToolProfile) -> Vec<(Module, bool, String)> {
+        let all = account::Words(self.0).module_names().into_iter();
         all.map(|(module, label)| (module, profile.includes(module), label)).collect()
     }
 
-    fn tools(&self, profile: &ToolProfile) -> String {
+    pub fn tools_of(self, profile: &ToolProfile) -> String {
         let is_whole = [ToolProfile::LITE, ToolProfile::CONFIGURATION].contains(profile);
         let breadth = self.breadths(profile).into_iter().filter(|it| it.1).map(|it| it.2);
         let modules = self.modules(profile).into_iter().filter(|it| it.1 && !is_whole).map(|it| it.2);
         breadth.chain(modules).collect::<Vec<_>>().join(", ")
     }
+}
 
+impl KeysPage {
     fn modes(&self, key: &KeyInfo) -> [(ApprovalMode, bool, String, String); 4] {
         let t = self.t;
         [

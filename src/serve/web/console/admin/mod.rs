@@ -4,13 +4,13 @@ mod backup;
 mod checks;
 mod connections;
 mod groups;
-mod keys;
+pub mod keys;
 mod oauth;
 mod remote;
 pub mod site;
 mod site_file;
 mod skills;
-mod users;
+pub mod users;
 
 use askama::Template;
 use axum::Router;

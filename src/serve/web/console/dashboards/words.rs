@@ -45,7 +45,7 @@ crate::web::console::words! {
     graph = "Graph", "그래프";
     output = "Output", "출력 장치";
     sequence = "Sequence", "시퀀스";
-    notes = "Notes", "노트";
+    notes = "Notes", "메모";
     notices = "Notice board", "공지";
     alarms = "Alarms", "경보";
     approvals = "Requests", "승인 요청";

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::Path;
-use headgate_site::{InputId, OutputId};
+use headgate_site::{InputId, Name, OutputId, Site};
 use headgate_tools::commissioning::MeasureTimer;
 use headgate_tools::definition::ModifyOutput;
 use headgate_tools::device::{ExplainOutput, OperateDevice};
@@ -33,11 +33,32 @@ struct Detail {
 
 struct OutputDetail {
     view: OutputView,
-    schedules: Vec<String>,
+    schedules: Vec<Schedule>,
     log: Log,
     /// For tests. A pump that follows its valves is jogged instead.
     token: Option<FormToken>,
     timer_question: Option<String>,
+}
+
+/// A sequence or a function.
+struct Schedule {
+    link: String,
+    name: Name,
+    is_active: bool,
+}
+
+impl Schedule {
+    /// A pump runs with its valves.
+    fn running(site: &Site, output: OutputId) -> Vec<Self> {
+        let is_own = |id| id == output || site.valves_of(output).any(|valve| valve.id == id);
+        let sequences = site.sequences.iter().filter(|it| it.steps.iter().any(|step| is_own(step.output)));
+        let functions = (site.functions.iter())
+            .filter(|it| site.runs_of(it).map(|(id, _)| id).chain(it.rule.held()).any(is_own));
+        let sequences = sequences.map(|it| (format!("schedule/sequences/{}", it.id), &it.name, it.active));
+        let functions = functions.map(|it| (format!("schedule/functions/{}", it.id), &it.name, it.active));
+        let all = sequences.chain(functions);
+        all.map(|(link, name, is_active)| Self { link, name: name.clone(), is_active }).collect()
+    }
 }
 
 pub async fn show(person: Person, Path(id): Path<Uuid>) -> Shown {
@@ -68,7 +89,7 @@ pub async fn show(person: Person, Path(id): Path<Uuid>) -> Shown {
         let has_timer = profile.is_some_and(|profile| profile.has_timer) && person.may_call::<MeasureTimer>();
         detail.output = Some(OutputDetail {
             view,
-            schedules: explained.schedules,
+            schedules: Schedule::running(&site, OutputId(id)),
             log: Log::of(&person, Some(OutputId(id)), MOST_RUNS).await,
             token: (is_plain && person.may_call::<OperateDevice>()).then(|| person.form_token()),
             timer_question: has_timer.then(|| t.timer_question(name)),

@@ -20,10 +20,12 @@ crate::web::console::words! {
     place = "Place", "장소";
     next_run = "Next run", "다음 작동";
     used_by = "What runs it", "이 장치를 쓰는 일정";
+    active = "Active", "활성";
+    inactive = "Inactive", "비활성";
     lately = "Lately", "최근 기록";
     history = "History", "기록";
-    edit = "Edit", "수정";
-    edit_named(name) = "Edit {name}", "{name} 수정";
+    edit = "Edit", "편집";
+    edit_named(name) = "Edit {name}", "{name} 편집";
     test = "Test", "시험";
     about_test = "Stand where you can see or hear it. The state above shows what the device itself reports.",
         "장치가 보이거나 소리가 들리는 곳에서 시험하세요. 위의 상태는 장치가 직접 보고한 값입니다.";

@@ -65,13 +65,18 @@ impl ReadingView {
             Quality::Unknown => Some(Badge::new("idle", t.unread())),
         };
         let taken = state.age_sec.and_then(|age| f.now.checked_sub(Duration::from_secs(age)).ok());
+        let is_contact = state.measurement == "active";
         let fault = state.fault.as_ref().map(|fault| format!("{} {fault}.", sensor.name));
         Self {
             series: format!("{}.{}", sensor.device_id, state.measurement),
             heading: sensor.name.to_string(),
             label: measurement_label(t.0, &state.measurement),
             number: state.value,
-            value: f.number(state.value.unwrap_or(f64::NAN)),
+            value: match state.value {
+                Some(0.0) if is_contact => t.no(),
+                Some(1.0) if is_contact => t.yes(),
+                value => f.number(value.unwrap_or(f64::NAN)),
+            },
             unit: state.unit.clone(),
             detail: fault.or(taken.map(|at| f.age(at))),
             trouble,

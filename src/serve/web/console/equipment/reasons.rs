@@ -43,7 +43,7 @@ pub fn ending(language: Language, ending: &Ending) -> String {
         Ending::OffByFunction { function } => return format!("{function}에서 끔"),
         Ending::InHand { by } => return format!("{by} 님이 수동으로 전환"),
         Ending::Locked { by } => return format!("{by} 님이 잠금"),
-        Ending::RainDelay { by } => return format!("{by} 님이 설정한 우천 대기"),
+        Ending::RainDelay { by } => return format!("{by} 님이 설정한 강우 지연"),
         Ending::SupplyShut { valve } => return format!("{valve} 닫힘"),
         Ending::Skipped { by } => return format!("{by} 님이 건너뜀"),
         Ending::Held(Hold::Paused { by }) => return format!("{by} 님이 일시 정지"),

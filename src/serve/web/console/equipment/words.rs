@@ -47,20 +47,22 @@ crate::web::console::words! {
     no_history = "No history in this period", "이 기간의 기록이 없습니다";
     open_in_history = "Open in History", "기록에서 보기";
 
-    running = "Running", "실행 중";
+    running = "Running", "가동 중";
     waiting = "Waiting", "대기 중";
-    active = "Active", "사용 중";
-    inactive = "Inactive", "사용 안 함";
+    active = "Active", "활성";
+    inactive = "Inactive", "비활성";
+    yes = "Yes", "예";
+    no = "No", "아니요";
     next_start(time) = "Next: {time}", "다음 실행: {time}";
-    run_now = "Run now", "지금 실행";
-    run_question(name) = "Run one pass of {name} now?", "{name}을(를) 지금 한 번 실행할까요?";
+    run_now = "Run now", "지금 가동";
+    run_question(name) = "Run one pass of {name} now?", "{name}을(를) 지금 한 번 가동할까요?";
     pause = "Pause", "일시 정지";
     go_on = "Go on", "계속";
     skip = "Skip this step", "이 단계 건너뛰기";
 
     no_alarms = "No alarm stands.", "발생한 경보가 없습니다.";
     critical = "Critical", "긴급";
-    warning = "Warning", "주의";
+    warning = "Warning", "경고";
     info = "Notice", "알림";
     since(time) = "Since {time}", "{time}부터";
     cause_is_over = "its cause is over", "원인은 해소됨";

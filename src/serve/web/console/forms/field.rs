@@ -15,6 +15,8 @@ pub struct Field {
     pub prefix: &'static str,
     pub text: String,
     is_required: bool,
+    /// Where the language has a word for the name.
+    label: Option<&'static str>,
     control: Control,
     hint: Option<String>,
 }
@@ -61,7 +63,8 @@ impl Field {
             _ => Control::Line,
         };
         let hint = schema["description"].as_str().map(str::to_owned);
-        Self { name: name.to_owned(), prefix: "", text, is_required: false, control, hint }
+        let label = in_korean(name).filter(|_| t.0 == Language::Korean);
+        Self { name: name.to_owned(), prefix: "", text, is_required: false, label, control, hint }
     }
 
     fn name_in_words(&self) -> String {
@@ -86,6 +89,29 @@ impl Field {
         let typed = is_typed.then(|| serde_json::from_str(&self.text).ok()).flatten();
         (!self.text.trim().is_empty()).then(|| typed.unwrap_or_else(|| self.text.as_str().into()))
     }
+}
+
+/// The arguments that requests have most often.
+fn in_korean(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "device_id" | "device_ids" => "장치",
+        "function_id" => "시퀀스 또는 함수",
+        "state" => "상태",
+        "mode" => "모드",
+        "action" => "동작",
+        "value" => "값",
+        "name" => "이름",
+        "content" => "내용",
+        "date" => "날짜",
+        "time" => "시각",
+        "start" => "시작",
+        "end" => "종료",
+        "weekdays" => "요일",
+        "hours" => "시간",
+        "duration_minutes" => "가동 시간(분)",
+        "duration_seconds" => "가동 시간(초)",
+        _ => return None,
+    })
 }
 
 fn as_text(value: &Value) -> String {

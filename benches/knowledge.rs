@@ -56,6 +56,7 @@ fn main() -> Result<()> {
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let store = Store::create(&Folder::create(directory.path().join("data"))?)?;
     let filled = store.write(|db| {
+        db.execute("INSERT INTO users (name_key, name, role) VALUES ('kim', 'kim', 'editor')", [])?;
         let mut random = fastrand::Rng::with_seed(1);
         (0..CHUNKS).try_for_each(|number| {
             let mut text = |words| text(&mut random, words, number % 2 == 1);

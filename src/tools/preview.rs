@@ -154,7 +154,7 @@ pub(super) fn of_order(
 pub(super) fn timeline(site: &Site, on: impl Iterator<Item = (OutputId, [Duration; 2])>) -> Vec<Stretch> {
     let stretch = |(output, times): (OutputId, [Duration; 2])| Stretch {
         output: site.output_name(output).to_owned(),
-        seconds: times.map(|time| time.as_secs()),
+        seconds: times.map(|time| time.as_secs_f64().round() as u64),
     };
     let stretches: Vec<_> = on.map(stretch).collect();
     if stretches.len() > MOST_STRETCHES { Vec::new() } else { stretches }

@@ -73,3 +73,12 @@ async fn a_client_that_stalls_is_dropped_at_every_stage() {
     let secure = Served::over(Scheme::HTTPS).await;
     assert_eq!(outwait(secure.send("").await).await, "");
 }
+
+#[tokio::test]
+async fn an_unknown_address_gets_a_page_in_a_browser_and_json_elsewhere() {
+    let served = Served::new().await;
+    let page = served.request("GET /no/where", &["Accept: text/html,*/*"], "").await;
+    assert_eq!((page.status, page.header("content-type")), (404, "text/html; charset=utf-8"));
+    let other = served.request("GET /no/where", &[], "").await;
+    assert_eq!((other.status, &other.json()["error"]), (404, &json!("not_found")));
+}

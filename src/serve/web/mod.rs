@@ -49,9 +49,6 @@ pub fn router(gate: &Gate, address: Address, teams: Router) -> Router {
         .merge(oauth::router(gate))
         .merge(console::router(gate))
         .merge(teams)
-        .fallback(async || {
-            refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
-        })
         .layer(middleware::from_fn_with_state(gate.clone(), check_switch))
         .layer(middleware::from_fn_with_state(Arc::new((address, engine)), check_names))
 }

@@ -251,7 +251,9 @@ impl<R: Serialize + DeserializeOwned + Send + Sync + 'static> Change for Sequenc
                 .extend((before.name != after.name).then(|| format!("Renamed to {}", quoted(&after.name))));
             effects.extend((plan_before == plan_after).then(|| "The weekly plan stays the same".to_owned()));
         }
-        if let Some((after, day)) = after.and_then(|after| {
+        // A sequence that is being switched off will water nothing.
+        let watering = after.filter(|after| after.active || !either_active || self.is_started);
+        if let Some((after, day)) = watering.and_then(|after| {
             Some((after, next_start.map(|start| start.day).or(after.enabled_days().next())?))
         }) {
             effects.extend(capped(super::watering::litres_per_pass(&controller, site, after, day)));

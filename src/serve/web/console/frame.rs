@@ -10,10 +10,10 @@ use headgate_tools::Gate;
 use headgate_tools::people::{ListOwnKeys, SetSiteOptions};
 use headgate_tools::system::count_waiting;
 use http::header::{
-    CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, REFERRER_POLICY,
+    ACCEPT, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, REFERRER_POLICY,
     X_CONTENT_TYPE_OPTIONS,
 };
-use http::{HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::stop::StopControls;
 use super::visit::Purpose;
@@ -24,6 +24,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self';
 
 words! {
     skip = "Skip to the content", "본문으로 건너뛰기";
+    no_such_page = "There is no page at this address.", "이 주소에는 페이지가 없습니다.";
     menu = "Main", "주 메뉴";
     sections = "Sections", "하위 메뉴";
     today = "Today", "오늘";
@@ -168,6 +169,15 @@ async fn html_of(page: &Page, visit: &Visit, gate: &Gate) -> askama::Result<Stri
         None => None,
     };
     Layout { t: Words(visit.language), visit, page, inside }.render()
+}
+
+/// A page for a browser, and JSON for a program.
+pub async fn not_found(visit: Visit, headers: HeaderMap) -> Response {
+    let accepted = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
+    if accepted.is_some_and(|types| types.contains("text/html")) {
+        return Problem::new(StatusCode::NOT_FOUND, Words(visit.language).no_such_page()).into_response();
+    }
+    crate::web::refuse(StatusCode::NOT_FOUND, "not_found", "There is nothing here. MCP is at /mcp.")
 }
 
 pub async fn around(State(gate): State<Gate>, request: Request, next: Next) -> Response {

@@ -85,6 +85,7 @@ pub fn router(gate: &Gate) -> Router {
         .route("/approvals/{id}", get(approvals::show))
         .route("/approvals/{id}/edit", get(approvals::edit::form).post(approvals::edit::preview))
         .route("/oauth/authorize", get(consent::ask).post(consent::answer))
+        .fallback(frame::not_found)
         .layer(middleware::from_fn_with_state(gate.clone(), frame::around))
         .route("/assets/{version}/{*name}", get(assets::serve))
         .layer(CompressionLayer::new())

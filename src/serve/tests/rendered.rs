@@ -54,10 +54,10 @@ fn forms_of(html: &str) -> Vec<Form> {
                 (b"form", _) => {
                     form = Form { action: attribute(&tag, "action").unwrap(), controls: Vec::new() }
                 }
-                (b"option", Some(select)) => {
-                    if select.content.is_none() || attribute(&tag, "selected").is_some() {
-                        select.content = attribute(&tag, "value");
-                    }
+                (b"option", Some(select))
+                    if select.content.is_none() || attribute(&tag, "selected").is_some() =>
+                {
+                    select.content = attribute(&tag, "value");
                 }
                 (name @ (b"input" | b"select" | b"textarea" | b"button"), _) => {
                     is_inside = matches!(name, b"textarea" | b"button");

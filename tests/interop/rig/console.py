@@ -17,6 +17,12 @@ PHONE, DESKTOP = 390, 1280
 _SERIOUS_FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))"""
+# Half-way through a fade, text has less contrast than anyone has to read it with.
+_TRANSITIONS_END = """async () => {
+    await new Promise(requestAnimationFrame);
+    const transitions = document.getAnimations().filter((it) => it instanceof CSSTransition);
+    await Promise.allSettled(transitions.map((it) => it.finished));
+}"""
 _TOO_WIDE = """[...document.querySelectorAll("body *")]
     .filter((it) => it.getBoundingClientRect().left + Math.max(it.scrollWidth, it.offsetWidth) > innerWidth)
     .slice(-5).map((it) => it.outerHTML.slice(0, 100))"""
@@ -87,6 +93,7 @@ class Console:
         self.page.wait_for_load_state()
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(Path(os.environ["AXE_SCRIPT"]).read_text(encoding="utf-8"))
+        self.page.evaluate(_TRANSITIONS_END)
         findings = self.page.evaluate(_SERIOUS_FINDINGS)
         assert not findings, f"{self.page.url}:\n" + "\n".join(findings)
         assert self.overflow() <= 0, f"{self.page.url} scrolls sideways: {self.page.evaluate(_TOO_WIDE)}"

@@ -36,7 +36,7 @@ words! {
     conversations = "Your conversations", "내 대화";
     none = "None yet. Only you can read them.", "아직 없습니다. 대화는 본인만 볼 수 있습니다.";
     all = "All conversations", "모든 대화";
-    new = "New conversation", "새 대화";
+    new_conversation = "New conversation", "새 대화";
     delete = "Delete this conversation", "이 대화 삭제";
     really_delete = "Delete this conversation?", "이 대화를 삭제할까요?";
     thinking = "Thinking…", "생각하는 중…";

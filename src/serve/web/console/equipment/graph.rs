@@ -82,7 +82,7 @@ impl Graph {
             label: format!("{} · {}", series.name, measurement_label(t.0, &series.measurement)),
             range: extent([series]).map_or_else(
                 || t.no_history(),
-                |(least, most)| format!("{} {}", t.from_to(f.number(least), f.number(most)), series.unit),
+                |(least, most)| format!("{} {}", t.between(f.number(least), f.number(most)), series.unit),
             ),
             path: scale_of(&series.unit).map(|scale| path(&chart, series, scale, 240)).unwrap_or_default(),
             colour: index % 6 + 1,

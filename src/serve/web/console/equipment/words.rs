@@ -43,7 +43,7 @@ crate::web::console::words! {
     fault = "Fault", "오류";
     unread = "Not read yet", "아직 읽지 않음";
     range(least, most) = "24 h: {least} to {most}", "24시간: {least} ~ {most}";
-    from_to(least, most) = "{least} to {most}", "{least} ~ {most}";
+    between(least, most) = "{least} to {most}", "{least} ~ {most}";
     no_history = "No history in this period", "이 기간의 기록이 없습니다";
     open_in_history = "Open in History", "기록에서 보기";
 

@@ -64,6 +64,7 @@ impl Controller {
         self.hold_passes();
         self.enforce_interlocks();
         self.serve_queue();
+        self.end_doses_without_water();
         self.end_idle_injection();
     }
 

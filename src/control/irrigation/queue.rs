@@ -4,6 +4,8 @@
 
 use std::time::Duration;
 
+use headgate_site::OutputKind;
+
 use super::{Hold, WaterEvent};
 use crate::lease::Lease;
 use crate::{Cause, Controller, Ending, Mono, Role};
@@ -68,6 +70,27 @@ impl Controller {
                 Waiter::Pass(position) => self.release_pass(position, since),
                 Waiter::Run(index) => self.release_run(index, since),
             }
+        }
+    }
+
+    /// A function's dose would go into a shut line while its valve waits.
+    pub(super) fn end_doses_without_water(&mut self) {
+        let now = self.now.mono;
+        let function_of = |lease: &Lease| match lease.cause {
+            Cause::Function { id, role: Role::Action, .. } => Some(id),
+            _ => None,
+        };
+        let waiting = self.outputs.leases().filter(|(index, lease)| {
+            lease.queued_since(now).is_some() && self.site.outputs[*index].kind == OutputKind::Valve
+        });
+        let dry: Vec<_> = waiting.filter_map(|(_, lease)| function_of(lease)).collect();
+        if dry.is_empty() {
+            return;
+        }
+        for &doser in &self.plumbing.clone().pipework.dosers {
+            self.end_leases(doser, &Ending::NoWaterToFeed, |lease| {
+                function_of(lease).is_some_and(|function| dry.contains(&function))
+            });
         }
     }
 

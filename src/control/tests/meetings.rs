@@ -172,6 +172,21 @@ fn a_functions_runs_wait_their_turn_at_a_full_supply_and_get_their_whole_time() 
 }
 
 #[test]
+fn a_function_gives_no_dose_while_its_valve_waits() {
+    let (valve, dose) = ("{ output = 'B', run = '3m' }", "{ output = 'Feed', run = '30s' }");
+    let later = "{ output = 'Feed', run = '30s', after = '20s' }";
+    for actions in [[valve, dose], [dose, valve], [valve, later]].map(|actions| actions.join(", ")) {
+        for (pass, doses) in [("5m", &[][..]), ("20s", &[30])] {
+            let keys = format!("type = 'daily_time'; at = '12:02'; actions = [{actions}]");
+            let mut rig = with_function(&ONE_VALVE, &[("A", pass)], &keys);
+            rig.wait("1h");
+            assert_eq!(rig.seconds_of("B"), [180]);
+            assert_eq!(rig.seconds_of("Feed"), doses, "{actions}: {}", rig.timeline());
+        }
+    }
+}
+
+#[test]
 fn runs_do_not_pile_up_in_the_queue() {
     let keys = "type = 'interval'; every = '2m'; actions = { output = 'B', run = '20s' }";
     let mut rig = with_function(&ONE_VALVE, &[("A", "10m")], keys);

@@ -27,6 +27,8 @@ class Appliance(unittest.TestCase):
         self.pi.expect("<booted>")
         setting = self.pi.run("cat /sys/module/pinctrl_bcm2835/parameters/persist_gpio_outputs")
         self.assertEqual(setting, "Y" if persist_gpio_outputs else "N")
+        # The root is in memory, and an upgrade holds the unoptimised binary twice.
+        self.pi.run("mount -o remount,size=80% /")
         self.pi.run("dpkg --install headgate.deb")
 
     def service(self, property_: str) -> str:

@@ -13,7 +13,7 @@ const UNSEARCHED: &[&str] = &["tools.md", "architecture.md", "overview.md", "usa
 const BESIDE: &[(&str, &str)] = &[
     ("changelog.md", "CHANGELOG.md"),
     ("examples/site.toml", "examples/site.toml"),
-    ("benches/plan/site.toml", "benches/plan/site.toml"),
+    ("benches/site/plan.toml", "benches/site/plan.toml"),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

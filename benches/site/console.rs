@@ -12,11 +12,11 @@ use headgate_store::{self as store, Store, journal};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::Plan;
 use crate::client::Server;
 use crate::daemon::Headgate;
 use crate::process::connect;
 use crate::report::{Table, Times};
+use crate::usual::Plan;
 
 const PASSWORD: &str = "a-password-for-the-benchmark";
 const DAY: i64 = 86_400;

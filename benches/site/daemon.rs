@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use headgate_serve::admin;
 use headgate_store::Folder;
-use serde_json::Value;
 
 use crate::client::Server;
 use crate::peers::TOPIC;
-use crate::process::{PATIENCE, Process, free_address};
+use crate::person::Person;
+use crate::process::{Process, free_address};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_headgate");
 pub const VALVES: u16 = 32;
 pub const SENSORS: u16 = 64;
 pub const MODBUS_VALVE: &str = "Modbus valve";
 
 pub struct Headgate {
+    pub binary: PathBuf,
     data: PathBuf,
     site: String,
     address: SocketAddr,
@@ -26,9 +25,9 @@ pub struct Headgate {
 }
 
 impl Headgate {
-    pub fn init(folder: &Path, broker: SocketAddr) -> Result<Self> {
+    pub fn init(binary: &Path, folder: &Path, broker: SocketAddr) -> Result<Self> {
         let (data, site, address) = (folder.join("data"), site(broker), free_address()?);
-        let mut headgate = Self { data, site, address, key: String::new() };
+        let mut headgate = Self { binary: binary.to_owned(), data, site, address, key: String::new() };
         let file = folder.join("site.toml");
         std::fs::write(&file, &headgate.site)?;
         output(headgate.command().args(["init", "--site"]).arg(file))?;
@@ -37,8 +36,8 @@ impl Headgate {
         Ok(headgate)
     }
 
-    fn command(&self) -> Command {
-        let mut command = Command::new(BINARY);
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.binary);
         command.env_clear().env("HEADGATE_DATA", &self.data).stdin(Stdio::null());
         command
     }
@@ -52,9 +51,7 @@ impl Headgate {
     }
 
     pub fn person(&self) -> Result<Person> {
-        let client = admin::Client::connect(&self.folder())?;
-        client.set_timeout(PATIENCE)?;
-        Ok(Person(client))
+        Person::connect(&self.folder())
     }
 
     pub fn site_with_modbus_valve(&self, board: SocketAddr) -> String {
@@ -80,17 +77,6 @@ impl Server for Headgate {
         let mut command = self.command();
         command.arg("mcp").env("HEADGATE_MCP_API_KEY", &self.key);
         command
-    }
-}
-
-/// An open connection to the administrator's socket.
-pub struct Person(admin::Client);
-
-impl Person {
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<()> {
-        let reply = self.0.call(tool, serde_json::from_value(arguments)?)?;
-        ensure!(reply.get("call_state").is_some_and(|state| state == "executed"), "{tool}: {reply:?}");
-        Ok(())
     }
 }
 

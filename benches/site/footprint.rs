@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::Plan;
 use crate::client::{Client, Era, Transport};
-use crate::daemon::{BINARY, Headgate};
+use crate::daemon::Headgate;
 use crate::process::Process;
 use crate::report::{Table, Times};
+use crate::usual::Plan;
 
 pub fn starts(headgate: &Headgate, plan: &Plan, table: &mut Table) -> Result<()> {
-    table.row(&["Binary", &format!("{:.1} MB", std::fs::metadata(BINARY)?.len() as f64 / 1e6)]);
+    table.row(&["Binary", &format!("{:.1} MB", std::fs::metadata(&headgate.binary)?.len() as f64 / 1e6)]);
     let start = |_| {
         let began = Instant::now();
         let _daemon = headgate.start()?;

@@ -7,12 +7,12 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::Plan;
 use crate::client::{Client, Era, Request, Server, Transport};
 use crate::daemon::{Headgate, SENSORS, sensor};
 use crate::floor::Floor;
 use crate::process::Process;
 use crate::report::{Table, Times};
+use crate::usual::Plan;
 
 pub const MANY_CLIENTS: u16 = 16;
 const WARM_UP_CALLS: usize = 64;

@@ -54,10 +54,7 @@ pub fn machine() -> Result<String> {
         proc_field("/proc/cpuinfo", "model name").or_else(|_| proc_field("/proc/cpuinfo", "Model"));
     let load = std::fs::read_to_string("/proc/loadavg")?;
     Ok(format!(
-        "Headgate {}, {} build with {}, on {} cores of {} ({}); load average {} at the start.",
-        env!("CARGO_PKG_VERSION"),
-        if cfg!(debug_assertions) { "DEBUG" } else { "release" },
-        if cfg!(target_env = "musl") { "musl" } else { "glibc" },
+        "{} cores of {} ({}); load average {} at the start.",
         std::thread::available_parallelism()?,
         processor.as_deref().unwrap_or("an unnamed processor"),
         std::env::consts::ARCH,

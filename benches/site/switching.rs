@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Plan;
 use crate::client::{Client, Era, Transport};
-use crate::daemon::{Headgate, MODBUS_VALVE, Person, VALVES, valve};
+use crate::daemon::{Headgate, MODBUS_VALVE, VALVES, valve};
 use crate::peers::Wire;
+use crate::person::Person;
 use crate::reads::{MANY_CLIENTS, Readers};
 use crate::report::{Table, Times};
+use crate::usual::Plan;
 
 /// Before each timed step, so that it finds the machine at rest, as a person's would.
 const PAUSE: Duration = Duration::from_millis(50);

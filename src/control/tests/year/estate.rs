@@ -14,7 +14,7 @@ use crate::tests::sites::{id, sequence_id};
 use crate::tests::witness::Witness;
 use crate::{Commanded, Event, Sample, Voucher};
 
-const SITE: &str = include_str!("../../../../benches/plan/site.toml");
+const SITE: &str = include_str!("../../../../benches/site/plan.toml");
 /// The year begins on 1 May, so that a short run both heats and waters.
 const FIRST_DAY: f64 = 120.0;
 const VALVE_FLOW: f64 = 20.0;

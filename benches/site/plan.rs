@@ -1,15 +1,18 @@
 //! Times `headgate plan` on a site of 64 outputs, from the start of the process to its end.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-const SITE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/plan/site.toml");
+use crate::Subject;
+
+const SITE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/plan.toml");
 
 /// Gives the time and the number of switchings.
-fn plan(to: &str) -> Result<(Duration, usize)> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_headgate"));
+fn plan(binary: &Path, to: &str) -> Result<(Duration, usize)> {
+    let mut command = Command::new(binary);
     command.args(["plan", SITE, "--from", "2027-01-01", "--to", to, "--json"]);
     let began = Instant::now();
     let output = command.output()?;
@@ -20,17 +23,15 @@ fn plan(to: &str) -> Result<(Duration, usize)> {
     Ok((took, switchings))
 }
 
-fn main() -> Result<()> {
-    let has = |flag: &str| std::env::args().any(|argument| argument == flag);
-    // `cargo test --benches` gives no `--bench`.
-    let (spans, rounds): (&[_], _) = if has("--short") || !has("--bench") {
+pub fn measure(subject: &Subject) -> Result<()> {
+    let (spans, rounds): (&[_], _) = if subject.short {
         (&[("a week", "2027-01-07")], 1)
     } else {
         (&[("a quarter", "2027-03-31"), ("a year", "2027-12-31"), ("four years", "2030-12-31")], 5)
     };
     println!("| Plan of 64 outputs | Switchings | Median time | For each switching |\n|---|---|---|---|");
     for (name, to) in spans {
-        let mut runs = (0..rounds).map(|_| plan(to)).collect::<Result<Vec<_>>>()?;
+        let mut runs = (0..rounds).map(|_| plan(&subject.binary, to)).collect::<Result<Vec<_>>>()?;
         runs.sort_unstable();
         let (took, switchings) = runs[rounds / 2];
         println!("| {name} | {switchings} | {took:.2?} | {:.1?} |", took.div_f64(switchings as f64));

@@ -3,6 +3,7 @@
 mod client;
 mod console;
 mod daemon;
+mod disk;
 mod floor;
 mod footprint;
 mod peers;
@@ -24,6 +25,8 @@ use tempfile::TempDir;
 enum Benchmark {
     /// Footprint, reads and switching on a site of 32 valves and 64 sensors
     Usual(Subject),
+    /// Bytes written and kept for a sample, over days, by this checkout's store
+    Disk(disk::Options),
     /// `headgate plan` on a site of 64 outputs
     Plan(Subject),
     #[command(flatten)]
@@ -51,6 +54,7 @@ impl Subject {
 fn main() -> Result<()> {
     match Benchmark::parse() {
         Benchmark::Usual(subject) => usual::measure(&subject),
+        Benchmark::Disk(options) => disk::measure(&options),
         Benchmark::Plan(subject) => plan::measure(&subject),
         Benchmark::Floor(floor) => floor.run(),
     }

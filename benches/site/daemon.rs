@@ -26,14 +26,28 @@ pub struct Headgate {
 
 impl Headgate {
     pub fn init(binary: &Path, folder: &Path, broker: SocketAddr) -> Result<Self> {
-        let (data, site, address) = (folder.join("data"), site(broker), free_address()?);
-        let mut headgate = Self { binary: binary.to_owned(), data, site, address, key: String::new() };
-        let file = folder.join("site.toml");
-        std::fs::write(&file, &headgate.site)?;
-        output(headgate.command().args(["init", "--site"]).arg(file))?;
-        headgate.key =
-            output(headgate.command().args(["key", "create", "--user", "admin", "--name", "benchmark"]))?;
+        let mut headgate = Self { site: site(broker), ..Self::at(binary, folder)? };
+        headgate.create(&headgate.site, folder)?;
+        headgate.issue_key("benchmark", "operations")?;
         Ok(headgate)
+    }
+
+    /// With no key yet, and whatever data `folder` has.
+    pub fn at(binary: &Path, folder: &Path) -> Result<Self> {
+        let (data, address) = (folder.join("data"), free_address()?);
+        Ok(Self { binary: binary.to_owned(), data, site: String::new(), address, key: String::new() })
+    }
+
+    pub fn create(&self, site: &str, folder: &Path) -> Result<()> {
+        let file = folder.join("site.toml");
+        std::fs::write(&file, site)?;
+        output(self.command().args(["init", "--site"]).arg(file)).map(drop)
+    }
+
+    pub fn issue_key(&mut self, name: &str, profile: &str) -> Result<()> {
+        let create = ["key", "create", "--user", "admin", "--name", name, "--profile", profile];
+        self.key = output(self.command().args(create))?;
+        Ok(())
     }
 
     pub fn command(&self) -> Command {
@@ -108,8 +122,8 @@ fn site(broker: SocketAddr) -> String {
     [head].into_iter().chain(valves).chain(sensors).collect()
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub fn output(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

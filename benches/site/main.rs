@@ -1,11 +1,11 @@
 //! Measures a Headgate binary from outside, and prints the tables of docs/performance.md.
 
 mod client;
-mod console;
 mod daemon;
 mod disk;
 mod floor;
 mod footprint;
+mod large;
 mod peers;
 mod person;
 mod plan;
@@ -27,6 +27,8 @@ enum Benchmark {
     Usual(Subject),
     /// Bytes written and kept for a sample, over days, by this checkout's store
     Disk(disk::Options),
+    /// Every tool, page and command, on the demo and on sites with a year of history
+    Large(large::Options),
     /// `headgate plan` on a site of 64 outputs
     Plan(Subject),
     #[command(flatten)]
@@ -55,6 +57,7 @@ fn main() -> Result<()> {
     match Benchmark::parse() {
         Benchmark::Usual(subject) => usual::measure(&subject),
         Benchmark::Disk(options) => disk::measure(&options),
+        Benchmark::Large(options) => large::measure(&options),
         Benchmark::Plan(subject) => plan::measure(&subject),
         Benchmark::Floor(floor) => floor.run(),
     }

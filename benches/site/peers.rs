@@ -25,7 +25,11 @@ pub struct Broker {
 
 impl Broker {
     pub fn start(folder: &Path) -> Result<Self> {
-        let (address, file) = (free_address()?, folder.join("mosquitto.conf"));
+        Self::start_at(folder, free_address()?)
+    }
+
+    pub fn start_at(folder: &Path, address: SocketAddr) -> Result<Self> {
+        let file = folder.join("mosquitto.conf");
         let listener = format!("listener {} {}", address.port(), address.ip());
         std::fs::write(&file, listener + "\nallow_anonymous true\nset_tcp_nodelay true\nlog_type error\n")?;
         let _process = Process::listening(Command::new("mosquitto").arg("-c").arg(file), address)
@@ -92,10 +96,14 @@ impl Wire {
 
 /// The sensors report in turn, each once a `period`, until the broker goes.
 pub fn start_sensors(broker: SocketAddr, period: Duration) -> Result<()> {
+    start_many_sensors(broker, SENSORS, period)
+}
+
+pub fn start_many_sensors(broker: SocketAddr, count: u16, period: Duration) -> Result<()> {
     let mut mqtt = Mqtt::connect(broker, "sensors")?;
     std::thread::spawn(move || {
-        (1..=SENSORS).cycle().try_for_each(|number| {
-            std::thread::sleep(period / u32::from(SENSORS));
+        (1..=count).cycle().try_for_each(|number| {
+            std::thread::sleep(period / u32::from(count));
             let (temperature, humidity) = (20.0 + fastrand::f64(), 60.0 + fastrand::f64());
             let payload = format!(r#"{{"temperature":{temperature:.1},"humidity":{humidity:.1}}}"#);
             mqtt.send(Packet::Publish(Publish::new(format!("air/{number}"), QoS::AtMostOnce, payload)))

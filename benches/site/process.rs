@@ -38,6 +38,15 @@ impl Process {
         Ok(TICK * user_and_system.sum::<Result<u32, _>>()?)
     }
 
+    /// To the nanosecond, but only of the threads that are left.
+    pub fn threads_cpu_time(&self) -> Duration {
+        let threads =
+            std::fs::read_dir(format!("/proc/{}/task", self.0.id())).into_iter().flatten().flatten();
+        let stats =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok());
+        Duration::from_nanos(stats.filter_map(|stat| stat.split(' ').next()?.parse::<u64>().ok()).sum())
+    }
+
     /// `field` is `VmRSS` for now, or `VmHWM` for the peak.
     pub fn memory_mib(&self, field: &str) -> Result<f64> {
         let kib = proc_field(&format!("/proc/{}/status", self.0.id()), field)?;

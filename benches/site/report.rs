@@ -7,24 +7,35 @@ use anyhow::{Result, ensure};
 
 use crate::process::proc_field;
 
-pub struct Table(String);
+pub struct Table {
+    text: String,
+    is_echoed: bool,
+}
 
 impl Table {
     pub fn new(headings: &[&str]) -> Self {
-        Self(format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(headings.len())))
+        let text = format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(headings.len()));
+        Self { text, is_echoed: true }
+    }
+
+    /// For rows that are all known at once.
+    pub fn quiet(headings: &[&str]) -> Self {
+        Self { is_echoed: false, ..Self::new(headings) }
     }
 
     /// Shown at once too, so that a run that fails keeps what it had measured.
     pub fn row(&mut self, cells: &[&str]) {
         let row = format!("| {} |\n", cells.join(" | "));
-        eprint!("{row}");
-        self.0 += &row;
+        if self.is_echoed {
+            eprint!("{row}");
+        }
+        self.text += &row;
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }
 
@@ -44,9 +55,12 @@ impl Times {
 
     /// By nearest rank, in milliseconds.
     pub fn percentile(&self, percent: usize) -> String {
-        let time = self.0[(self.0.len() * percent).div_ceil(100) - 1];
-        format!("{:.3}", time.as_secs_f64() * 1e3)
+        milliseconds(self.0[(self.0.len() * percent).div_ceil(100) - 1])
     }
+}
+
+pub fn milliseconds(time: Duration) -> String {
+    format!("{:.3}", time.as_secs_f64() * 1e3)
 }
 
 pub fn machine() -> Result<String> {

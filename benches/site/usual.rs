@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::daemon::Headgate;
 use crate::peers::{self, Broker, Wire};
 use crate::report::{self, Table};
-use crate::{Subject, console, footprint, reads, switching};
+use crate::{Subject, footprint, reads, switching};
 
 /// How much of everything to do.
 pub struct Plan {
@@ -18,9 +18,6 @@ pub struct Plan {
     pub reads: Duration,
     pub switches: usize,
     pub closing_rounds: usize,
-    /// Seconds between the samples of the year that is charted.
-    pub history_every: usize,
-    pub page_loads: usize,
 }
 
 impl Plan {
@@ -31,18 +28,15 @@ impl Plan {
         reads: Duration::from_secs(5),
         switches: 200,
         closing_rounds: 10,
-        history_every: 10,
-        page_loads: 30,
     };
-    const SHORT: Self = Self {
+    pub const BRIEF: Self = Self { idle: Duration::from_secs(20), switches: 40, ..Self::FULL };
+    pub const SHORT: Self = Self {
         starts: 2,
         idle: Duration::from_secs(1),
         sensors_every: Duration::from_millis(300),
         reads: Duration::from_millis(300),
         switches: 5,
         closing_rounds: 1,
-        history_every: 600,
-        page_loads: 2,
     };
 }
 
@@ -61,9 +55,7 @@ pub fn measure(subject: &Subject) -> Result<()> {
     let reads = reads::compare(&headgate, &daemon, plan)?;
     let switching = switching::measure(&headgate, &mqtt, folder.path(), plan)?;
     footprint::after_load(&daemon, &mut footprint)?;
-    drop(daemon);
-    let console = console::measure(&headgate, plan)?;
 
-    println!("{machine}\n\n{footprint}\n{reads}\n{switching}\n{console}");
+    println!("{machine}\n\n{footprint}\n{reads}\n{switching}");
     Ok(())
 }

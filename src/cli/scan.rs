@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use headgate_hal::Inspector;
 use headgate_site::Site;
@@ -67,9 +67,8 @@ pub fn scan(folder: &Folder, scan: Scan) -> Result<()> {
     let mut found = Vec::new();
     for unit in units {
         let tool = ScanUnit { bus: bus.clone(), unit };
-        if let Some(unit) =
-            call(folder, &tool, async |site, inspector| tool.run(site, inspector).await)?.found
-        {
+        let tried = call(folder, &tool, async |site, inspector| tool.run(site, inspector).await);
+        if let Some(unit) = tried.with_context(|| format!("cannot scan {}", bus.name))?.found {
             if !format.json {
                 print::line(describe(&unit))?;
             }

@@ -54,7 +54,7 @@ async fn print_first_link(gate: Gate) {
     let admin = Object::from_iter([("user".to_owned(), "admin".into())]);
     let reply = gate.call(context.caller.clone(), CreatePasswordLink::SPEC.name, admin).await;
     if let Some(link) = reply.body.get("url").and_then(|url| url.as_str()) {
-        print::line(format!("Set the site up with this link, which works once, within a day:\n  {link}"))
+        print::line(format!("Set admin's password with this link. It replaces any earlier one, and works once, within a day:\n  {link}"))
             .ok();
     }
 }
@@ -76,7 +76,7 @@ pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {
             "The simulated nursery is running at {url}\n\
              Sign in there as admin, with the password {password}\n{chat}\n\
              Connect an assistant over HTTP:\n  \
-             claude mcp add --transport http headgate {url}/mcp --header \"Authorization: Bearer {key}\"\n\
+             claude mcp add --transport http headgate-demo {url}/mcp --header \"Authorization: Bearer {key}\"\n\
              or over stdio:\n  \
              {KEY_VARIABLE}={key} {program} --data {data} mcp\n\n\
              Ask it to water Bench A for two minutes. You are the person, in the browser or another terminal:\n  \
@@ -84,7 +84,7 @@ pub fn demo(data: Option<&Path>, listen: SocketAddr) -> Result<()> {
              {program} approvals\n  \
              {program} approve ID\n  \
              {program} status\n\n\
-             Ctrl-C ends the demo."
+             Ctrl-C ends the demo, and its key with it. `claude mcp remove headgate-demo` then makes room for the next."
         ))
         .ok();
         daemon.run_until_signal().await

@@ -47,7 +47,8 @@ pub fn init(folder: &Folder, file: Option<&Path>) -> Result<()> {
     print::line(format!("Created {} with the user admin. Next: `headgate run`.", folder.path().display()))?;
     let link = super::sign_in::password_link(folder, "admin")?;
     let aim = if file.is_some() { "admin's password" } else { "admin's password, and the site up," };
-    print::line(format!("Then set {aim} with this link, which works once, within a day:\n  {link}"))
+    print::line(format!("Then set {aim} with this link, which works once, within a day:\n  {link}"))?;
+    print::line("If `headgate run` prints a link too, use that one: it replaces this.")
 }
 
 pub fn apply(folder: &Folder, path: &Path, dry_run: bool) -> Result<()> {

@@ -8,7 +8,8 @@ use std::{env, fs};
 
 /// Served, and not searched: assistants are given their tools' descriptions anyway, one is for
 /// developers, and the guides only sum up other pages.
-const UNSEARCHED: &[&str] = &["tools.md", "architecture.md", "overview.md", "usage.md", "agents.md"];
+const UNSEARCHED: &[&str] =
+    &["tools.md", "architecture.md", "overview.md", "usage.md", "agents.md", "quick-start.ko.md"];
 /// Files outside `docs/` that are served too, each with its name under `/docs`.
 const BESIDE: &[(&str, &str)] = &[
     ("changelog.md", "CHANGELOG.md"),

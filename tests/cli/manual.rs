@@ -93,6 +93,10 @@ fn every_page_is_served_and_every_link_and_anchor_in_it_works() {
     }
     assert!(broken.is_empty(), "{broken:#?}");
 
+    for (page, language) in [("/docs/install", "en"), ("/docs/quick-start.ko", "ko")] {
+        assert!(served.body(page).contains(&format!("<html lang=\"{language}\">")), "{page}");
+    }
+
     let (index, everything) = (served.body("/llms.txt"), served.body("/llms-full.txt"));
     assert!(index.starts_with("# Headgate\n\n> The on-site controller"));
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {

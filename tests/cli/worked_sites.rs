@@ -45,6 +45,13 @@ fn a_plan_counts_each_conflict_once() {
 }
 
 #[test]
+fn the_korean_quick_starts_site_waters_both_houses() {
+    let (_, block) = include_str!("../../docs/quick-start.ko.md").split_once("```toml\n").unwrap();
+    let plan = week_of(block.split_once("```").unwrap().0);
+    assert!(plan.contains("1동 밸브 3 30.0") && plan.contains("2동 밸브 3 15.0"), "{plan}");
+}
+
+#[test]
 fn why_tells_who_has_an_output_on() {
     let site = Site::with(SITE);
     let _daemon = site.start();

@@ -68,6 +68,10 @@ impl Headgate {
         Person::connect(&self.folder())
     }
 
+    pub fn site(&self) -> &str {
+        &self.site
+    }
+
     pub fn site_with_modbus_valve(&self, board: SocketAddr) -> String {
         format!(
             "{}[bus.cabinet]\nkind = 'modbus-tcp'\naddress = '{board}'\n\

@@ -12,6 +12,7 @@ mod plan;
 mod process;
 mod reads;
 mod report;
+mod soak;
 mod switching;
 mod usual;
 
@@ -29,6 +30,8 @@ enum Benchmark {
     Disk(disk::Options),
     /// Every tool, page and command, on the demo and on sites with a year of history
     Large(large::Options),
+    /// That site with Modbus, under overlapping faults. Fails if a promise is broken. Needs root
+    Soak(soak::Soak),
     /// `headgate plan` on a site of 64 outputs
     Plan(Subject),
     #[command(flatten)]
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
         Benchmark::Usual(subject) => usual::measure(&subject),
         Benchmark::Disk(options) => disk::measure(&options),
         Benchmark::Large(options) => large::measure(&options),
+        Benchmark::Soak(soak) => soak::run(&soak),
         Benchmark::Plan(subject) => plan::measure(&subject),
         Benchmark::Floor(floor) => floor.run(),
     }

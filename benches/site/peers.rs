@@ -20,7 +20,7 @@ const MAX_PACKET_BYTES: usize = 1 << 16;
 
 pub struct Broker {
     pub address: SocketAddr,
-    _process: Process,
+    pub process: Process,
 }
 
 impl Broker {
@@ -32,9 +32,9 @@ impl Broker {
         let file = folder.join("mosquitto.conf");
         let listener = format!("listener {} {}", address.port(), address.ip());
         std::fs::write(&file, listener + "\nallow_anonymous true\nset_tcp_nodelay true\nlog_type error\n")?;
-        let _process = Process::listening(Command::new("mosquitto").arg("-c").arg(file), address)
+        let process = Process::listening(Command::new("mosquitto").arg("-c").arg(file), address)
             .context("the benchmark needs mosquitto on PATH; Debian's package puts it in /usr/sbin")?;
-        Ok(Self { address, _process })
+        Ok(Self { address, process })
     }
 }
 
@@ -49,13 +49,13 @@ pub struct Switch {
 /// The changes of one board's relays, in order.
 pub struct Wire(Receiver<Result<Switch>>);
 
-struct Relays {
-    on: HashSet<u16>,
+pub struct Relays {
+    pub on: HashSet<u16>,
     changes: Sender<Result<Switch>>,
 }
 
 impl Relays {
-    fn obey(&mut self, switch: Switch) {
+    pub fn obey(&mut self, switch: Switch) {
         let moved = if switch.on { self.on.insert(switch.channel) } else { self.on.remove(&switch.channel) };
         if moved {
             self.changes.send(Ok(switch)).ok();
@@ -64,7 +64,7 @@ impl Relays {
 }
 
 impl Wire {
-    fn watch(board: impl FnOnce(&mut Relays) -> Result<()> + Send + 'static) -> Self {
+    pub fn watch(board: impl FnOnce(&mut Relays) -> Result<()> + Send + 'static) -> Self {
         let (changes, receiver) = channel();
         std::thread::spawn(move || {
             let mut relays = Relays { on: HashSet::new(), changes };
@@ -76,10 +76,7 @@ impl Wire {
     }
 
     pub fn tasmota(broker: SocketAddr) -> Result<Self> {
-        let mut mqtt = Mqtt::connect(broker, "relays")?;
-        let commands = Subscribe::new(format!("cmnd/{TOPIC}/#"), QoS::AtMostOnce);
-        mqtt.send(Packet::Subscribe(Subscribe { pkid: 1, ..commands }))?;
-        ensure!(matches!(mqtt.receive()?, Packet::SubAck(_)), "the broker did not take the subscription");
+        let mqtt = Mqtt::tasmota(broker)?;
         Ok(Self::watch(|relays| mqtt.serve(relays)))
     }
 
@@ -87,6 +84,10 @@ impl Wire {
         let listener = free_listener()?;
         let address = listener.local_addr()?;
         Ok((Self::watch(move |relays| serve_modbus(listener.accept()?.0, relays)), address))
+    }
+
+    pub fn changes(self) -> impl Iterator<Item = Result<Switch>> {
+        self.0.into_iter()
     }
 
     pub fn next(&self) -> Result<Switch> {
@@ -112,7 +113,7 @@ pub fn start_many_sensors(broker: SocketAddr, count: u16, period: Duration) -> R
     Ok(())
 }
 
-struct Mqtt {
+pub struct Mqtt {
     stream: TcpStream,
     input: BytesMut,
 }
@@ -122,6 +123,14 @@ impl Mqtt {
         let mut mqtt = Self { stream: connect(broker)?, input: BytesMut::new() };
         mqtt.send(Packet::Connect(Connect { keep_alive: 0, ..Connect::new(id) }))?;
         ensure!(matches!(mqtt.receive()?, Packet::ConnAck(_)), "the broker did not accept us");
+        Ok(mqtt)
+    }
+
+    pub fn tasmota(broker: SocketAddr) -> Result<Self> {
+        let mut mqtt = Self::connect(broker, "relays")?;
+        let commands = Subscribe::new(format!("cmnd/{TOPIC}/#"), QoS::AtMostOnce);
+        mqtt.send(Packet::Subscribe(Subscribe { pkid: 1, ..commands }))?;
+        ensure!(matches!(mqtt.receive()?, Packet::SubAck(_)), "the broker did not take the subscription");
         Ok(mqtt)
     }
 
@@ -145,7 +154,7 @@ impl Mqtt {
     }
 
     /// It keeps no timers, so that every "off" that is seen is Headgate's.
-    fn serve(mut self, relays: &mut Relays) -> Result<()> {
+    pub fn serve(mut self, relays: &mut Relays) -> Result<()> {
         loop {
             let Packet::Publish(command) = self.receive()? else { continue };
             let at = Instant::now();

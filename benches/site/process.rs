@@ -5,6 +5,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 
 /// The longest wait for any one thing.
 pub const PATIENCE: Duration = Duration::from_secs(20);
@@ -29,6 +30,10 @@ impl Process {
             std::thread::sleep(Duration::from_micros(200));
         }
         Ok(process)
+    }
+
+    pub fn signal(&self, signal: Signal) -> Result<()> {
+        Ok(kill_process(Pid::from_child(&self.0), signal)?)
     }
 
     pub fn cpu_time(&self) -> Result<Duration> {

@@ -31,6 +31,12 @@ impl Table {
         }
         self.text += &row;
     }
+
+    /// A row of the median, p99, the worst and the count.
+    pub fn spread(&mut self, name: &str, times: &Times) {
+        let [p50, p99, worst] = [50, 99, 100].map(|percent| times.percentile(percent));
+        self.row(&[name, &p50, &p99, &worst, &times.count().to_string()]);
+    }
 }
 
 impl fmt::Display for Table {

@@ -28,9 +28,7 @@ struct Waiting {
 pub fn measure(headgate: &Headgate, mqtt: &Wire, folder: &Path, plan: &Plan) -> Result<Table> {
     let mut table = Table::new(&["Switching", "p50, ms", "p99, ms", "Worst, ms", "Samples"]);
     let mut row = |name: &str, times| {
-        let times = Times::new(times)?;
-        let [p50, p99, worst] = [50, 99, 100].map(|percent| times.percentile(percent));
-        table.row(&[name, &p50, &p99, &worst, &times.count().to_string()]);
+        table.spread(name, &Times::new(times)?);
         anyhow::Ok(())
     };
     let mut person = headgate.person()?;
@@ -51,7 +49,7 @@ pub fn measure(headgate: &Headgate, mqtt: &Wire, folder: &Path, plan: &Plan) -> 
     Ok(table)
 }
 
-fn open(valve: &str, length: Duration) -> Value {
+pub fn open(valve: &str, length: Duration) -> Value {
     json!({ "device_id": valve, "state": "on", "duration_seconds": length.as_secs_f64() })
 }
 

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 
 use crate::cabinet::{Cabinet, DRIP, VALVE, ask_for_the_valve, create_key};
-use crate::harness::{Process, Site, eventually};
+use crate::harness::{Process, Site, binary, eventually};
 
 const ALARM: &str = "data is not being saved";
 const SEQUENCE: &str = r#"
@@ -24,7 +24,7 @@ steps = [{ outputs = ["Drip"], run = "1s" }]
 fn start(site: &Site, limit: &str) -> Process {
     let script = format!("trap '' XFSZ; ulimit -S -f {limit}; exec \"$0\" run --listen 127.0.0.1:0");
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_headgate")]).env("HEADGATE_DATA", site.data());
+    shell.args(["-c", &script, &binary()]).env("HEADGATE_DATA", site.data());
     let daemon = Process(shell.stderr(Stdio::piped()).spawn().unwrap());
     eventually(|| std::os::unix::net::UnixStream::connect(site.data().join("admin.sock")).is_ok());
     daemon

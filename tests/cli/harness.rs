@@ -16,6 +16,11 @@ output = [
 ]
 "#;
 
+/// `HEADGATE_BINARY` may give the whole path of another build to try.
+pub fn binary() -> String {
+    std::env::var("HEADGATE_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_headgate").to_owned())
+}
+
 /// A data folder, and a place for files beside it.
 pub struct Site(TempDir);
 
@@ -58,7 +63,7 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_headgate"));
+        let mut command = Command::new(binary());
         command
             .args(arguments)
             .env("HEADGATE_DATA", self.data())

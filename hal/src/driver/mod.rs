@@ -36,6 +36,11 @@ pub(crate) trait Driver: Send + 'static {
         async { Ok(()) }
     }
 
+    /// The same, for what only an "on" needs.
+    fn prepare_for_on(&mut self) -> impl Future<Output = Result<(), Fault>> + Send {
+        async { Ok(()) }
+    }
+
     /// Sends one command, and sees to it that the ledger learns the outcome.
     fn switch(&mut self, command: Command) -> impl Future<Output = Result<(), Failure>> + Send;
 

@@ -42,6 +42,10 @@ impl Queue {
         self.offs.pop_front().or_else(|| self.ons.pop_front())
     }
 
+    pub fn is_on_next(&self) -> bool {
+        self.offs.is_empty() && !self.ons.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.offs.is_empty() && self.ons.is_empty()
     }

@@ -137,8 +137,12 @@ impl<D: Driver> Task<D> {
     }
 
     async fn send_next(&mut self) {
-        let prepared = self.driver.prepare().await;
+        let mut prepared = self.driver.prepare().await;
         self.read_inbox();
+        if prepared.is_ok() && self.queue.is_on_next() {
+            prepared = self.driver.prepare_for_on().await;
+            self.read_inbox();
+        }
         while let Some(queued) = self.queue.pop() {
             let Command { id, relay, .. } = queued.command;
             let failure = match &prepared {

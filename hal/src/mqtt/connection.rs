@@ -25,6 +25,8 @@ const PING_EVERY: Duration = Duration::from_secs(KEEP_ALIVE_SECONDS as u64 / 2);
 pub(super) const PING_TIMEOUT: Duration = Duration::from_secs(5);
 /// A broker that hangs up sooner than this after each connect is still backed off from.
 const STABLE_AFTER: Duration = Duration::from_secs(5);
+/// Long enough for a burst of "on"s to share one ping.
+const JUST_NOW: Duration = Duration::from_millis(5);
 
 /// Where to connect, and as whom.
 pub(crate) struct Broker {
@@ -92,6 +94,7 @@ pub(super) struct Connection {
     next_ping: Instant,
     packet_id: u16,
     since: Instant,
+    heard_at: Instant,
 }
 
 impl Connection {
@@ -106,6 +109,7 @@ impl Connection {
                 next_ping: Instant::now() + PING_EVERY,
                 packet_id: 0,
                 since: Instant::now(),
+                heard_at: Instant::now(),
             };
             connection.write(&Packet::Connect(broker.hello.clone()));
             connection.flush().await?;
@@ -140,6 +144,10 @@ impl Connection {
 
     pub fn is_stable(&self) -> bool {
         self.since.elapsed() > STABLE_AFTER
+    }
+
+    pub fn was_just_heard(&self) -> bool {
+        self.heard_at.elapsed() < JUST_NOW
     }
 
     pub fn subscribe(&mut self, topic: &str) {
@@ -230,6 +238,7 @@ impl Connection {
                 Ok(_) => None,
                 Err(error) => Some(Fault::unreachable(error)),
             };
+            self.heard_at = Instant::now();
         }
     }
 

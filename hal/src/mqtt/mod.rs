@@ -23,7 +23,7 @@ use relay::MqttRelay;
 use sensor::MqttSensor;
 pub(crate) use settings::inspect;
 
-use crate::driver::{Backoff, Driver, Failure, Ledger, wait_until};
+use crate::driver::{Backoff, Driver, Failure, Ledger, ON_EXPIRES, wait_until};
 use crate::{Command, Fault, ReportSender, Wiring};
 
 const LAST_ANSWER_TIMEOUT: Duration = Duration::from_millis(500);
@@ -160,6 +160,22 @@ impl Driver for Mqtt {
 
     async fn prepare(&mut self) -> Result<(), Fault> {
         self.converse().await.inspect_err(|fault| self.lose(fault))
+    }
+
+    /// The kernel of a frozen broker still takes what is sent, and no reset gets that back: the broker
+    /// would pass it on whenever it woke. So an "on" goes only to one that has just been heard.
+    async fn prepare_for_on(&mut self) -> Result<(), Fault> {
+        match &mut self.connection {
+            Some(connection) if !connection.was_just_heard() => connection.confirm_within(ON_EXPIRES),
+            _ => return Ok(()),
+        }
+        loop {
+            self.prepare().await?;
+            match &mut self.connection {
+                Some(connection) if !connection.is_confirmed() => connection.wait().await,
+                _ => return Ok(()),
+            }
+        }
     }
 
     async fn switch(&mut self, command: Command) -> Result<(), Failure> {

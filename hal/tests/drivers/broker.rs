@@ -21,6 +21,10 @@ pub struct State {
     pub is_on: bool,
     pub device_is_silent: bool,
     pub is_stalled: bool,
+    /// It stalls once an "on" comes, before it has passed that on.
+    pub stalls_at_an_on: bool,
+    /// The topics that came while it was stalled. A frozen broker would publish to them on waking.
+    pub backlog: Vec<String>,
     pub retained: HashMap<&'static str, String>,
     pub connects: Vec<Connect>,
     pub published: Vec<Publish>,
@@ -51,7 +55,11 @@ impl State {
     }
 
     fn handle(&mut self, packet: Packet, client: &UnboundedSender<Packet>) {
+        if matches!(&packet, Packet::Publish(message) if message.topic.contains("TimedPower")) {
+            self.is_stalled |= self.stalls_at_an_on;
+        }
         match packet {
+            Packet::Publish(message) if self.is_stalled => self.backlog.push(message.topic),
             _ if self.is_stalled => {}
             Packet::Connect(connect) => {
                 let is_wrong = connect.login.as_ref().is_none_or(|login| login.password != "right");

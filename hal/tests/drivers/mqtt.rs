@@ -113,9 +113,18 @@ async fn a_restarted_broker_is_subscribed_to_again_and_gets_no_old_on() {
 }
 
 #[tokio::test]
-async fn a_connection_that_stalls_with_an_on_in_it_is_reset() {
+async fn a_frozen_broker_is_given_no_on_to_pass_on_when_it_wakes() {
     let (broker, mut rig) = started().await;
     broker.state().is_stalled = true;
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    assert_eq!(rig.switch(1, ON).await, Err((Delivery::NotSent, Fault::Timeout)));
+    assert_eq!(broker.state().backlog, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_connection_that_stalls_with_an_on_in_it_is_reset() {
+    let (broker, mut rig) = started().await;
+    broker.state().stalls_at_an_on = true;
     assert_eq!(rig.switch(1, ON).await, Err((Delivery::MaybeSent, Fault::Timeout)));
     broker.state().is_stalled = false;
     assert_eq!([rig.state(1).await, rig.state(1).await], [Unknown, Off]);

@@ -37,11 +37,16 @@ impl Health {
     }
 
     pub fn fault(&self, now: Instant) -> Option<StoreError> {
-        let state = self.state.lock();
-        if state.busy_since.is_some_and(|since| now.duration_since(since) >= STALLED_AFTER) {
+        if self.busy_for(now) >= STALLED_AFTER {
             return Some(StoreError::Stalled);
         }
+        let state = self.state.lock();
         self.damage().or(state.write.as_ref()).or(state.chores.values().next()).cloned()
+    }
+
+    /// How long the writer has been at its present job.
+    pub fn busy_for(&self, now: Instant) -> Duration {
+        self.state.lock().busy_since.map_or(Duration::ZERO, |since| now.duration_since(since))
     }
 
     /// Whether the database has been opened for writing.

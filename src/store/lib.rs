@@ -123,18 +123,24 @@ impl Store {
         self.0.writer.flush()
     }
 
-    /// Runs `query` on one snapshot of what is committed, without waiting for the writer.
+    /// Runs `query` on one snapshot of what is committed, without waiting for the writer. Fails if the disk stalls.
     pub async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Connection) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
-        let turn = self.0.readers.turn().await?;
-        let store = self.clone();
-        let task = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            store.read_blocking(query)
-        });
-        task.await.map_err(|_| StoreError::Closed)?
+        let read = async {
+            let (turn, store) = (self.0.readers.turn().await?, self.clone());
+            let task = tokio::task::spawn_blocking(move || {
+                let _turn = turn;
+                store.read_blocking(query)
+            });
+            task.await.map_err(|_| StoreError::Closed)?
+        };
+        tokio::select! {
+            biased;
+            outcome = read => outcome,
+            () = self.0.readers.stalled() => Err(StoreError::Stalled),
+        }
     }
 
     pub fn read_blocking<T>(

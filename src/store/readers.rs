@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
@@ -11,6 +12,10 @@ use super::health::Health;
 use super::{StoreError, database};
 
 const MOST_READERS: usize = 4;
+/// What a read gets on a stalled disk, since it may need only pages that are in memory.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// A read may rightly be long. One that is, while a write has hung for this long, hangs on the disk too.
+pub const WRITER_HUNG_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Readers {
     database: PathBuf,
@@ -27,6 +32,16 @@ impl Readers {
     /// Keeps a crowd of async callers from taking a thread and a connection each.
     pub async fn turn(&self) -> Result<OwnedSemaphorePermit, StoreError> {
         self.turns.clone().acquire_owned().await.map_err(|_| StoreError::Closed)
+    }
+
+    /// Resolves when a read that began with this call should be given up.
+    pub async fn stalled(&self) {
+        loop {
+            tokio::time::sleep(PATIENCE).await;
+            if self.health.busy_for(Instant::now()) >= WRITER_HUNG_AFTER {
+                return;
+            }
+        }
     }
 
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {

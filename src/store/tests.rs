@@ -163,6 +163,16 @@ async fn a_stalled_disk_holds_up_no_reader_and_refuses_writes_past_the_bound() {
     assert_eq!(numbers(&store), (0..writer::MOST_QUEUED as u32).collect::<Vec<_>>());
 }
 
+#[tokio::test]
+async fn a_read_that_hangs_is_given_up_once_a_write_has_hung_too() {
+    let (_directory, _, store) = fresh();
+    let (_release, released) = std::sync::mpsc::channel::<()>();
+    let (began, _stalled) = (std::time::Instant::now(), stall(&store));
+    let hanging = store.read(move |_| Ok(released.recv_timeout(Duration::from_secs(60))));
+    assert!(matches!(hanging.await, Err(StoreError::Stalled)));
+    assert!(began.elapsed() >= readers::WRITER_HUNG_AFTER);
+}
+
 #[test]
 fn a_failed_write_is_undone_and_spares_those_that_share_its_commit() {
     let (_directory, _, store) = with_numbers();

@@ -60,6 +60,11 @@ fn a_disk_that_failed_catches_up() {
     testing::execute(&store, "ALTER TABLE away RENAME TO outbox");
     post(&outbox, &site, NoticeEvent::Stopped, "saved");
     assert_eq!(after_restart(&store, &site), ["sent", "saved"]);
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(outbox.catch_up()).unwrap();
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()
+        .unwrap()
+        .block_on(outbox.catch_up())
+        .unwrap();
     assert_eq!(after_restart(&store, &site), ["unsaved", "saved"]);
 }

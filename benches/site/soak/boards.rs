@@ -38,19 +38,23 @@ impl FlappingBroker {
 
     /// By turns it is frozen, and killed up to three times in a row. It is given back running.
     pub fn flap(mut self, schedule: &Schedule) -> Result<(Self, Vec<Period>)> {
-        let mut freezes = false;
-        let outages = schedule.repeat(1002, 30..120, |random| {
+        let (mut freezes, mut outages) = (false, Vec::new());
+        schedule.repeat(1002, 30..120, |random| {
             freezes = !freezes;
             if freezes {
+                let began = Instant::now();
                 self.broker.process.signal(Signal::STOP)?;
                 schedule.wait(seconds(random, 3..40));
+                outages.push(began..Instant::now());
                 return self.broker.process.signal(Signal::CONT);
             }
             for _ in 0..random.u8(1..=3) {
+                let began = Instant::now();
                 self.broker.process.0.kill()?;
                 self.broker.process.0.wait()?;
                 schedule.wait(seconds(random, 0..15));
                 self.broker = Broker::start_at(&self.folder, self.broker.address)?;
+                outages.push(began..Instant::now());
                 start_sensors(self.broker.address, SENSORS_EVERY)?;
                 schedule.wait(seconds(random, 0..3));
             }

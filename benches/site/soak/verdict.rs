@@ -12,14 +12,15 @@ use super::valves::{Opener, SILENT_UNIT, Valve};
 use crate::report::{Table, Times};
 
 const ON_TIME: Duration = Duration::from_millis(100);
-/// A Modbus bus carries one request at a time, and waits 1 s for each answer.
-const BESIDE_SILENCE: Duration = Duration::from_millis(1100);
+/// A Modbus bus carries one request at a time. A poll and a command for the silent unit, of 1 s each, may go first.
+const BESIDE_SILENCE: Duration = Duration::from_millis(2100);
 /// From a bus's return: up to 10 s until it is tried again, and a little more to be heard.
 const RECOVERY: Duration = Duration::from_secs(12);
 /// A run that is not confirmed within 5 s is dropped, and its last command may wait 2 s for the bus.
 const OPENS_WITHIN: Duration = Duration::from_secs(7);
 /// The soak's clock and the calendar's are read at different moments.
 const SKEW: Duration = Duration::from_millis(20);
+const LONGEST_IDLE: Duration = Duration::from_mins(10);
 const MOST_SHOWN: usize = 40;
 
 pub struct Faults {
@@ -37,26 +38,32 @@ impl Faults {
         }
     }
 
-    /// The row for a valve that is due at this moment, the moment from which it is late, and how late it may be.
-    fn allowance(&self, valve: Valve, due: Instant) -> (&'static str, Instant, Duration) {
-        let touching = |periods| touching(periods, &(due..due + ON_TIME));
-        let slack =
-            if valve.unit().is_some() && touching(&self.unit).is_some() { BESIDE_SILENCE } else { ON_TIME };
-        let row = match (touching(self.of(valve)), valve.unit()) {
-            (Some(outage), unit) => {
-                let row = if unit.is_some() {
-                    "Silent unit, from its return"
-                } else {
-                    "Broker down, from its return"
-                };
-                let from = due.max(outage.end);
-                return (row, from, (outage.end + RECOVERY - from).max(slack));
-            }
-            _ if slack == BESIDE_SILENCE => "Reachable, beside a silent unit",
-            _ if self.disk.iter().any(|stall| stall.contains(&due)) => "Reachable, disk stalled",
-            _ => "Reachable",
+    /// For a valve that was due and then closed at these moments: its row, from when it is late, and by how much it may be.
+    fn allowance(&self, valve: Valve, due: Instant, closed: Instant) -> (&'static str, Instant, Duration) {
+        let moment = due..due + ON_TIME;
+        let is_beside_silence = valve.unit().is_some() && touching(&self.unit, &moment).is_some();
+        let slack = if is_beside_silence { BESIDE_SILENCE } else { ON_TIME };
+        let Some(mut back) = touching(self.of(valve), &moment).map(|outage| outage.end) else {
+            let row = match self.disk.iter().any(|stall| stall.contains(&due)) {
+                _ if is_beside_silence => "Reachable, beside a silent unit",
+                true => "Reachable, with the disk stalled",
+                false => "Reachable",
+            };
+            return (row, due, slack);
         };
-        (row, due, slack)
+        // A bus that flaps may be gone again before it is tried.
+        for outage in self.of(valve) {
+            if (back..closed.min(back + RECOVERY)).contains(&outage.start) {
+                back = outage.end;
+            }
+        }
+        let row = match valve.unit() {
+            _ if due > back => "Due within 12 s of its bus's return",
+            Some(_) => "Unit silent, from its return",
+            None => "Broker down, from its return",
+        };
+        let from = due.max(back);
+        (row, from, (back + RECOVERY - from).max(slack))
     }
 
     fn disturb(&self, valve: Valve, period: &Period) -> bool {
@@ -127,9 +134,8 @@ impl Verdict {
             let case = Case { valve: *valve, orders, openings, faults, schedule };
             self.each_opening(&case);
             self.each_undisturbed_order(&case, ended);
-            let second_half = schedule.period.start + (schedule.period.end - schedule.period.start) / 2;
-            let is_busy = openings.last().is_some_and(|last| last.on > second_half);
-            self.require(is_busy, format!("valve {} never opened in the second half", valve.number));
+            let is_busy = openings.last().is_some_and(|last| ended - last.on < LONGEST_IDLE);
+            self.require(is_busy, format!("valve {} no longer opened", valve.number));
         }
         let mut table = Table::new(&["Lateness in closing", "p50, ms", "p99, ms", "Worst, ms", "Runs"]);
         for (name, times) in std::mem::take(&mut self.lateness) {
@@ -160,8 +166,8 @@ impl Verdict {
             // A valve that was cut off may still be open when its next pass begins.
             let last = asked_by(off - 2 * SKEW).max(first + 1) - 1;
             for (index, order) in orders.iter().enumerate().take(last + 1).skip(first) {
-                let (row, from, limit) = faults.allowance(*valve, order.due(on));
                 let until = if index == last { off } else { orders[index + 1].asked };
+                let (row, from, limit) = faults.allowance(*valve, order.due(on), until);
                 let late = until.saturating_duration_since(from);
                 self.require(late <= limit, case.tell(order, &format!("closed {late:.3?} late ({row})")));
                 let was_due = off + ON_TIME >= from;

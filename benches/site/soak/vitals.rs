@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -14,22 +14,27 @@ use crate::process::{Process, proc_field};
 use crate::report::{Table, Times};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 const PARTS: usize = 12;
 /// Before this, caches are still filling.
 const WARM_AFTER: Duration = Duration::from_mins(10);
 const STALL_ALARM: &str = "data is not being saved";
+const STALL_REFUSAL: &str = "the disk does not answer";
 
 /// Each with how much it may grow once the daemon is warm.
 const HELD: [(&str, f64); 3] = [("Memory, MiB", 2.0), ("Threads", 2.0), ("Open files", 4.0)];
 const MOST_MIB: f64 = 40.0;
-const QUESTIONS: [&str; 2] = ["An MCP read, on a new connection", "The site's status, as a person"];
+/// Each with the seconds that it may take. On a stalled disk, history may be refused.
+const QUESTIONS: [(&str, u64); 3] = [
+    ("An MCP read, on a new connection", 1),
+    ("The site's status", 1),
+    ("A sensor's history, or a refusal", 8),
+];
 
 #[derive(Default)]
 pub struct Vitals {
     /// In the order of `HELD`, with the time into the soak.
     held: Vec<(Duration, [f64; 3])>,
-    answers: [Vec<Duration>; 2],
+    answers: [Vec<Duration>; 3],
     failures: Vec<String>,
     alarms: usize,
     is_alarmed: bool,
@@ -54,7 +59,7 @@ impl Vitals {
     fn ask(&mut self, headgate: &Headgate) -> Result<()> {
         let began = Instant::now();
         let mut client = Client::connect(headgate, Transport::Http, Era::Modern)?;
-        client.call::<IgnoredAny>(&client.prepare("get_sensor_detail", json!({ "loc_id": sensor(1) })))?;
+        client.call::<IgnoredAny>(&client.prepare("get_local_time", json!({})))?;
         self.answers[0].push(began.elapsed());
 
         let began = Instant::now();
@@ -63,6 +68,11 @@ impl Vitals {
         let is_alarmed = status["alarms"].to_string().contains(STALL_ALARM);
         self.alarms += usize::from(is_alarmed && !self.is_alarmed);
         self.is_alarmed = is_alarmed;
+
+        let began = Instant::now();
+        let history = headgate.person()?.ask("get_sensor_detail", json!({ "loc_id": sensor(1) }))?;
+        self.answers[2].push(began.elapsed());
+        ensure!(history["call_state"] == "executed" || history.to_string().contains(STALL_REFUSAL), history);
         Ok(())
     }
 
@@ -92,9 +102,9 @@ impl Vitals {
         }
 
         let mut table = Table::new(&["Answer", "p50, ms", "p99, ms", "Worst, ms", "Samples"]);
-        for (name, times) in QUESTIONS.into_iter().zip(self.answers) {
-            let slow = times.iter().filter(|time| **time > ANSWER_WITHIN).count();
-            verdict.require(slow == 0, format!("{name}: {slow} took over {ANSWER_WITHIN:?}"));
+        for ((name, seconds), times) in QUESTIONS.into_iter().zip(self.answers) {
+            let slow = times.iter().filter(|time| **time > Duration::from_secs(seconds)).count();
+            verdict.require(slow == 0, format!("{name}: {slow} took over {seconds} s"));
             table.spread(name, &Times::new(times)?);
         }
         println!("{table}\nThe alarm for a stalled disk came {} times.", self.alarms);

@@ -39,14 +39,19 @@ impl Fate {
     }
 }
 
-/// Makes the calls, and kills the daemon during the last.
-fn kill_during(site: &Site, daemon: Process, calls: &[(&str, Value)], after: Duration) -> [Fate; CALLS] {
+/// Makes the calls, and kills the daemon `after` sending the last, or else as soon as that is answered.
+fn kill_during(
+    site: &Site,
+    daemon: Process,
+    calls: &[(&str, Value)],
+    after: Option<Duration>,
+) -> [Fate; CALLS] {
     let mut socket = BufReader::new(UnixStream::connect(site.data().join("admin.sock")).unwrap());
     let (mut daemon, mut fates) = (Some(daemon), [Fate::NotSent; CALLS]);
     for (index, (tool, arguments)) in calls.iter().enumerate() {
         let call = json!({ "tool": tool, "arguments": arguments }).to_string() + "\n";
         socket.get_mut().write_all(call.as_bytes()).unwrap();
-        if index + 1 == calls.len() {
+        if let Some(after) = after.filter(|_| index + 1 == calls.len()) {
             std::thread::sleep(after);
             assert!(daemon.take().unwrap().0.try_wait().unwrap().is_none(), "it died by itself");
         }
@@ -142,7 +147,7 @@ fn a_kill_loses_nothing_acknowledged_runs_nothing_twice_and_leaves_no_valve_open
         ];
         let (before, last) = (Counts::take(&site, &cabinet, &calls), round % CALLS);
         let mut random = Rng::with_seed(round as u64);
-        let after = moment(&mut random);
+        let after = (round / CALLS % 8 != 1).then(|| moment(&mut random));
         let fates = kill_during(&site, daemon, &calls[..=last], after);
         println!(
             "round {round}: killed {after:?} after sending {}, which was {:?}",

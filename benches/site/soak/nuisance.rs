@@ -113,7 +113,8 @@ impl Nuisances {
     }
 
     pub fn judge(&self, verdict: &mut Verdict) {
-        let mut table = Table::new(&["HTTP client", "Clients", "Not refused or cut off", "Longest stay, s"]);
+        let mut table =
+            Table::quiet(&["HTTP client", "Clients", "Not refused or cut off", "Longest stay, s"]);
         for (kind, Tally { clients, put_up_with, longest }) in &self.0 {
             let longest = format!("{:.1}", longest.as_secs_f64());
             table.row(&[kind, &clients.to_string(), &put_up_with.to_string(), &longest]);

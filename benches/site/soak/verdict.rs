@@ -115,7 +115,7 @@ impl Verdict {
         schedule: &Schedule,
         ended: Instant,
     ) -> Result<usize> {
-        let mut table = Table::new(&["Fault", "Times", "In all, s"]);
+        let mut table = Table::quiet(&["Fault", "Times", "In all, s"]);
         for (name, periods) in [
             ("Broker killed or frozen", &faults.broker),
             ("Unit silent", &faults.unit),
@@ -137,7 +137,7 @@ impl Verdict {
             let is_busy = openings.last().is_some_and(|last| ended - last.on < LONGEST_IDLE);
             self.require(is_busy, format!("valve {} no longer opened", valve.number));
         }
-        let mut table = Table::new(&["Lateness in closing", "p50, ms", "p99, ms", "Worst, ms", "Runs"]);
+        let mut table = Table::quiet(&["Lateness in closing", "p50, ms", "p99, ms", "Worst, ms", "Runs"]);
         for (name, times) in std::mem::take(&mut self.lateness) {
             table.spread(name, &Times::new(times)?);
         }

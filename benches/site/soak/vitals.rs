@@ -77,7 +77,7 @@ impl Vitals {
     }
 
     pub fn judge(self, verdict: &mut Verdict) -> Result<()> {
-        let mut table = Table::new(&["Until minute", HELD[0].0, HELD[1].0, HELD[2].0]);
+        let mut table = Table::quiet(&["Until minute", HELD[0].0, HELD[1].0, HELD[2].0]);
         for part in self.held.chunks(self.held.len().div_ceil(PARTS)) {
             let [memory, threads, files] = [(0, 1), (1, 0), (2, 0)].map(|(index, decimals)| {
                 let (least, most) = extremes(part, index);
@@ -101,7 +101,7 @@ impl Vitals {
             }
         }
 
-        let mut table = Table::new(&["Answer", "p50, ms", "p99, ms", "Worst, ms", "Samples"]);
+        let mut table = Table::quiet(&["Answer", "p50, ms", "p99, ms", "Worst, ms", "Samples"]);
         for ((name, seconds), times) in QUESTIONS.into_iter().zip(self.answers) {
             let slow = times.iter().filter(|time| **time > Duration::from_secs(seconds)).count();
             verdict.require(slow == 0, format!("{name}: {slow} took over {seconds} s"));

@@ -71,7 +71,7 @@ impl Fault {
         Self::Refused("no such relay is wired".to_owned())
     }
 
-    pub(crate) fn unreachable(cause: impl Display) -> Self {
+    pub fn unreachable(cause: impl Display) -> Self {
         Self::Unreachable(cause.to_string())
     }
 

@@ -30,6 +30,9 @@ impl TryFrom<geojson::Geometry> for Geometry {
     type Error = MapError;
 
     fn try_from(given: geojson::Geometry) -> Result<Self, MapError> {
+        if has_short_position(&given.value) {
+            return Err(MapError("one of its points lacks a longitude or a latitude".into()));
+        }
         match geo::Geometry::<f64>::try_from(&given.value).map_err(|error| MapError(error.to_string()))? {
             geo::Geometry::Point(point) => Ok(Self::Point(point)),
             geo::Geometry::MultiPoint(points) if points.0.len() == 1 => Ok(Self::Point(points.0[0])),
@@ -42,6 +45,21 @@ impl TryFrom<geojson::Geometry> for Geometry {
                 given.value.type_name()
             ))),
         }
+    }
+}
+
+/// The library checks this only of a lone point, and panics when it converts any other.
+fn has_short_position(given: &geojson::GeometryValue) -> bool {
+    use geojson::GeometryValue::*;
+    let is_short = |position: &geojson::Position| position.len() < 2;
+    match given {
+        Point { coordinates } => is_short(coordinates),
+        MultiPoint { coordinates } | LineString { coordinates } => coordinates.iter().any(is_short),
+        MultiLineString { coordinates } | Polygon { coordinates } => {
+            coordinates.iter().flatten().any(is_short)
+        }
+        MultiPolygon { coordinates } => coordinates.iter().flatten().flatten().any(is_short),
+        GeometryCollection { geometries } => geometries.iter().any(|part| has_short_position(&part.value)),
     }
 }
 

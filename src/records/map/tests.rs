@@ -49,6 +49,24 @@ fn a_wrong_geometry_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_point_with_one_number_is_refused_in_every_kind_of_geometry() {
+    let line = json!([[13.4, 52.5], [13.5], [13.5, 52.6], [13.4, 52.5]]);
+    for (kind, coordinates) in [
+        ("MultiPoint", json!([[13.4, 52.5], []])),
+        ("LineString", json!(line)),
+        ("MultiLineString", json!([line])),
+        ("Polygon", json!([line])),
+        ("MultiPolygon", json!([[line]])),
+    ] {
+        let alone = json!({ "type": kind, "coordinates": coordinates });
+        for given in [json!({ "type": "GeometryCollection", "geometries": [alone] }), alone] {
+            let error = Geometry::read(&given, None).unwrap_err().0;
+            assert!(error.contains("lacks a longitude or a latitude"), "{given}: {error}");
+        }
+    }
+}
+
+#[test]
 fn a_wrong_file_is_refused_with_its_cause() {
     let file = |properties: Value| {
         let geometry = json!({ "type": "Point", "coordinates": [13.4, 52.52] });

@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 
-pub mod mutate;
+mod mutate;
 mod targets;
 
 // Parsers that are private, or in crates too large to instrument, are compiled here from their own files.

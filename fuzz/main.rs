@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, fs, panic, process, ptr, slice};
 
 use anyhow::{Context, Result, bail};
-use headgate_fuzz::{TARGETS, Target, mutate};
+use headgate_fuzz::{TARGETS, Target};
 
 static RUNNING: OnceLock<&Target> = OnceLock::new();
 static ACCEPTED: AtomicU64 = AtomicU64::new(0);
@@ -76,8 +76,10 @@ unsafe extern "C" fn change(bytes: *mut u8, length: usize, room: usize, seed: c_
     // SAFETY: libFuzzer lends `room` bytes, of which the first `length` are the input.
     unsafe {
         let text = str::from_utf8(slice::from_raw_parts(bytes, length)).ok();
-        let text = text.filter(|_| RUNNING.get().is_some_and(|target| target.has_settings));
-        match text.and_then(|text| mutate::changed(text, seed.into())).filter(|text| text.len() <= room) {
+        match text
+            .and_then(|text| RUNNING.get()?.change?(text, seed.into()))
+            .filter(|text| text.len() <= room)
+        {
             Some(text) => {
                 ptr::copy_nonoverlapping(text.as_ptr(), bytes, text.len());
                 text.len()

@@ -17,7 +17,7 @@ pub const ANSWER: Target = Target {
             "| a | [b](c) |\n|-|-|\n> - \\[x\\](y)\n\n```\n![a](b)\n```",
         ])
     },
-    has_settings: false,
+    change: None,
 };
 
 fn answer(text: &str) -> bool {

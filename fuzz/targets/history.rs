@@ -13,7 +13,7 @@ pub const CODEC: Target = Target {
         let samples = samples.map(|(after, value)| Sample { second: ORIGIN + after, value });
         [0, 1, 15].map(|decimals| encode(&samples, decimals, ORIGIN, usize::MAX).0).into()
     },
-    has_settings: false,
+    change: None,
 };
 
 fn codec(input: &[u8]) -> bool {

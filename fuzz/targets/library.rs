@@ -12,6 +12,7 @@ use headgate_site::{Site, file};
 
 use super::site::DEMO;
 use super::{Target, as_text, texts};
+use crate::mutate;
 
 pub const TABLE: Target = Target {
     name: "table",
@@ -23,7 +24,7 @@ pub const TABLE: Target = Target {
             "작물\t2026\t값\n상추\t１２\t1e3\n",
         ])
     },
-    has_settings: false,
+    change: None,
 };
 
 pub const DOCUMENT: Target = Target {
@@ -37,7 +38,7 @@ pub const DOCUMENT: Target = Target {
             "관수를 아침에 한다. ".repeat(110),
         ] as [String; 3])
     },
-    has_settings: false,
+    change: None,
 };
 
 pub const MAP: Target = Target {
@@ -46,9 +47,19 @@ pub const MAP: Target = Target {
     seeds: || {
         let lines = include_str!("../../src/daemon/demo.geojson").lines();
         let features = lines.filter(|line| line.contains("\"Feature\""));
-        texts(features.map(|line| line.trim_end_matches(',')))
+        let in_parts = [
+            r#""MultiLineString","coordinates":[[[13.4,52.52],[13.401,52.52]],[[13.4,52.521],[13.4,52.52,7]]]"#,
+            r#""MultiPolygon","coordinates":[[[[13.4,52.52],[13.404,52.52],[13.4,52.524],[13.4,52.52]],
+            [[13.401,52.521],[13.402,52.521],[13.401,52.522],[13.401,52.521]]
+            ],
+            [
+            [[13.39,52.52],[13.391,52.52],[13.39,52.521],[13.39,52.52]]
+            ]]"#,
+        ];
+        let in_parts = in_parts.map(|rest| format!(r#"{{"type":"Feature","geometry":{{"type":{rest}}}}}"#));
+        texts(features.map(|line| line.trim_end_matches(',')).chain(in_parts.iter().map(String::as_str)))
     },
-    has_settings: true,
+    change: Some(mutate::changed),
 };
 
 fn table(text: &str) -> bool {

@@ -19,9 +19,11 @@ pub struct Target {
     pub check: fn(&[u8]) -> bool,
     /// Inputs that the parser takes.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// Whether its input is a file that [`mutate`](crate::mutate) can change.
-    pub has_settings: bool,
+    pub change: Option<Change>,
 }
+
+/// Makes the next input from a text and a random number. `None` leaves that to libFuzzer.
+type Change = fn(&str, u64) -> Option<String>;
 
 pub const TARGETS: &[Target] = &[
     site::VALUES,

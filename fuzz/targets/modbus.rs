@@ -44,7 +44,7 @@ pub const FRAMES: Target = Target {
         };
         (0..).zip(replies).flat_map(forms).collect()
     },
-    has_settings: false,
+    change: None,
 };
 
 /// The type, the order, a bit, the register's place in the block, and then the block.
@@ -54,7 +54,7 @@ pub const REGISTERS: Target = Target {
     seeds: || {
         (0..8).map(|kind| vec![kind, kind, 255, 1, 0, 0, 0x43, 0x66, 0x33, 0x34, 0xFF, 0xFE, 0, 1]).collect()
     },
-    has_settings: false,
+    change: None,
 };
 
 fn frame(is_tcp: bool, body: &[u8]) -> Vec<u8> {

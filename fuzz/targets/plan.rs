@@ -1,4 +1,4 @@
-//! Any site that is accepted can be run and planned, whatever its sensors say.
+//! Any site that is accepted can be exported, run and planned, whatever its sensors say.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -12,9 +12,14 @@ use headgate_site::file::import;
 use headgate_site::{Name, OutputId, Site, Weekday};
 
 use super::{Target, as_text, site};
+use crate::mutate;
 
-pub const PLAN: Target =
-    Target { name: "site_plan", check: |input| as_text(input, run), seeds: site::files, has_settings: true };
+pub const PLAN: Target = Target {
+    name: "site_plan",
+    check: |input| as_text(input, run),
+    seeds: site::files,
+    change: Some(still_valid),
+};
 
 /// Before a morning's watering, at noon, and on the eves of a change of the clocks and of a leap day.
 const STARTS: [&str; 4] =
@@ -52,8 +57,15 @@ impl Rig {
     }
 }
 
+/// Or else the corpus fills with new kinds of mistake, and one input in a hundred is a site.
+fn still_valid(text: &str, seed: u64) -> Option<String> {
+    let mut changed = (0..30).filter_map(|turn| mutate::changed(text, seed << 8 | turn));
+    changed.find(|new| new != text && import(new, &Site::default()).is_ok()).or_else(|| Some(text.to_owned()))
+}
+
 fn run(text: &str) -> bool {
     let Ok(imported) = import(text, &Site::default()) else { return false };
+    site::check_round_trips(&imported.site);
     let (site, by) = (Arc::new(imported.site), || Name::literal("Ann"));
     let random = &mut Rng::with_seed(text.len() as u64);
     let now = Now { mono: Mono::default(), wall: random.choice(STARTS).unwrap().parse().unwrap() };

@@ -6,6 +6,7 @@ use headgate_site::file::{export, import};
 use headgate_site::{DAY, Name, NameKey, Site, TimeOfDay, diff, duration, is_invisible};
 
 use super::{Target, as_text, texts};
+use crate::mutate;
 
 pub const EXAMPLE: &str = include_str!("../../examples/site.toml");
 pub const DEMO: &str = include_str!("../../src/daemon/demo.toml");
@@ -17,17 +18,21 @@ pub const VALUES: Target = Target {
         let seeds = "1h 30m|1,5 hours|PT90M|01:30:00|2.5s|3660d|6:00 PM|18h00|24:00|every 3d|mon,thu|관수 밸브 3|Straße";
         texts(seeds.split('|'))
     },
-    has_settings: false,
+    change: None,
 };
 
-pub const FILE: Target =
-    Target { name: "site_file", check: |input| as_text(input, file), seeds: files, has_settings: true };
+pub const FILE: Target = Target {
+    name: "site_file",
+    check: |input| as_text(input, file),
+    seeds: files,
+    change: Some(mutate::changed),
+};
 
 pub const PROFILE: Target = Target {
     name: "profile",
     check: |input| as_text(input, profile),
     seeds: || texts(Profile::builtin().iter().map(|profile| profile.text())),
-    has_settings: true,
+    change: Some(mutate::changed),
 };
 
 pub fn files() -> Vec<Vec<u8>> {
@@ -79,15 +84,19 @@ fn file(text: &str) -> bool {
             return false;
         }
     };
-    let exported = export(&site);
-    let again = import(&exported, &site).unwrap_or_else(|mistakes| panic!("{mistakes}\n{exported}")).site;
-    assert!(again == site, "{:?}\n{exported}", diff(&site, &again));
+    check_round_trips(&site);
+    true
+}
+
+pub fn check_round_trips(site: &Site) {
+    let exported = export(site);
+    let again = import(&exported, site).unwrap_or_else(|mistakes| panic!("{mistakes}\n{exported}")).site;
+    assert!(again == *site, "{:?}\n{exported}", diff(site, &again));
     let rebuilt = import(&exported, &Site::default()).unwrap().site;
     assert_eq!(export(&rebuilt), exported);
-    let stored: Site = serde_json::from_str(&serde_json::to_string(&site).unwrap()).unwrap();
-    assert!(stored == site, "{:?}", diff(&site, &stored));
-    assert_eq!(diff(&Site::default(), &site).is_empty(), site == Site::default());
-    true
+    let stored: Site = serde_json::from_str(&serde_json::to_string(site).unwrap()).unwrap();
+    assert!(stored == *site, "{:?}", diff(site, &stored));
+    assert_eq!(diff(&Site::default(), site).is_empty(), *site == Site::default());
 }
 
 fn profile(text: &str) -> bool {

@@ -12,7 +12,7 @@ pub const GRAMMAR: Target = Target {
             전체 정지|당장 멈춰줘|Flow is high\n\n/stop|/상태|승인목록|재개|/resume tomorrow|/link ABCD EFGH";
         texts(seeds.split('|'))
     },
-    has_settings: false,
+    change: None,
 };
 
 pub const MARKDOWN: Target = Target {
@@ -25,7 +25,7 @@ pub const MARKDOWN: Target = Target {
             "_Done._",
         ])
     },
-    has_settings: false,
+    change: None,
 };
 
 fn grammar(text: &str) -> bool {

@@ -22,7 +22,7 @@ pub const HANDSHAKE: Target = Target {
         };
         [(Purpose::Link, "farm.test"), (Purpose::Probe, "gärtnerei.test")].map(greeting).into()
     },
-    has_settings: false,
+    change: None,
 };
 
 pub const HELLO: Target = Target {
@@ -37,7 +37,7 @@ pub const HELLO: Target = Target {
         };
         vec![client_hello(b"h2"), client_hello(PROTOCOL), in_records(&client_hello(b"http/1.1"))]
     },
-    has_settings: false,
+    change: None,
 };
 
 /// A name, an address, or the JSON inside a ticket.
@@ -49,7 +49,7 @@ pub const TICKET: Target = Target {
         let inside = json!({ "name": "farm.test", "relay": relay, "fingerprint": bytes, "token": bytes });
         texts([&inside.to_string(), " Gärtnerei.Test. ", "[::1]:8443", "192.0.2.1:443"])
     },
-    has_settings: false,
+    change: None,
 };
 
 fn client_hello(protocol: &[u8]) -> Vec<u8> {

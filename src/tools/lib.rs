@@ -50,6 +50,6 @@ pub use schema::of as schema_of;
 pub use several::Answers;
 pub use target::Target;
 pub use thing::{Label, ThingType};
-pub use tool::{Class, Drawer, ReadTool, Spec, Tool, WriteTool};
+pub use tool::{Class, Drawer, ReadTool, SiteLock, Spec, Tool, WriteTool};
 
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -50,6 +50,14 @@ impl Class {
     }
 }
 
+/// How a write holds the site, from its checks until it is applied.
+#[derive(Clone, Copy, Debug)]
+pub enum SiteLock {
+    None,
+    Shared,
+    Alone,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Spec {
     pub name: &'static str,
@@ -59,12 +67,15 @@ pub struct Spec {
     pub module: Module,
     pub class: Class,
     pub permission: Option<Permission>,
+    pub site_lock: SiteLock,
     /// Never offered to an assistant, and refused if one calls it.
     pub people_only: bool,
     /// Needs neither devices nor live state, so the command line can run it with no daemon.
     pub works_offline: bool,
     /// Its arguments are kept out of the audit.
     pub secret_arguments: bool,
+    /// The argument, and its value, with which a call is its user's own affair. No approver sees such a call.
+    pub personal_with: Option<(&'static str, &'static str)>,
     /// Arguments that work but are left out of the schema.
     pub hidden_arguments: &'static [&'static str],
     /// It reaches something outside the site, such as a weather service.
@@ -75,7 +86,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// In the `operations` module. It needs the permission that is usual for its class.
+    /// In the `operations` module, with the permission and the lock that are usual for its class.
     pub const fn new(
         name: &'static str,
         title: &'static str,
@@ -89,6 +100,11 @@ impl Spec {
             Class::Record => Some(Permission::EditSettings),
             Class::Config | Class::Approval | Class::Physical => Some(Permission::EditControllers),
         };
+        let site_lock = match class {
+            Class::Advice | Class::Record => SiteLock::None,
+            Class::Physical => SiteLock::Shared,
+            Class::Read | Class::Config | Class::Approval | Class::Decision => SiteLock::Alone,
+        };
         Self {
             name,
             title,
@@ -97,9 +113,11 @@ impl Spec {
             module: Module::Operations,
             class,
             permission,
+            site_lock,
             people_only: false,
             works_offline: false,
             secret_arguments: false,
+            personal_with: None,
             hidden_arguments: &[],
             open_world: false,
             hint: None,
@@ -114,6 +132,10 @@ impl Spec {
         Self { permission: Some(permission), ..self }
     }
 
+    pub const fn locking(self, site_lock: SiteLock) -> Self {
+        Self { site_lock, ..self }
+    }
+
     pub const fn for_people_only(self) -> Self {
         Self { people_only: true, ..self }
     }
@@ -124,6 +146,10 @@ impl Spec {
 
     pub const fn with_secret_arguments(self) -> Self {
         Self { secret_arguments: true, ..self }
+    }
+
+    pub const fn personal_with(self, argument: &'static str, value: &'static str) -> Self {
+        Self { personal_with: Some((argument, value)), ..self }
     }
 
     pub const fn reaching_outside(self) -> Self {

@@ -32,7 +32,7 @@ use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 
 use super::arguments::{Arguments, parse};
 use super::registry::Handler;
-use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, Spec, Tool, all, find, system};
+use super::{Caller, Class, Context, Entry, Failure, Object, ReasonCode, SiteLock, Spec, all, find, system};
 
 /// A disk that takes longer than this to commit is treated as failed.
 const COMMIT_WITHIN: Duration = Duration::from_secs(5);
@@ -152,7 +152,9 @@ impl Gate {
             check_offer(&caller.identity, spec)?;
             arguments = Arguments::sort_out(tool, given)?;
             // No approver reads it, and it may tell what the arguments were.
-            let is_personal = arguments.values.get("visibility").is_some_and(|own| own == "personal");
+            let is_personal = spec
+                .personal_with
+                .is_some_and(|(name, value)| arguments.values.get(name).is_some_and(|own| own == value));
             let is_unread = spec.secret_arguments && (is_personal || !spec.class.may_need_approval());
             arguments.reason.take_if(|_| wraps_secret || is_unread);
             self.dispatch(&caller, tool, &mut arguments).await
@@ -239,20 +241,11 @@ impl Gate {
         }
     }
 
-    /// `None` for a class that cannot touch the site.
     pub(super) async fn lock_site(&self, spec: &Spec) -> Option<SiteGuard<'_>> {
-        match spec.class {
-            class if class.only_records() => None,
-            // It only records, and may wait for an outside server.
-            _ if spec.name == super::knowledge::KnowledgeSave::SPEC.name => None,
-            // A plan may hold edits, and no other order may come between its steps.
-            Class::Physical
-                if ![system::ProposePlan::SPEC.name, super::space::ApplyPlotResources::SPEC.name]
-                    .contains(&spec.name) =>
-            {
-                Some(SiteGuard::Shared(self.0.site_lock.read().await))
-            }
-            _ => Some(SiteGuard::Alone(self.0.site_lock.write().await)),
+        match spec.site_lock {
+            SiteLock::None => None,
+            SiteLock::Shared => Some(SiteGuard::Shared(self.0.site_lock.read().await)),
+            SiteLock::Alone => Some(SiteGuard::Alone(self.0.site_lock.write().await)),
         }
     }
 }

@@ -22,7 +22,10 @@ const LONGEST_TEXT: usize = 8000;
 const LONGEST_LINE: usize = 300;
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {
-    Spec::new(name, title, Drawer::Record, class, description).with_secret_arguments().working_offline()
+    Spec::new(name, title, Drawer::Record, class, description)
+        .with_secret_arguments()
+        .personal_with("visibility", "personal")
+        .working_offline()
 }
 
 /// A personal note is its user's own affair. One that everyone finds takes an editor, to ask and to approve.

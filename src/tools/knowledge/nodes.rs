@@ -19,8 +19,8 @@ use crate::connections::KnowledgeServer;
 use crate::failure::to_object;
 use crate::record::{changed_meanwhile, not_found};
 use crate::{
-    Caller, Change, Class, Context, Failure, Object, Preview, ReadTool, ReasonCode, Spec, Target, Tool,
-    WriteTool,
+    Caller, Change, Class, Context, Failure, Object, Preview, ReadTool, ReasonCode, SiteLock, Spec, Target,
+    Tool, WriteTool,
 };
 
 const BLOCKED: &str = "Sharing is not allowed until an administrator runs `headgate ai share-knowledge on`.";
@@ -96,6 +96,8 @@ impl Tool for KnowledgeSave {
         "Saves a personal note at once, and a shared one when a person agrees and sharing is allowed.",
     )
     .needing(headgate_access::Permission::EditOwnAccount)
+    // It only records, and may wait for an outside server.
+    .locking(SiteLock::None)
     .in_module(Module::Library);
     type Output = Object;
 }

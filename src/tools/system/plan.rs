@@ -17,8 +17,8 @@ use crate::gate::{no_such_tool, rights, write};
 use crate::preview::{Trial, capped};
 use crate::registry::{Handler, Writer};
 use crate::{
-    Change, Class, Context, Drawer, Entry, Failure, Object, Preview, ReasonCode, Spec, Target, Tool,
-    WriteTool, find,
+    Change, Class, Context, Drawer, Entry, Failure, Object, Preview, ReasonCode, SiteLock, Spec, Target,
+    Tool, WriteTool, find,
 };
 
 const MOST_STEPS: usize = 20;
@@ -92,6 +92,8 @@ impl Tool for ProposePlan {
         "Up to 20 writes under one approval, checked as a whole. They start in order without waiting for runs to \
          end; to water in turn, use a sequence.",
     )
+    // A plan may hold edits, and no other order may come between its steps.
+    .locking(SiteLock::Alone)
     .with_hint(r#"steps: [{"tool_name": "operate_device", "arguments": {"device_id": "Valve A", "state": "on"}}]"#);
     type Output = PlanRun;
 }
@@ -118,10 +120,11 @@ impl ProposePlan {
     pub(crate) fn has_secret_step(given: &Object) -> bool {
         given.get("steps").map(Value::to_string).is_some_and(|steps| {
             // The tool's name may be misspelt.
-            steps.contains(r#""visibility":"personal""#)
-                || crate::all()
-                    .iter()
-                    .any(|tool| tool.spec.secret_arguments && steps.contains(tool.spec.name))
+            let is_personal = |(name, value): (&str, &str)| steps.contains(&format!("{name:?}:{value:?}"));
+            crate::all().iter().map(|tool| &tool.spec).any(|spec| {
+                spec.secret_arguments && steps.contains(spec.name)
+                    || spec.personal_with.is_some_and(is_personal)
+            })
         })
     }
 }

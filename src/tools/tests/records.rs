@@ -25,4 +25,6 @@ async fn a_record_write_does_not_wait_for_an_edit_of_the_site() {
     let spec = |class| Spec::new("jot", "Jot", Drawer::Record, class, "");
     let _edit = headgate_tools::testing::lock_site(&site.gate, &spec(Class::Config)).await.unwrap();
     assert!(headgate_tools::testing::lock_site(&site.gate, &spec(Class::Record)).await.is_none());
+    let saving = &headgate_tools::find("knowledge_save").unwrap().spec;
+    assert!(headgate_tools::testing::lock_site(&site.gate, saving).await.is_none());
 }

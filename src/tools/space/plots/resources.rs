@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{find, today, write_spec};
 use crate::function::ActivateFunction;
 use crate::system::{Plan, PlanRun, ProposePlan, WantedStep};
-use crate::{Change, Class, Context, Failure, Object, Preview, Spec, Target, Tool, WriteTool};
+use crate::{Change, Class, Context, Failure, Object, Preview, SiteLock, Spec, Target, Tool, WriteTool};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ApplyPlotResources {
@@ -42,7 +42,9 @@ impl Tool for ApplyPlotResources {
         "Start a plot's functions",
         Class::Physical,
         "Activate the watering and feeding that a plot's program names.",
-    );
+    )
+    // It edits functions.
+    .locking(SiteLock::Alone);
     type Output = Activated;
 }
 

@@ -1,9 +1,10 @@
 //! How fast passwords can be tried. Nothing is ever locked: each allowance fills again by itself.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
+use headgate_net::subscriber;
 use headgate_site::NameKey;
 
 /// Whose allowance an attempt is taken from.
@@ -18,12 +19,8 @@ pub enum Account {
 }
 
 impl Account {
-    /// One IPv6 customer has a whole /64.
     pub fn peer(address: IpAddr) -> Self {
-        Self::Peer(match address.to_canonical() {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        })
+        Self::Peer(subscriber(address))
     }
 
     /// How many at once, and how soon one comes back. A user's fills faster than one peer can drain it.

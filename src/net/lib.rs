@@ -3,4 +3,4 @@
 mod seats;
 pub mod tls;
 
-pub use seats::{Seat, Seats};
+pub use seats::{Seat, Seats, subscriber};

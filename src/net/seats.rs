@@ -65,7 +65,7 @@ impl Drop for Seat {
 }
 
 /// Whoever has one IPv6 address has its whole /64.
-fn subscriber(address: IpAddr) -> IpAddr {
+pub fn subscriber(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,

@@ -1,5 +1,6 @@
 //! What exists: places, devices, sequences and their names. No I/O and no clock.
 
+mod address;
 mod alarm;
 mod check;
 mod check_watering;
@@ -28,6 +29,7 @@ mod wiring;
 
 use std::sync::Arc;
 
+pub use address::*;
 pub use alarm::*;
 pub use check::*;
 pub use device::*;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use headgate_site::is_on_this_machine;
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Client, RequestBuilder, Url};
@@ -21,7 +22,7 @@ use tokio::task::JoinSet;
 use crate::mcp::lines::Head;
 use crate::mcp::{MOST_AT_ONCE, UNKNOWN_KEY};
 use crate::tls::{self, Fingerprint};
-use crate::web::{HEADERS_WITHIN, Refusal, is_loopback};
+use crate::web::{HEADERS_WITHIN, Refusal};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const ANSWER_WITHIN: Duration = Duration::from_mins(2);
@@ -107,7 +108,7 @@ impl Remote {
         if url.path() == "/" {
             url.set_path("/mcp");
         }
-        let is_local = url.host_str().is_some_and(|host| is_loopback(host.trim_matches(['[', ']'])));
+        let is_local = is_on_this_machine(&url);
         tls::provider().install_default().ok();
         let client = Client::builder()
             .redirect(reqwest::redirect::Policy::none())

@@ -4,16 +4,16 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use headgate_access::jwt::{Expected, JwtError, Key, Verified};
 use headgate_outbound::teams::Conversation;
+use headgate_site::is_confidential;
 use http::StatusCode;
 use http::header::AUTHORIZATION;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use url::Url;
 
 use super::Bot;
 use super::activity::Activity;
 use crate::web::body::{self, Unread};
-use crate::web::{is_loopback, refuse};
+use crate::web::refuse;
 
 pub const CHANNEL: &str = "msteams";
 const LEEWAY: SignedDuration = SignedDuration::from_mins(5);
@@ -81,9 +81,8 @@ pub async fn admit(bot: &Bot, request: Request) -> Result<(Activity, Conversatio
     let body = body::read(body, LARGEST_ACTIVITY).await?;
     let activity: Activity = serde_json::from_slice(&body).map_err(|_| Rejection::Malformed)?;
     let signed = claims.serviceurl.filter(|signed| *signed == activity.service_url);
-    let is_secure = |url: &Url| url.scheme() == "https" || url.host_str().is_some_and(is_loopback);
     let service_url =
-        signed.and_then(|url| url.parse().ok()).filter(is_secure).ok_or(Rejection::ServiceUrl)?;
+        signed.and_then(|url| url.parse().ok()).filter(is_confidential).ok_or(Rejection::ServiceUrl)?;
     if activity.channel_id != CHANNEL {
         Err(Rejection::Channel)
     } else if !activity.is_of_tenant(bot.settings.tenant) {

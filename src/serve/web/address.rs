@@ -4,6 +4,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use headgate_site::file::host_and_port;
+use headgate_site::is_loopback;
 use http::header::{HOST, ORIGIN};
 use http::uri::{Authority, Scheme};
 use http::{HeaderMap, Uri};
@@ -96,11 +97,6 @@ impl Address {
     fn is_everywhere(&self) -> bool {
         self.socket.ip().is_unspecified()
     }
-}
-
-/// `host` is in lower case, without brackets.
-pub fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
 }
 
 #[derive(PartialEq)]

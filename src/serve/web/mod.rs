@@ -16,7 +16,7 @@ pub(super) mod tunnel;
 
 use std::sync::Arc;
 
-pub use address::{Address, is_loopback};
+pub use address::Address;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};

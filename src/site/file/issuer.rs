@@ -1,9 +1,9 @@
 //! `oauth_issuer` and `oauth_revocation_list`.
 
-use url::{Host, Url};
+use url::Url;
 
 use super::table::{Field, Table};
-use crate::OutsideIssuer;
+use crate::{OutsideIssuer, is_bare, is_confidential};
 
 pub fn read(file: &Table) -> Option<OutsideIssuer> {
     let list = file.get("oauth_revocation_list");
@@ -19,14 +19,7 @@ pub fn read(file: &Table) -> Option<OutsideIssuer> {
 
 /// Whoever could alter the answers from these addresses could make tokens.
 pub(super) fn secure_url(field: &Field) -> Option<Url> {
-    let is_secure = |url: &Url| match (url.scheme(), url.host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        _ => false,
-    };
-    let is_plain =
-        |url: &Url| !url.authority().contains('@') && url.query().is_none() && url.fragment().is_none();
-    Url::parse(field.text()?).ok().filter(is_secure).filter(is_plain).or_else(|| {
+    Url::parse(field.text()?).ok().filter(is_confidential).filter(is_bare).or_else(|| {
         field.at.refuse(
             "this is not a plain https address",
             "Write it like \"https://login.example.org\", with no login, ? or #.",

@@ -7,7 +7,7 @@ use headgate_outbound::is_public;
 use headgate_outbound::model::{Dialogue, Ending, Endpoint, ModelError, Provider, ToolDefinition};
 use headgate_records::assistant::{Entry, EntryId, Setup};
 use headgate_records::{self as records, Row};
-use headgate_site::{Hidden, Name};
+use headgate_site::{Hidden, Name, is_bare};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -163,7 +163,7 @@ impl SaveAiEntry {
 fn address(typed: &str) -> Result<Url, Failure> {
     let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| Failure::invalid("The url must start with https:// or http://."))?;
-    if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {
+    if !is_bare(&url) {
         return Err(Failure::invalid("The url can hold no login, `?` or `#`. Give a secret as the key."));
     }
     let is_local = match url.host() {

@@ -1,7 +1,7 @@
 //! The outside MCP server that stands in for the site's library in Teams, if there is one.
 
 use headgate_records::{self as records, Record, Stamp};
-use headgate_site::Name;
+use headgate_site::{Name, is_confidential};
 use headgate_store::StoreError;
 use rusqlite::Connection;
 use schemars::JsonSchema;
@@ -72,7 +72,7 @@ impl WriteTool for SetKnowledgeServer {
         };
         let (url, client_id) = (plain_url(&typed)?, line("client_id", self.client_id)?);
         let secret = SecretName::parse(self.secret.as_deref())?;
-        if !hub::is_confidential(&url) {
+        if !is_confidential(&url) {
             return Err(Failure::invalid("url is an https address, unless the server is on this machine."));
         } else if secret.is_some() && client_id.is_none() {
             return Err(Failure::invalid("secret goes with client_id."));

@@ -2,7 +2,7 @@
 
 use headgate_outbound::mcp::{RemoteTool, Server};
 use headgate_records::{Record, record_id};
-use headgate_site::Name;
+use headgate_site::{Name, is_bare};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
@@ -120,7 +120,7 @@ impl SecretName {
 pub(super) fn plain_url(typed: &str) -> Result<Url, Failure> {
     let url = Url::parse(typed.trim()).ok().filter(|url| url.has_host() && url.as_str().len() <= LONGEST_URL);
     let url = url.ok_or_else(|| Failure::invalid("url is an address such as https://example.org/mcp."))?;
-    if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {
+    if !is_bare(&url) {
         return Err(Failure::invalid("url cannot have a login, a query or a fragment."));
     }
     Ok(url)

@@ -10,14 +10,14 @@ use axum::body::Body;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use headgate_outbound::{self as outbound, Destination};
-use headgate_site::Name;
+use headgate_site::{Name, is_confidential, is_on_this_machine};
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{GRANT_TYPES, LARGEST_REQUEST, OAuthError};
-use crate::web::{body, is_loopback};
+use crate::web::body;
 
 const REGISTERED: &str = "hgc_";
 const LONGEST_ID: usize = 2048;
@@ -86,7 +86,7 @@ impl Client {
         let url = safe_redirect(asked)?;
         let is_same = |listed: &String| {
             listed == asked
-                || is_on_this_computer(&url)
+                || is_on_this_machine(&url)
                     && safe_redirect(listed).is_some()
                     && without_port(listed) == without_port(asked)
         };
@@ -104,13 +104,8 @@ fn is_plain(url: &Url) -> bool {
     url.username().is_empty() && url.password().is_none() && url.fragment().is_none()
 }
 
-pub fn is_on_this_computer(url: &Url) -> bool {
-    url.host_str().is_some_and(|host| is_loopback(host.trim_matches(['[', ']'])))
-}
-
 fn safe_redirect(text: &str) -> Option<Url> {
-    let url = Url::parse(text).ok().filter(is_plain)?;
-    (url.scheme() == "https" || url.scheme() == "http" && is_on_this_computer(&url)).then_some(url)
+    Url::parse(text).ok().filter(is_plain).filter(is_confidential)
 }
 
 fn without_port(url: &str) -> (&str, &str) {

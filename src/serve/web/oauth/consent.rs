@@ -5,12 +5,13 @@
 use askama::Template;
 use axum::response::Redirect;
 use headgate_access::{NewConnection, Permission, Proof, Scopes};
+use headgate_site::is_on_this_machine;
 use headgate_tools::people::ConnectClient;
 use http::StatusCode;
 use serde::Deserialize;
 use url::Url;
 
-use super::clients::{Client, is_on_this_computer};
+use super::clients::Client;
 use super::{NOT_BUILT_IN, OAuthError, check_resources};
 use crate::web::console::{FormToken, Page, Person, Posted, Problem, Recent, Shown, words};
 
@@ -145,7 +146,7 @@ pub async fn ask(Recent(person): Recent) -> Shown {
         };
         return Ok(Page::new(t.faulty(), &fault)?.narrow().with_status(error.status));
     }
-    let (is_local, on_offer) = (is_on_this_computer(&asking.redirect), asking.on_offer(&person));
+    let (is_local, on_offer) = (is_on_this_machine(&asking.redirect), asking.on_offer(&person));
     let consent =
         Consent { t, token: person.form_token(), person: &person, asking: &asking, is_local, on_offer };
     Ok(Page::new(t.title(), &consent)?.narrow().whose_form_leaves_the_site())

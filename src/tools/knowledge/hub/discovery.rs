@@ -2,12 +2,13 @@
 
 use headgate_outbound::mcp::{McpError, Server};
 use headgate_outbound::{Destination, Request};
+use headgate_site::{is_confidential, is_on_this_machine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::{Position, Url};
 
-use super::{Hub, HubError, failed, is_confidential, is_on_this_machine};
+use super::{Hub, HubError, failed};
 use crate::connections::AllowedHosts;
 
 #[derive(Deserialize)]

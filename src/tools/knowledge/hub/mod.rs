@@ -11,7 +11,7 @@ use headgate_site::Name;
 use headgate_store::{Store, StoreError};
 pub use linking::{CALLBACK_PATH, CONNECT_PATH};
 pub(crate) use table::{forget, linked_users};
-use url::{Host, Url};
+use url::Url;
 
 use crate::connections::KnowledgeServer;
 use crate::{Context, Failure, Object};
@@ -101,17 +101,4 @@ impl Hub {
         }
         Err(HubError::NeedsConnecting)
     }
-}
-
-fn is_on_this_machine(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
-/// Whether tokens may be sent there.
-pub(crate) fn is_confidential(url: &Url) -> bool {
-    url.scheme() == "https" || url.scheme() == "http" && is_on_this_machine(url)
 }

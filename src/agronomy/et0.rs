@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::vpd::saturation_pressure;
+
 /// The share of a day for which a sensor must have been read.
 const COVERED: f64 = 0.9;
 const SECONDS_A_DAY: f64 = 86_400.0;
@@ -69,9 +71,9 @@ impl DayWeather {
             let et0 = 0.0023 * (mean + 17.8) * (warmest - coldest).sqrt() * 0.408 * above_air;
             return Some((et0.max(0.0), Method::Hargreaves));
         };
-        let slope = 4098.0 * saturation(mean) / (mean + 237.3).powi(2);
-        let saturated = (saturation(coldest) + saturation(warmest)) / 2.0;
-        let actual = (saturation(coldest) * dampest + saturation(warmest) * driest) / 200.0;
+        let slope = 4098.0 * saturation_pressure(mean) / (mean + 237.3).powi(2);
+        let saturated = (saturation_pressure(coldest) + saturation_pressure(warmest)) / 2.0;
+        let actual = (saturation_pressure(coldest) * dampest + saturation_pressure(warmest) * driest) / 200.0;
         let psychrometric = 0.000665 * 101.3 * ((293.0 - 0.0065 * station.elevation) / 293.0).powf(5.26);
         let wind = wind * 4.87 / (67.8 * station.wind_height - 5.42).ln();
 
@@ -85,11 +87,6 @@ impl DayWeather {
         let et0 = (0.408 * slope * net + drying) / (slope + psychrometric * (1.0 + 0.34 * wind));
         Some((et0.max(0.0), Method::PenmanMonteith))
     }
-}
-
-/// Vapour pressure, in kPa.
-fn saturation(celsius: f64) -> f64 {
-    0.6108 * (17.27 * celsius / (celsius + 237.3)).exp()
 }
 
 /// Radiation above the atmosphere, in MJ/m² a day.

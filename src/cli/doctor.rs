@@ -7,8 +7,6 @@ use clap::Args;
 use headgate_store::Folder;
 use headgate_tools::commissioning::MeasureTimer;
 use headgate_tools::diagnosis::{About, CheckSite, Checkup, Finding, Verdict, check_folder};
-use headgate_tools::{Object, Preview};
-use serde::Deserialize;
 
 use super::arguments::Format;
 use super::session::Session;
@@ -75,18 +73,12 @@ fn examine(folder: &Folder) -> Checkup {
 }
 
 fn ask(folder: &Folder, tool: &MeasureTimer) -> Result<()> {
-    #[derive(Deserialize)]
-    struct DryRun {
-        preview: Preview,
-    }
-
     if !std::io::stdin().is_terminal() {
         bail!(Exit::Usage(
             "this switches the output on, and there is no terminal to ask on; add --yes".into()
         ));
     }
-    let flag = Object::from_iter([("dry_run".to_owned(), true.into())]);
-    let DryRun { preview } = Session::open(folder)?.call_with(tool, flag)?;
+    let preview = Session::open(folder)?.preview(tool)?;
     if !print::agrees(&preview.summary)? {
         bail!("nothing was switched");
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream, StreamExt};
+use headgate_site::shortened;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderName, HeaderValue, Method, StatusCode};
 use rmcp::model::{
@@ -156,10 +157,9 @@ async fn call(peer: Peer<RoleClient>, tool: String, arguments: JsonObject) -> Re
     Ok(RemoteResult { text: cut(&text, LONGEST_RESULT), is_error: result.is_error == Some(true) })
 }
 
+/// A model might take a mere `…` for part of the text.
 fn cut(text: &str, most: usize) -> String {
-    text.char_indices()
-        .nth(most)
-        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}… (cut)", &text[..end]))
+    shortened(text, most) + if text.chars().nth(most).is_some() { " (cut)" } else { "" }
 }
 
 #[derive(Clone)]

@@ -22,6 +22,7 @@ mod stop_button;
 mod teams;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+mod text;
 mod time_of_day;
 mod water;
 mod watering;
@@ -48,6 +49,7 @@ pub use sequence::*;
 use serde::{Deserialize, Serialize};
 pub use stop_button::*;
 pub use teams::*;
+pub use text::*;
 pub use time_of_day::*;
 pub use water::*;
 pub use watering::*;

@@ -14,6 +14,7 @@ use headgate_store::audit::Door;
 use headgate_store::history::History;
 use headgate_store::outbox::Outbox;
 use headgate_store::{self as store, Folder, Store, StoreError};
+use jiff::civil::Date;
 
 use super::Failure;
 
@@ -230,4 +231,9 @@ fn load_last_good(folder: &Folder, damage: StoreError) -> Result<(Store, Access,
     let store = Store::sealed(folder, damage)?;
     let access = Access::load(&store).unwrap_or_else(|_| Access::nobody(&store));
     Ok((store, access, site))
+}
+
+/// In the site's time zone.
+pub(crate) fn today(context: &Context) -> Date {
+    context.engine.site().timezone.to_datetime(context.engine.now().wall).date()
 }

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use headgate_control::forecast::{Forecast, Switching};
 use headgate_control::{Cause, Commanded, Controller, Event, Happening, Now, Order, Usage};
-use headgate_hal::Reported;
 use headgate_site::duration::format;
 use headgate_site::{Output, OutputId, OutputKind, Site};
 use jiff::Timestamp;
 
+use super::device::failing;
 use super::{Context, Failure, Preview, Stretch};
 
 /// Long enough for every pump to have stopped and every valve to have closed after the last lease.
@@ -216,9 +216,7 @@ fn present_state(
             ));
         }
         if (is_target || output.pump.is_some()) && status.overdue {
-            let state =
-                if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
-            lines.push(format!("{} {state}.", output.name));
+            lines.push(format!("{} {}.", output.name, failing(status.reported)));
         }
     }
     lines

@@ -204,8 +204,8 @@ pub fn metres_between(a: Position, b: Position) -> f64 {
     Geodesic.distance(Point::new(a.longitude, a.latitude), Point::new(b.longitude, b.latitude))
 }
 
-pub fn rounded(value: f64, decimals: i32) -> f64 {
-    let scale = 10_f64.powi(decimals);
+pub fn rounded(value: f64, decimals: u8) -> f64 {
+    let scale = 10_f64.powi(decimals.into());
     (value * scale).round() / scale + 0.0
 }
 

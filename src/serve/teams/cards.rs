@@ -1,7 +1,7 @@
 //! Adaptive Cards. Their text is in runs, where Teams reads no Markdown, so that it stays text.
 
 use headgate_control::AlarmNumber;
-use headgate_site::Name;
+use headgate_site::{Name, shortened};
 use headgate_store::audit::Door;
 use headgate_store::requests::{RequestId, State};
 use headgate_tools::system::Decision;
@@ -66,12 +66,8 @@ pub struct Card {
     actions: Vec<Value>,
 }
 
-fn cut(text: &str, longest: usize) -> String {
-    text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
-}
-
 fn block(text: &str, mut run: Value) -> Value {
-    (run["type"], run["text"]) = ("TextRun".into(), cut(text, LONGEST_TEXT).into());
+    (run["type"], run["text"]) = ("TextRun".into(), shortened(text, LONGEST_TEXT).into());
     json!({ "type": "RichTextBlock", "inlines": [run] })
 }
 
@@ -83,7 +79,7 @@ pub fn to_the_minute(time: &str) -> String {
 impl Card {
     pub fn new(tone: Tone, heading: &str) -> Self {
         let body = vec![block(heading, json!({ "weight": "bolder", "size": "medium", "color": tone }))];
-        Self { summary: cut(heading, 100), body, actions: Vec::new() }
+        Self { summary: shortened(heading, 100), body, actions: Vec::new() }
     }
 
     pub fn of_failure(t: Words, failure: &Failure) -> Self {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt::Display;
 
 use super::{Mistake, Mistakes};
-use crate::{closest, is_invisible};
+use crate::{closest, is_invisible, shortened};
 
 pub struct Source<'a> {
     pub text: &'a str,
@@ -86,8 +86,8 @@ impl<'a> At<'a> {
 pub fn quoted(text: &str) -> String {
     const SHOWN: usize = 60;
     let visible = |c: char| if is_invisible(c) { c.escape_default().to_string() } else { c.to_string() };
-    let shown: String = text.chars().take(SHOWN).map(visible).collect();
-    format!("\"{shown}{}\"", if text.chars().nth(SHOWN).is_some() { "…" } else { "" })
+    let shown: String = shortened(text, SHOWN).chars().map(visible).collect();
+    format!("\"{shown}\"")
 }
 
 /// The candidate that is closest to `typed`, or else `otherwise`. It is sought only if it is shown.

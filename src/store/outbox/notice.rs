@@ -1,7 +1,7 @@
 //! What a target is told. Its JSON is the documented body of a webhook.
 
 use headgate_control::{Alarm, AlarmNumber, Entry, Happening};
-use headgate_site::{Interest, Name, Recipient, Severity, Site};
+use headgate_site::{Interest, Name, Recipient, Severity, Site, shortened};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -61,10 +61,8 @@ pub struct RequestFacts {
 }
 
 impl Notice {
-    pub fn new(site: &Site, event: NoticeEvent, at: Timestamp, mut message: String) -> Self {
-        if let Some((end, _)) = message.char_indices().nth(LONGEST_MESSAGE) {
-            message.replace_range(end.., "…");
-        }
+    pub fn new(site: &Site, event: NoticeEvent, at: Timestamp, message: String) -> Self {
+        let message = shortened(&message, LONGEST_MESSAGE);
         let is_stop = matches!(event, NoticeEvent::Stopped | NoticeEvent::StillStopped);
         Self {
             id: Uuid::new_v4(),

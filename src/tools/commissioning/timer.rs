@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use headgate_control::{Cause, Event, Mono, Order, TRIAL_LEASE, TRIAL_TIMER};
 use headgate_hal::Address;
+use headgate_records::map::rounded;
 use headgate_site::duration::format;
 use headgate_site::{Name, OutputId};
 use schemars::JsonSchema;
@@ -103,7 +104,7 @@ impl Change for TimerTrial {
                 mend,
             ),
         };
-        let measured_sec = took.map(|took| (took.as_secs_f64() * 10.0).round() / 10.0);
+        let measured_sec = took.map(|took| rounded(took.as_secs_f64(), 1));
         Ok(TimerMeasured { asked_sec: TRIAL_TIMER.as_secs_f64(), measured_sec, finding })
     }
 

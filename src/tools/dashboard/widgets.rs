@@ -72,7 +72,7 @@ impl Loose {
     /// With its names turned into ids, and the things that they stand for.
     fn checked(mut self, site: &Site) -> Result<(Content, Vec<Subject>), Failure> {
         let refuse = |why: &str| {
-            Failure::invalid(format!("options: {}", limits::shortened(why, 300)))
+            Failure::invalid(format!("options: {}", headgate_site::shortened(why, 300)))
                 .with("options_schema", Kind::of(self.widget_type).options)
         };
         self.options.retain(|_, value| !value.is_null());

@@ -62,6 +62,11 @@ pub struct OutputState {
     pub fault: Option<String>,
 }
 
+/// What is said of an output whose confirmation is overdue.
+pub(crate) fn failing(reported: Reported) -> &'static str {
+    if reported == Reported::Unknown { "is not answering" } else { "is not obeying" }
+}
+
 /// Rounded up, so that what has not ended never shows zero.
 pub(crate) fn seconds_left(left: Duration) -> u64 {
     left.as_secs_f64().ceil() as u64
@@ -72,8 +77,7 @@ impl OutputState {
         let (site, status) = (controller.site(), controller.output_status(output.id, now.mono)?);
         let closing = status.waits_for_pump.then(|| "closing after its pump".to_owned());
         let causes: Vec<_> = status.causes.iter().map(Cause::to_string).chain(closing).collect();
-        let silence =
-            if status.reported == Reported::Unknown { "is not answering" } else { "is not obeying" };
+        let silence = failing(status.reported);
         let level = status.level.filter(|_| site.takes_level(output));
         let blocked = status.blocked.filter(|why| !matches!(why, Ending::Stopped { .. } | Ending::HeldBack));
         Some(Self {

@@ -2,6 +2,7 @@
 
 use headgate_agronomy::vpd::Air;
 use headgate_control::{ClimateStatus, Controller, Mono, Quality};
+use headgate_records::map::rounded;
 use headgate_site::{Coordinator, Function, FunctionId, MeasurementRef, Name, PlaceId, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,7 +88,7 @@ impl ReadTool for GetControlState {
 }
 
 fn hundredths(value: f64) -> f64 {
-    (value * 100.0).round() / 100.0
+    rounded(value, 2)
 }
 
 impl CoordinatorState {

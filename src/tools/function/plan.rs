@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use headgate_control::Start;
+use headgate_records::map::rounded;
 use headgate_site::{
     DAY, Finding, FindingCode, Name, Sequence, Site, Slot, Step, TimeOfDay, Weekday, Window,
 };
@@ -225,7 +226,7 @@ impl SlotPlan {
         Self {
             starts_at: minute(slot.from),
             ends_at: minute(slot.until),
-            minutes: ((slot.until - slot.from).as_secs_f64() / 60.0 * 100.0).round() / 100.0,
+            minutes: rounded((slot.until - slot.from).as_secs_f64() / 60.0, 2),
             outputs: (outputs != devices).then_some(outputs),
             simultaneous: devices.len() > 1,
             devices,

@@ -1,6 +1,7 @@
 //! Irrigation options as the tools take and show them, and pausing, resuming and skipping.
 
 use headgate_control::{Controller, Event, Order, PassAction, Refusal};
+use headgate_records::map::rounded;
 use headgate_site::file::{Mistakes, WaterOptions};
 use headgate_site::{Name, OutputId, Sequence, SequenceId, Site, Weekday};
 use schemars::JsonSchema;
@@ -55,7 +56,7 @@ impl Zone {
         let pumps = super::wording::following_pumps(site, sequence.outputs());
         let mut seen = std::collections::HashSet::new();
         let outputs = sequence.outputs().chain(pumps).filter(|id| seen.insert(*id));
-        let tenths = |value: f64| (value * 10.0).round() / 10.0;
+        let tenths = |value: f64| rounded(value, 1);
         let zones = outputs.filter_map(|id| site.output(id)).map(|output| Self {
             device: output.name.to_string(),
             settings: WaterOptions::of_output(site, &output.water).to_table(),

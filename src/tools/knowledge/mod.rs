@@ -8,12 +8,13 @@ mod shelve;
 
 use headgate_access::{BuiltIn, Permission};
 use headgate_records::knowledge::Visibility;
-use headgate_site::{Name, is_invisible};
+use headgate_site::Name;
 pub use nodes::{KnowledgeGet, KnowledgeSave, Note};
 pub use review::{Items, ListKnowledge, ReviewKnowledge, Verdict};
 pub use search::{KnowledgeSearch, UNCONFIRMED};
 pub use shelve::{AddKnowledge, KnowledgeShelve};
 
+use super::record::limits;
 pub(super) use super::record::limits::tags;
 use super::{Caller, Class, Drawer, Failure, Spec, Target};
 
@@ -46,11 +47,7 @@ fn reader(caller: &Caller) -> Name {
 
 /// One short line, or nothing.
 pub(super) fn line(argument: &str, typed: Option<String>) -> Result<Option<String>, Failure> {
-    let line = typed.unwrap_or_default().replace(is_invisible, " ").trim().to_owned();
-    if line.chars().count() > LONGEST_LINE {
-        return Err(Failure::invalid(format!("{argument} has {LONGEST_LINE} characters at most.")));
-    }
-    Ok(Some(line).filter(|line| !line.is_empty()))
+    limits::line(argument, typed, LONGEST_LINE)
 }
 
 fn text(typed: &str) -> Result<String, Failure> {

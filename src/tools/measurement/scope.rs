@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use headgate_hal::Measurement;
+pub(super) use headgate_records::map::rounded;
 use headgate_site::{Input, LONGEST_NAME, MeasurementRef, NameKey, Place, PlaceId, Site, duration};
 
 use crate::Failure;
@@ -59,11 +60,6 @@ pub(super) fn time_range(typed: Option<String>, usual: Duration) -> Result<Durat
         return Err(Failure::invalid("time_range cannot be zero. For the present, use get_sensor_reading."));
     }
     Ok(range)
-}
-
-pub(super) fn rounded(value: f64, decimals: u8) -> f64 {
-    let steps = 10f64.powi(decimals.into());
-    (value * steps).round() / steps + 0.0
 }
 
 pub(super) fn percent(share: f64) -> f64 {

@@ -276,7 +276,7 @@ impl SearchNotes {
             (self.offset, limit),
             |mut row| {
                 if limit > 1 {
-                    row.record.text = limits::shortened(&row.record.text, LONGEST_EXCERPT);
+                    row.record.text = headgate_site::shortened(&row.record.text, LONGEST_EXCERPT);
                 }
                 ShownNote::of(context, row.id, row.created, row.record)
             },

@@ -7,7 +7,7 @@ use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, spec};
+use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, account_spec};
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 pub(super) const fn administering(
@@ -15,7 +15,7 @@ pub(super) const fn administering(
     title: &'static str,
     description: &'static str,
 ) -> Spec {
-    spec(name, title, Class::Approval, description).needing(Permission::EditUsers).working_offline()
+    account_spec(name, title, Class::Approval, description)
 }
 
 pub(super) const fn own(name: &'static str, title: &'static str, description: &'static str) -> Spec {

@@ -2,17 +2,29 @@
 
 use headgate_records::Record;
 use headgate_records::subject::Selection;
-use headgate_site::{Name, is_invisible};
+use headgate_site::{Name, is_invisible, shortened};
 
 use crate::{Context, Failure};
 
 const MOST_TAGS: usize = 20;
 
-/// Trimmed, with plain line ends and nothing invisible.
-pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
+fn check_length(argument: &str, typed: &str, longest: usize) -> Result<(), Failure> {
     if typed.trim().chars().nth(longest).is_some() {
         return Err(Failure::invalid(format!("{argument} can have {longest} characters at most.")));
     }
+    Ok(())
+}
+
+/// One harmless line, or `None` for a blank one.
+pub(crate) fn line(argument: &str, typed: Option<String>, longest: usize) -> Result<Option<String>, Failure> {
+    let line = typed.unwrap_or_default().replace(is_invisible, " ");
+    check_length(argument, &line, longest)?;
+    Ok(Some(line.trim().to_owned()).filter(|line| !line.is_empty()))
+}
+
+/// Trimmed, with plain line ends and nothing invisible.
+pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
+    check_length(argument, typed, longest)?;
     let text = typed.replace("\r\n", "\n").replace('\r', "\n");
     match text.replace(|c| is_invisible(c) && !matches!(c, '\n' | '\t'), "").trim() {
         "" => Err(Failure::invalid(format!("{argument} cannot be empty."))),
@@ -43,10 +55,6 @@ pub(crate) fn tags(typed: Option<&str>) -> Result<Vec<Name>, Failure> {
 /// The start of its first line, for a text that was given no title.
 pub(crate) fn headline(text: &str) -> Result<Name, Failure> {
     name("title", &shortened(text.lines().next().unwrap_or_default(), 60))
-}
-
-pub(crate) fn shortened(text: &str, longest: usize) -> String {
-    text.char_indices().nth(longest).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// Zero is a client's filler for none.

@@ -1,10 +1,11 @@
 //! The arguments that the drawer's tools share.
 
 use headgate_records::schedule::{Repeat, Subject, Timing, WorkedPlot};
-use headgate_site::{NameKey, TimeOfDay, is_invisible};
+use headgate_site::{NameKey, TimeOfDay};
 use jiff::civil::Date;
 
 use crate::record::concern::Meant;
+pub(super) use crate::record::limits::line;
 use crate::several::given;
 use crate::thing::Thing;
 use crate::{Context, Failure};
@@ -25,16 +26,6 @@ pub fn date(argument: &str, typed: &str) -> Result<Date, Failure> {
 pub fn time(argument: &str, typed: &str) -> Result<TimeOfDay, Failure> {
     let time = typed.parse().ok().filter(|_| !typed.trim().starts_with("24"));
     time.ok_or_else(|| Failure::invalid(format!("{argument} must be a time from 00:00 to 23:59.")))
-}
-
-/// One harmless line, or `None` for a blank one.
-pub fn line(argument: &str, typed: Option<String>, longest: usize) -> Result<Option<String>, Failure> {
-    match given(typed.map(|text| text.replace(is_invisible, " "))) {
-        Some(text) if text.chars().count() > longest => {
-            Err(Failure::invalid(format!("{argument} has {longest} characters at most.")))
-        }
-        text => Ok(text.map(|text| text.trim().to_owned())),
-    }
 }
 
 pub fn minutes(typed: f64) -> Result<u32, Failure> {

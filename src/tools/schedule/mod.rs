@@ -10,12 +10,12 @@ mod work;
 pub use edit::*;
 use headgate_records::schedule::{Job, JobKind, Subject, table};
 use headgate_site::{OutputId, Site};
-use jiff::civil::Date;
 pub use listing::*;
 pub use reserve::*;
 pub(super) use wording::describe;
 pub use work::*;
 
+use super::context::today;
 use super::target::Version;
 use super::thing::Thing;
 use super::{Context, Failure, Target};
@@ -57,10 +57,6 @@ fn targets_of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Vec<Target> {
 pub(super) fn version_of(context: &Context, output: OutputId) -> Result<String, Failure> {
     let (site, output) = (context.engine.site(), Version::of(&[Target::Output(output)], context)?);
     Ok(serde_json::to_string(&(output, site.timezone.iana_name(), site.position))?)
-}
-
-fn today(context: &Context) -> Date {
-    context.engine.site().timezone.to_datetime(context.engine.now().wall).date()
 }
 
 fn check_room(context: &Context, kind: JobKind, more: usize) -> Result<(), Failure> {

@@ -7,7 +7,7 @@ mod programs;
 mod tree;
 
 use headgate_records::{Record, Row};
-use headgate_site::{Name, is_invisible};
+use headgate_site::Name;
 pub use map::*;
 pub use overview::*;
 pub use plots::*;
@@ -16,6 +16,7 @@ use serde_json::json;
 pub use tree::*;
 use uuid::Uuid;
 
+use super::record::limits;
 use super::resolve::{self, MOST_CANDIDATES, Named};
 use super::several::given;
 use super::{Class, Drawer, Failure, ReasonCode, Spec};
@@ -57,18 +58,10 @@ fn ambiguous(alike: impl Iterator<Item = (Uuid, String)>) -> Failure {
 
 /// Blank text is none.
 fn name_of(argument: &str, typed: Option<String>) -> Result<Option<Name>, Failure> {
-    let name = given(typed).map(|text| Name::new(&text)).transpose();
-    name.map_err(|error| Failure::invalid(format!("{argument}: {error}")))
+    given(typed).map(|text| limits::name(argument, &text)).transpose()
 }
 
 /// Blank text is none.
 fn text_of(argument: &str, typed: Option<String>, longest: usize) -> Result<Option<String>, Failure> {
-    match given(typed) {
-        Some(text) if text.chars().count() > longest => {
-            Err(Failure::invalid(format!("{argument} has {longest} characters at most.")))
-        }
-        text => Ok(text.map(|text| {
-            text.replace("\r\n", "\n").replace(|c| c != '\n' && is_invisible(c), " ").trim().to_owned()
-        })),
-    }
+    given(typed).map(|text| limits::prose(argument, &text, longest)).transpose()
 }

@@ -1,6 +1,7 @@
 //! The site's clock and its sun.
 
 use headgate_agronomy::sun::{Polar, SunDay, SunError};
+use headgate_records::map::rounded;
 use headgate_site::{Name, NameKey, Position, Site, Weekday};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
@@ -123,7 +124,7 @@ impl Sun {
             sunset: local(today.sunset),
             civil_dusk: local(today.dusk),
             is_daytime,
-            day_length_hours: (daylight(&today).as_secs_f64() / 36.0).round() / 100.0,
+            day_length_hours: rounded(daylight(&today).as_secs_f64() / 3600.0, 2),
             next_event: next.map(|(kind, at)| SunEvent {
                 kind,
                 local_time: site.local_time(at),

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::space::plots::today;
+use crate::context::today;
 use crate::space::spec;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 

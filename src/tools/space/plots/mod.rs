@@ -31,6 +31,7 @@ pub use split::*;
 pub use stages::*;
 
 use super::one_record;
+use crate::context::today;
 use crate::{Class, Context, Failure, Spec, resolve};
 
 pub(super) const fn write_spec(
@@ -78,10 +79,6 @@ impl GivenDate {
     fn needed(self, argument: &str) -> Result<Date, Failure> {
         self.0.ok_or_else(|| Failure::invalid(format!("Give {argument} as YYYY-MM-DD.")))
     }
-}
-
-pub(super) fn today(context: &Context) -> Date {
-    context.engine.site().timezone.to_datetime(context.engine.now().wall).date()
 }
 
 /// By id; or else by name, crop or variety, with those that are not over first.

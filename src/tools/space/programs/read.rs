@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{UNREVIEWED, find};
+use crate::context::today;
 use crate::several::given;
-use crate::space::plots::today;
 use crate::space::spec;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 

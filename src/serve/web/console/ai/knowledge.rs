@@ -5,6 +5,7 @@ use axum::extract::{Path, Query};
 use axum::response::Redirect;
 use headgate_access::Switch;
 use headgate_records::knowledge::{Item, Provenance, SourceId, State, Visibility};
+use headgate_site::shortened;
 use headgate_tools::knowledge::{AddKnowledge, KnowledgeShelve, ListKnowledge, ReviewKnowledge, Verdict};
 use headgate_tools::people::listed;
 use headgate_tools::sources::ListSources;
@@ -139,8 +140,7 @@ impl Library {
     }
 
     fn excerpt(&self, item: &Item) -> String {
-        let text = &item.content.text;
-        text.char_indices().nth(EXCERPT).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+        shortened(&item.content.text, EXCERPT)
     }
 }
 

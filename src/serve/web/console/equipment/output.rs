@@ -5,6 +5,7 @@ use std::time::Duration;
 use askama::Template;
 use headgate_control::{Cause, Commanded, Direction, Ending, Role};
 use headgate_hal::Reported;
+use headgate_records::map::rounded;
 use headgate_site::{Name, OutputId, OutputKind};
 use headgate_tools::device::{ModeName, OperateDevice};
 use headgate_tools::people::LiveOutput;
@@ -113,7 +114,7 @@ impl OutputView {
                 None if output.takes_level => Control::Level(state.commanded_level.map_or(100, u8::from)),
                 None => Control::Switch,
             },
-            minutes: (output.default_run.as_secs_f64() / 0.6).round() / 100.0,
+            minutes: rounded(output.default_run.as_secs_f64() / 60.0, 2),
             mode: state.mode,
             locked_by: state.mode_by.clone().filter(|_| state.mode == ModeName::Off),
             is_brief: false,

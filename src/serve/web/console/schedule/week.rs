@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
+use headgate_records::map::rounded;
 use headgate_site::{Name, Site};
 use headgate_tools::function::{GetWeekPlan, Span, WeekPlan};
 use jiff::civil::{Date, Time};
@@ -125,7 +126,7 @@ pub async fn show(person: Person) -> Shown {
 
 impl Week {
     fn minutes(&self, seconds: &f64) -> String {
-        self.f.number((seconds / 6.0).round() / 10.0)
+        self.f.number(rounded(seconds / 60.0, 1))
     }
 
     fn conflicts_untold(&self) -> usize {

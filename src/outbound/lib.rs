@@ -7,6 +7,7 @@ pub mod forecast;
 mod guard;
 pub mod mcp;
 pub mod model;
+mod retry_after;
 pub mod teams;
 #[cfg(test)]
 mod tests;

@@ -5,14 +5,16 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use headgate_site::TeamsBot;
-use http::header::{AUTHORIZATION, RETRY_AFTER};
+use http::header::AUTHORIZATION;
 use http::{HeaderValue, Method, StatusCode};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 use url::Url;
 
+use super::retry_after::asked_wait;
 use super::{Destination, OutboundError, Request, Response};
 
 const MOST_RETRIES: u32 = 3;
@@ -93,9 +95,8 @@ fn is_retried(status: StatusCode) -> bool {
 
 /// `None` if it is not to be tried again. `jitter` is from 0 to 1.
 fn pause_after(response: &Response, retries: u32, jitter: f64) -> Option<Duration> {
-    let asked = response.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
     let backing_off = || (FIRST_PAUSE * (1 << retries)).mul_f64(1.0 + jitter / 2.0);
-    let pause = asked.map_or_else(backing_off, Duration::from_secs);
+    let pause = asked_wait(&response.headers, Timestamp::now()).unwrap_or_else(backing_off);
     (is_retried(response.status) && retries < MOST_RETRIES && pause <= LONGEST_PAUSE).then_some(pause)
 }
 
@@ -220,6 +221,8 @@ fn json_of(response: &Response) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use http::header::RETRY_AFTER;
+
     use super::*;
 
     fn pause(status: u16, retry_after: Option<&'static str>, retries: u32, jitter: f64) -> Option<u64> {
@@ -243,6 +246,7 @@ mod tests {
             [Some("17"), Some("3600"), Some("soon")].map(|after| pause(429, after, 0, 0.0)),
             [Some(17), None, Some(2)]
         );
+        assert_eq!(pause(429, Some("Fri, 01 Jan 2100 00:00:00 GMT"), 0, 0.0), None);
     }
 
     #[test]

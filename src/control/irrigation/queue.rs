@@ -75,6 +75,9 @@ impl Controller {
 
     /// A function's dose would go into a shut line while its valve waits.
     pub(super) fn end_doses_without_water(&mut self) {
+        if self.plumbing.pipework.dosers.is_empty() {
+            return;
+        }
         let now = self.now.mono;
         let function_of = |lease: &Lease| match lease.cause {
             Cause::Function { id, role: Role::Action, .. } => Some(id),

@@ -30,10 +30,6 @@ impl Air {
         saturation_pressure(self.celsius) - self.vapour_pressure()
     }
 
-    pub fn dew_point(self) -> f64 {
-        self.temperature_for(0.0)
-    }
-
     /// At which this air would have that deficit, with the water that it holds now.
     pub fn temperature_for(self, vpd: f64) -> f64 {
         saturated_at(self.vapour_pressure() + vpd)
@@ -58,9 +54,9 @@ mod tests {
     #[test]
     fn a_deficit_leads_back_to_its_temperature_and_humidity() {
         let air = Air { celsius: 25.0, humidity: 60.0 };
-        assert!((air.vpd() - 1.267).abs() < 0.001 && (air.dew_point() - 16.7).abs() < 0.05);
+        assert!((air.vpd() - 1.267).abs() < 0.001 && (air.temperature_for(0.0) - 16.7).abs() < 0.05);
         assert!((air.temperature_for(air.vpd()) - 25.0).abs() < 1e-9);
         assert!((air.humidity_for(air.vpd()) - 60.0).abs() < 1e-9);
-        assert!(Air { humidity: 0.0, ..air }.dew_point().is_finite());
+        assert!(Air { humidity: 0.0, ..air }.temperature_for(0.0).is_finite());
     }
 }

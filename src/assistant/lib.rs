@@ -43,12 +43,9 @@ impl Assistant {
     }
 
     /// For each question, in place of five minutes.
-    pub fn within(self, time_limit: Duration) -> Self {
+    #[cfg(test)]
+    fn within(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
-    }
-
-    pub fn gate(&self) -> &Gate {
-        &self.gate
     }
 
     pub async fn readiness(&self) -> Result<(), AskError> {

@@ -20,4 +20,4 @@ mod table;
 mod tests;
 pub mod words;
 
-pub use table::{Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, list, list_where, search};
+pub use table::{Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, list, list_where};

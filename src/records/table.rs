@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::words::{self, Query};
+use super::words;
 
 pub const TABLE: &str = "records";
 const COLUMNS: &str = "id, version, created_us, created_by, changed_us, changed_by, body";
@@ -171,12 +171,4 @@ pub fn list_where<R: Record>(
 ) -> Result<Vec<Row<R>>, StoreError> {
     let sql = format!("SELECT {COLUMNS} FROM records WHERE kind = '{}' AND {condition}", R::KIND);
     Ok(db.prepare_cached(&sql)?.query_map(values, Row::read)?.collect::<Result<_, _>>()?)
-}
-
-/// The newest `most` that have every word of the query. A query without words finds nothing.
-pub fn search<R: Record>(db: &Connection, query: &Query, most: u32) -> Result<Vec<Row<R>>, StoreError> {
-    let Some(expression) = query.every_word() else { return Ok(Vec::new()) };
-    let condition =
-        "number IN (SELECT rowid FROM record_words WHERE record_words MATCH ?) ORDER BY number DESC LIMIT ?";
-    list_where(db, condition, params![expression, most])
 }

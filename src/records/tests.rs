@@ -2,7 +2,7 @@ use headgate_site::Name;
 use headgate_store::testing::{count, fresh};
 use serde::{Deserialize, Serialize};
 
-use super::words::Query;
+use super::subject::Selection;
 use super::*;
 
 record_id!(JottingId);
@@ -23,6 +23,10 @@ impl Record for Jotting {
     }
 }
 
+fn search(db: &rusqlite::Connection, query: &str) -> Result<Vec<Row<Jotting>>, headgate_store::StoreError> {
+    Selection::default().with_words(Some(query)).rows(db, None, 0, 9)
+}
+
 fn stamp() -> Stamp {
     Stamp::now(&Name::literal("admin"))
 }
@@ -37,7 +41,7 @@ fn a_write_that_rests_on_an_old_version_changes_nothing() {
         assert!(!change(db, id, 1, &jotting("mites"), &stamp())? && !delete::<Jotting>(db, id, 1)?);
         let row = get::<Jotting>(db, id)?.unwrap();
         assert_eq!((row.version, row.record), (2, jotting("thrips")));
-        assert!(search::<Jotting>(db, &Query::new("aphids"), 9)?.is_empty());
+        assert!(search(db, "aphids")?.is_empty());
         assert!(delete::<Jotting>(db, id, 2)? && list::<Jotting>(db)?.is_empty());
         Ok(())
     });
@@ -69,7 +73,7 @@ fn words_are_found_as_people_write_them() {
         (&["사과", "", "\"", "*", "NEAR(a b)", "tomato NOT", "\0", "관수 밸브"], None),
     ] {
         for query in queries {
-            let found = store.read_blocking(|db| search::<Jotting>(db, &Query::new(query), 9)).unwrap();
+            let found = store.read_blocking(|db| search(db, query)).unwrap();
             let found: Vec<_> = found.iter().map(|row| row.record.0.as_str()).collect();
             assert_eq!(found, Vec::from_iter(expected), "{query}");
         }

@@ -105,10 +105,6 @@ const CROPS: &[(&str, &str)] = &[
 ];
 
 impl Preset {
-    pub fn is_smart_farm(self) -> bool {
-        matches!(self, Self::SmartFarm | Self::SmartFarmOutdoor | Self::SmartFarmLivestock)
-    }
-
     pub fn needs_key(self) -> bool {
         !matches!(self, Self::OpenMeteo | Self::Ecocrop)
     }

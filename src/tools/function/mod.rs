@@ -46,7 +46,7 @@ pub use week::*;
 
 use super::{Class, Drawer, Spec};
 
-/// The contract's word for a sequence.
+/// What the tools call a sequence.
 const SEQUENCE_TYPE: &str = "trigger_sequence";
 
 const fn spec(name: &'static str, title: &'static str, class: Class, description: &'static str) -> Spec {

@@ -114,7 +114,7 @@ fn read(
     params: &Object,
 ) -> Result<Function, Failure> {
     for (key, value) in params {
-        // The contract writes `guide_T_min`.
+        // Some clients write `guide_T_min`.
         let key = key.to_lowercase();
         match as_toml(site, value) {
             Some(value) => options.insert(key, value),

@@ -19,7 +19,7 @@ pub use view::*;
 
 use crate::{Context, Failure};
 
-/// The contract's clients pass it. A site has one map, so it selects nothing.
+/// Some clients pass it. A site has one map, so it selects nothing.
 pub(super) const MAP_ID: &[&str] = &["map_id"];
 
 /// As the caller may know it.

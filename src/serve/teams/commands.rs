@@ -15,7 +15,7 @@ use super::grammar::Command;
 use super::turn::{Turn, person};
 use super::words::Words;
 use crate::typed::call;
-use crate::web::console::approvals;
+use crate::web::console::{approvals, roughly};
 
 /// Teams takes eight messages in two seconds.
 const MOST_CARDS: usize = 6;
@@ -97,7 +97,7 @@ fn status_card(t: Words, status: &Status) -> Card {
     let is_on =
         |output: &&OutputState| output.commanded == Some(Commanded::On) || output.reported == Reported::On;
     let with_end = |output: &OutputState| match output.ends_in_sec {
-        Some(seconds) => t.ends_in(&output.name, t.0.roughly(Duration::from_secs(seconds))),
+        Some(seconds) => t.ends_in(&output.name, roughly(t.0, Duration::from_secs(seconds))),
         None => output.name.to_string(),
     };
     let on: Vec<_> = status.outputs.iter().filter(is_on).map(with_end).collect();

@@ -1,6 +1,6 @@
 //! The bot's fixed texts.
 
-use crate::web::console::Language;
+use crate::web::console::{Language, accepted_language};
 
 crate::web::console::words! {
     thinking = "_Thinking…_", "_생각하는 중…_";
@@ -111,7 +111,7 @@ crate::web::console::words! {
 impl Words {
     /// `locale` is such as `ko-KR`.
     pub fn of_locale(locale: &str) -> Self {
-        Self(Language::accepted(locale))
+        Self(accepted_language(locale))
     }
 
     /// An alarm's own sentence is English, so Korean has its kind besides.

@@ -22,6 +22,15 @@ words! {
     yesterday = "Yesterday", "어제";
 }
 
+/// Rounded down to one unit.
+pub fn roughly(language: Language, duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..120 => Words(language).seconds(seconds),
+        seconds @ ..7200 => Words(language).minutes(seconds / 60),
+        seconds => Words(language).hours(seconds / 3600),
+    }
+}
+
 /// Its methods take values or references, as templates hand them over.
 #[derive(Clone)]
 pub struct Formats {

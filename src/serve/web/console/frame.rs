@@ -17,7 +17,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::stop::StopControls;
 use super::visit::Purpose;
-use super::{FormToken, Page, Person, Problem, Visit, assets, words};
+use super::{FormToken, Language, Page, Person, Problem, Visit, assets, words};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
     style-src-attr 'unsafe-inline'; base-uri 'self'; frame-ancestors 'none'; img-src 'self' data:";
@@ -64,6 +64,14 @@ struct Layout<'a> {
 impl Layout<'_> {
     fn asset(&self, name: &str) -> String {
         assets::link(name)
+    }
+
+    /// With its own name for itself.
+    fn other_language(&self) -> (Language, &'static str) {
+        match self.visit.language {
+            Language::English => (Language::Korean, "한국어"),
+            Language::Korean => (Language::English, "English"),
+        }
     }
 }
 

@@ -37,12 +37,12 @@ mod visit;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-pub use formats::Formats;
+pub use formats::{Formats, roughly};
 pub use forms::PreviewView;
 use headgate_tools::Gate;
 use headgate_tools::knowledge::hub::{CALLBACK_PATH, CONNECT_PATH};
-pub use language::Language;
 pub(crate) use language::words;
+pub use language::{Language, accepted_language};
 pub use page::{Page, Problem, Shown};
 pub use person::{FormToken, Person, Posted, Recent};
 use tower_http::compression::CompressionLayer;

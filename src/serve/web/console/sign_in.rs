@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::visit::{Cookie, LocalPath, OpenForm};
-use super::{Page, Person, Posted, Shown, Visit, words};
+use super::{Page, Person, Posted, Shown, Visit, roughly, words};
 
 const SAVE_WITHIN: Duration = Duration::from_secs(5);
 
@@ -85,7 +85,7 @@ pub async fn sign_in(
         }
         Err(SignInError::Wait(wait)) => {
             let seconds = wait.as_secs() + 1;
-            let page = again(t.wait(visit.language.roughly(Duration::from_secs(seconds))))?;
+            let page = again(t.wait(roughly(visit.language, Duration::from_secs(seconds))))?;
             Ok(([(RETRY_AFTER, seconds)], page.with_status(StatusCode::TOO_MANY_REQUESTS)).into_response())
         }
         Err(SignInError::Failed(error)) => Err(Failure::from(error).into()),

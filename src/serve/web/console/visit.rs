@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{HOME, Language, Problem};
+use super::{HOME, Language, Problem, accepted_language};
 use crate::web::{Base, Peer, body};
 
 const LARGEST_FORM: usize = 256 << 10;
@@ -63,7 +63,7 @@ impl Visit {
                 Some(b"form") => Purpose::InlineForm,
                 _ => Purpose::Page,
             },
-            language: Language::accepted(accepted.unwrap_or_default()),
+            language: accepted_language(accepted.unwrap_or_default()),
             base: Base::of(request),
             peer: Peer::of(request),
             here: if request.method == Method::GET { target.clone().into() } else { LocalPath::default() },

@@ -188,7 +188,7 @@ async fn converse(
     asked: Asked,
     tell: impl Fn(Progress) + Send + Sync,
 ) -> Result<ConversationId, String> {
-    let language = person.language().into();
+    let language = person.language();
     let (assistant, question) = (Assistant::new(person.gate.clone()), asked.choice.unwrap_or(asked.question));
     match assistant
         .chat(person.caller(), asked.conversation, language, question.replace("\r\n", "\n"), None, tell)

@@ -6,7 +6,7 @@ use headgate_tools::{Failure, Review};
 use serde_json::Value;
 
 use super::Words;
-use crate::web::console::{Person, PreviewView};
+use crate::web::console::{Person, PreviewView, roughly};
 
 #[derive(Template)]
 #[template(path = "approvals/card.html")]
@@ -49,7 +49,7 @@ impl Card {
     }
 
     fn time_left(&self) -> String {
-        self.t.left(self.t.0.roughly(self.review.time_left))
+        self.t.left(roughly(self.t.0, self.review.time_left))
     }
 
     fn preview(&self) -> PreviewView {

@@ -90,6 +90,22 @@ async fn a_function_is_made_and_changed_through_its_form() {
     let function = text.split("[[").find(|table| table.starts_with("function")).unwrap();
     assert!(function.contains("Lamp") && !function.contains("Valve A"), "{function}");
     assert_eq!(browser.submit("/schedule/functions", &change).await.status, 409);
+
+    let version = browser.get("/schedule/functions/Dusk").await.field("version").unwrap().to_owned();
+    let rename = |name| {
+        let arguments =
+            json!({ "function_id": opened[0].1, "params": { "name": name }, "expected_version": version });
+        let site = &served.site;
+        async move {
+            site.call(&headgate_tool_tests::fixture::person(), "modify_function_options", arguments).await
+        }
+    };
+    let replies: [_; 2] = tokio::join!(rename("Eve"), rename("Night")).into();
+    assert_eq!(
+        replies.iter().filter(|reply| reply["reason_code"] == "target_changed").count(),
+        1,
+        "{replies:?}"
+    );
 }
 
 #[tokio::test]

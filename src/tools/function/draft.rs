@@ -222,7 +222,7 @@ impl SequenceDraft {
 }
 
 /// Of its own settings alone, so that it can be switched on or off while its editor is open.
-fn version(sequence: &Sequence) -> Result<String, Failure> {
+pub(super) fn version(sequence: &Sequence) -> Result<String, Failure> {
     Ok(Version::of_facts(&serde_json::to_string(&Sequence { active: false, ..sequence.clone() })?).into())
 }
 

@@ -1,11 +1,14 @@
 //! The settings of a function as a whole.
 
 use headgate_site::file::{WATERING_KEYS, WaterOptions};
-use headgate_site::{Name, Sequence};
+use headgate_site::{Function, Name, Sequence};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, rules, spec, values, with_params};
+use super::{EditStatus, Edited, FunctionEdit, SequenceEdit, draft, rules, spec, values, with_params};
+use crate::record::changed_meanwhile;
+use crate::target::Version;
 use crate::{Class, Context, Failure, Object, Spec, Tool, WriteTool};
 
 const SEQUENCE_KEYS: [&str; 2] = ["name", "overlap_seconds"];
@@ -14,6 +17,14 @@ const SEQUENCE_KEYS: [&str; 2] = ["name", "overlap_seconds"];
 pub struct ModifyFunctionOptions {
     pub function_id: String,
     pub params: Object,
+    /// From an editor: the [`version_of`] what it showed.
+    #[schemars(skip)]
+    pub expected_version: Option<String>,
+}
+
+/// Of its own settings alone, so that it can be switched on or off while its editor is open.
+pub fn version_of(function: &Function) -> String {
+    Version::of_facts(&json!([&function.name, &function.rule]).to_string()).into()
 }
 
 #[derive(Deserialize)]
@@ -39,6 +50,7 @@ impl Tool for ModifyFunctionOptions {
         Class::Config,
         "Set a function's name, or the options that get_function_detail lists, in params; a sequence's overlap_seconds, budget, cycle, litres, rain_skip... If it is active, a person must approve all but a rename.",
     )
+    .hiding(&["expected_version"])
     .with_hint(
         "For a sequence, null takes an option away. Examples: days_of_month \"odd\"; every_days 3 with first_day \"2027-04-01\"; season \
          [\"Apr 1 to Oct 15\"]; start_at or finish_by \"sunrise - 30m\"; no_water [\"10:00 to 18:00\"]; budget 80; \
@@ -55,10 +67,16 @@ impl WriteTool for ModifyFunctionOptions {
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let site = context.engine.site();
+        let check = |version: String| match &self.expected_version {
+            Some(expected) if *expected != version => Err(changed_meanwhile("function")),
+            _ => Ok(()),
+        };
         if let Some(function) = rules::find(&site, &self.function_id)? {
+            check(version_of(function))?;
             return rules::modify(context, function, &self.params);
         }
         let before = values::sequence(&site, &self.function_id)?;
+        check(draft::version(before)?)?;
         let keys = [SEQUENCE_KEYS.as_slice(), WATERING_KEYS].concat();
         let SequenceOptions { name, overlap_seconds } = values::params(
             &self.params,

@@ -6,6 +6,13 @@ use headgate_store::audit::CallState;
 use headgate_tools::{Failure, ReasonCode};
 use http::StatusCode;
 
+use super::{Language, words};
+
+words! {
+    changed_meanwhile = "Nothing was saved: someone has changed this since you opened it. Reload the page to see their version.",
+        "저장하지 않았습니다. 편집하는 동안 다른 사람이 변경했습니다. 새로 고쳐서 변경 내용을 확인하세요.";
+}
+
 pub type Shown<T = Page> = Result<T, Problem>;
 
 /// The part of a page that is its own. The title becomes its heading.
@@ -98,6 +105,16 @@ pub enum Problem {
 impl Problem {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self::Told { status, message: message.to_string(), in_doubt: false }
+    }
+
+    /// For an editor, whose tool was given the version that it showed.
+    pub fn of_saving(language: Language, failure: Failure) -> Self {
+        match failure.reason {
+            Some(ReasonCode::TargetChanged) => {
+                Self::new(StatusCode::CONFLICT, Words(language).changed_meanwhile())
+            }
+            _ => failure.into(),
+        }
     }
 }
 

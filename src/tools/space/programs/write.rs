@@ -156,6 +156,9 @@ pub struct ModifyProgram {
     pub program_id: String,
     pub name: Option<String>,
     pub source_note: Option<String>,
+    /// From an editor: the version that it showed.
+    #[schemars(skip)]
+    pub expected_version: Option<u32>,
     #[serde(flatten)]
     pub fields: ProgramFields,
 }
@@ -167,6 +170,7 @@ impl Tool for ModifyProgram {
         Class::Config,
         "Change a program; a list replaces the whole list. Plots keep the reviewed version until a person reviews this one.",
     )
+    .hiding(&["expected_version"])
     .in_module(Module::Plots)
     .with_hint(HINT);
     type Output = Edited;
@@ -178,6 +182,9 @@ impl WriteTool for ModifyProgram {
     fn propose(mut self, context: &Context) -> Result<CropChange, Failure> {
         let (crops, caller) = (context.read(Crops::load)?, &context.caller);
         let old = find(&crops, &self.program_id)?;
+        if self.expected_version.is_some_and(|expected| expected != old.version) {
+            return Err(changed_meanwhile("program"));
+        }
         let mut program = old.record.clone();
         if let Some(name) = name_of("name", self.name)? {
             if !name.matches(&program.name) {

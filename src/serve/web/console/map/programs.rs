@@ -159,9 +159,6 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Redirect> {
         Some(id) => Program::load(&person, &id).await?,
         None => Program::default(),
     };
-    if before.version.to_string() != typed.text("version") {
-        return Err(Problem::new(StatusCode::CONFLICT, Words(person.language()).changed_meanwhile()));
-    }
     let stage = |row: &Typed| {
         let targets = before
             .target_keys()
@@ -178,11 +175,16 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Redirect> {
         "notes": typed.text("notes"), "base_temp_c": typed.number("base_temp_c"),
         "stages": typed.rows("stage").iter().map(stage).collect::<Value>(),
     });
-    let (tool, key, value) = match typed.given("program_id") {
-        Some(id) => ("modify_program", "program_id", id),
-        None => ("create_program", "subject", typed.text("subject")),
+    let tool = if let Some(id) = typed.given("program_id") {
+        arguments["program_id"] = id.into();
+        // No program has the version 0.
+        arguments["expected_version"] = typed.text("version").parse().unwrap_or(0_u32).into();
+        "modify_program"
+    } else {
+        arguments["subject"] = typed.text("subject").into();
+        "create_program"
     };
-    arguments[key] = value.into();
-    let saved: Value = person.ask(tool, arguments).await?;
+    let told = |failure| Problem::of_saving(person.language(), failure);
+    let saved: Value = person.ask(tool, arguments).await.map_err(told)?;
     Ok(person.visit.redirect(&format!("/map/programs/{}", saved["program_id"].as_str().unwrap_or_default())))
 }

@@ -37,8 +37,6 @@ words! {
     delete_question(name) = "Delete {name} for good?", "{name}을(를) 완전히 삭제할까요?";
     name = "Name", "이름";
     may_not_edit = "Your role cannot change this.", "이 역할로는 변경할 수 없습니다.";
-    changed_meanwhile = "Nothing was saved: someone has changed this since you opened it. Reload the page to see their version.",
-        "저장하지 않았습니다. 편집하는 동안 다른 사람이 변경했습니다. 새로 고쳐서 변경 내용을 확인하세요.";
 
     layers = "Map layers", "지도 레이어";
     layers_hint = "Without an active layer, the map asks no other host for anything. With one, each browser that opens the map fetches tiles from that address, and so tells it where the site is.",

@@ -5,7 +5,7 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use headgate_site::{Site, Weekday};
 use headgate_tools::function::{DayDraft, GetSequenceDraft, SaveSequence, SequenceDraft, StepDraft};
-use headgate_tools::{Failure, Object, ReasonCode};
+use headgate_tools::{Failure, Object};
 use http::StatusCode;
 use serde_json::Value;
 
@@ -188,10 +188,7 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
     let (t, site) = (Words(person.language()), person.gate.context().engine.site());
     let (function_id, version) = (typed.given("function_id"), typed.given("version"));
     let tool = SaveSequence { function_id, version, sequence: draft(&person, &site, &typed) };
-    let told = |failure: Failure| match failure.reason {
-        Some(ReasonCode::TargetChanged) => Problem::new(StatusCode::CONFLICT, t.changed_meanwhile()),
-        _ => failure.into(),
-    };
+    let told = |failure| Problem::of_saving(person.language(), failure);
     let arguments = serde_json::to_string(&tool).map_err(Failure::from)?;
     let mark = crc32fast::hash(arguments.as_bytes()).to_string();
     if typed.text("shown") == mark {

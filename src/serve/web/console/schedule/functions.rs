@@ -5,7 +5,9 @@ use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Response};
 use headgate_site::file::OptionRow;
 use headgate_site::{Function, RuleType, Site, Weekday};
-use headgate_tools::function::{CreateFunction, DeleteFunction, DemandRow, ModifyFunctionOptions};
+use headgate_tools::function::{
+    CreateFunction, DeleteFunction, DemandRow, ModifyFunctionOptions, version_of,
+};
 use headgate_tools::people::GetStatus;
 use http::StatusCode;
 use serde::Deserialize;
@@ -87,10 +89,6 @@ fn values_of(rows: &[OptionRow]) -> Value {
     rows.iter().map(|row| (row.key.clone(), json!(row.value.as_ref().or(row.default.as_ref())))).collect()
 }
 
-fn version(function: &Function) -> String {
-    crc32fast::hash(json!([&function.name, &function.rule]).to_string().as_bytes()).to_string()
-}
-
 #[derive(Template)]
 #[template(path = "schedule/functions.html")]
 struct Functions {
@@ -146,7 +144,7 @@ impl Form {
             token: person.form_token(),
             kind: kind.word(),
             id: own.map(|own| own.id.to_string()).unwrap_or_default(),
-            version: own.map(version).unwrap_or_default(),
+            version: own.map(version_of).unwrap_or_default(),
             name: own.map(|own| own.name.to_string()).unwrap_or_default(),
             fields: settings::fields(
                 person.language(),
@@ -239,23 +237,23 @@ pub async fn submit(Posted(person, typed): Posted<Typed>) -> Shown<Response> {
             json!({ "function_type": kind.word(), "name": typed.text("name"), "params": params }),
         ),
         Some(id) => {
-            let function =
-                id.parse().ok().and_then(|id| site.function(id)).ok_or_else(|| missing(&person))?;
-            if version(function) != typed.text("version") {
-                return Err(Problem::new(StatusCode::CONFLICT, t.changed_meanwhile()));
-            }
             // Null puts what was emptied back to its default.
             for key in kind.keys() {
                 params.entry(*key).or_insert(Value::Null);
             }
             params.insert("name".to_owned(), typed.text("name").into());
-            ("modify_function_options", json!({ "function_id": id, "params": params }))
+            let version = typed.text("version");
+            (
+                "modify_function_options",
+                json!({ "function_id": id, "params": params, "expected_version": version }),
+            )
         }
     };
+    let told = |failure| Problem::of_saving(person.language(), failure);
     if typed.given("dry_run").is_some() {
-        let preview = person.rehearse_named(tool, arguments).await?;
+        let preview = person.rehearse_named(tool, arguments).await.map_err(told)?;
         return Ok(Page::new(t.preview(), &PreviewView::new(person.language(), &preview))?.into_response());
     }
-    person.ask::<Value>(tool, arguments).await?;
+    person.ask::<Value>(tool, arguments).await.map_err(told)?;
     Ok(person.visit.redirect("/schedule/functions").into_response())
 }

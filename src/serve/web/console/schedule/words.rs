@@ -101,8 +101,6 @@ words! {
     save = "Save", "저장";
     needs_script = "This editor needs JavaScript.", "이 편집기는 JavaScript가 필요합니다.";
     may_not_edit = "Your role cannot change this.", "이 역할로는 변경할 수 없습니다.";
-    changed_meanwhile = "Nothing was saved: someone has changed this since you opened it. Reload the page to see their version.",
-        "저장하지 않았습니다. 편집하는 동안 다른 사람이 변경했습니다. 새로 고쳐서 변경 내용을 확인하세요.";
 
     no_functions = "There is no function yet. Timers, thermostats and the climate coordinator are functions.",
         "아직 함수가 없습니다. 타이머, 온도 조절기, 환경 조정기가 함수입니다.";

@@ -1,5 +1,6 @@
 //! The tools of the map.
 
+mod address;
 mod edit;
 mod equipment;
 mod file;
@@ -8,6 +9,7 @@ mod locate;
 mod slots;
 mod view;
 
+pub use address::*;
 pub use edit::*;
 pub use equipment::*;
 pub use file::*;

@@ -1,4 +1,6 @@
-//! Notes with their photos, and the notice board.
+//! Notes, with their photos.
+
+mod board;
 
 use askama::Template;
 use axum::Router;
@@ -10,7 +12,7 @@ use base64::engine::general_purpose::STANDARD;
 use headgate_access::Role;
 use headgate_records::photos;
 use headgate_site::{Name, Site};
-use headgate_tools::notebook::{AttachPhoto, CreateNote, CreateNotice};
+use headgate_tools::notebook::{AttachPhoto, CreateNote};
 use headgate_tools::{Failure, Gate, Image};
 use http::header::CONTENT_TYPE;
 use serde::Deserialize;
@@ -57,7 +59,7 @@ words! {
 pub fn routes() -> Router<Gate> {
     Router::new()
         .route("/notes", get(list).post(write))
-        .route("/notes/notices", get(notices))
+        .route("/notes/notices", get(board::show))
         .route("/notes/photos", post(attach))
         .route("/notes/photos/{note}", get(photo))
 }
@@ -245,36 +247,4 @@ async fn photo(
     let Attachment { image } = person.ask("get_note_attachment", arguments).await?;
     Ok(([(CONTENT_TYPE, image.mime_type)], STANDARD.decode(image.data).map_err(Failure::failed)?)
         .into_response())
-}
-
-#[derive(Deserialize)]
-struct Notice {
-    notice_id: String,
-    date: String,
-    title: String,
-    body: String,
-    pinned: bool,
-    author: Name,
-}
-
-#[derive(Template)]
-#[template(path = "notes/notices.html")]
-struct Notices {
-    t: Words,
-    f: Formats,
-    token: FormToken,
-    reader: Reader,
-    found: Found<Notice>,
-}
-
-async fn notices(person: Person, Query(wanted): Query<Wanted>) -> Shown {
-    let t = Words(person.language());
-    let content = Notices {
-        t,
-        f: person.formats(),
-        token: person.form_token(),
-        reader: Reader::of(&person, person.may_call::<CreateNotice>()),
-        found: person.ask("list_notices", json!({ "offset": wanted.offset, "limit": NOTES_A_PAGE })).await?,
-    };
-    Ok(page(&person, t.notices(), &content)?.narrow())
 }

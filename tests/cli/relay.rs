@@ -41,7 +41,7 @@ impl Pair {
     fn own_certificate(&self, name: &str) -> String {
         let made = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
         let path = self.site.data().join("public.pem");
-        std::fs::write(&path, made.cert.pem() + &made.signing_key.serialize_pem()).unwrap();
+        std::fs::write(&path, made.cert.pem() + &made.key_pair.serialize_pem()).unwrap();
         path.display().to_string()
     }
 

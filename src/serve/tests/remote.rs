@@ -101,6 +101,6 @@ fn the_certificate_is_made_once_and_the_users_own_comes_first() {
     assert!(load().unwrap_err().to_string().contains("tls-key.pem"));
     write("tls-key.pem", rcgen::KeyPair::generate().unwrap().serialize_pem());
     assert!(load().unwrap_err().to_string().starts_with("cannot use"));
-    write("tls-key.pem", own.signing_key.serialize_pem());
+    write("tls-key.pem", own.key_pair.serialize_pem());
     assert_eq!(load().unwrap(), hex::encode(ring::digest::digest(&ring::digest::SHA256, own.cert.der())));
 }

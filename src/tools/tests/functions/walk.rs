@@ -30,7 +30,9 @@ fn arguments(rng: &mut Rng, site: &Site, tool: &Entry) -> Value {
     let sequence = rng.choice(&site.sequences);
     let is_required = |name: &str| tool.schema["required"].as_array().unwrap().contains(&json!(name));
     let mut given = json!({});
-    for name in tool.argument_names().filter(|name| !name.starts_with('_') && *name != "dry_run") {
+    // These can only keep a change from happening.
+    let is_a_brake = |name| matches!(name, "dry_run" | "expected_version");
+    for name in tool.argument_names().filter(|name| !name.starts_with('_') && !is_a_brake(*name)) {
         if is_required(name) || rng.u8(..4) == 0 {
             given[name] = match name {
                 "params" if tool.spec.name == "create_function" => json!({ "device_ids": ["North", "Lamp"] }),

@@ -19,6 +19,9 @@ use super::{Shared, Storage, machine};
 
 /// Nothing announces a step of the wall clock, so it is looked at this often.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+/// How long an order's command has the processor to itself, unless its device answers sooner. A broker on
+/// this machine would otherwise wait behind the log and the database.
+const HEAD_START: Duration = Duration::from_millis(1);
 /// After a crash, a run is logged with the time that it had delivered at the last save.
 const SAVE_WHILE_RUNNING: Duration = Duration::from_mins(1);
 /// Keeps the last saved time recent, against which the clock is judged after a boot.
@@ -41,6 +44,7 @@ pub(super) struct Worker {
     samples: Vec<Sample>,
     batch: Batch,
     memory_changed: bool,
+    switched: bool,
     /// What this turn has to announce, once it is published.
     state_changed: bool,
     sampled: bool,
@@ -78,6 +82,7 @@ impl Worker {
             samples: Vec::new(),
             batch: Batch::default(),
             memory_changed: false,
+            switched: false,
             state_changed: false,
             sampled: false,
             saved_at: Mono::default(),
@@ -87,15 +92,22 @@ impl Worker {
         worker.hal.configure(&worker.controller.site().wiring(worker.shared.clocks.now().wall));
         worker.tick();
         let mut next_look = worker.shared.clocks.now().mono + LONGEST_SLEEP;
+        let mut has_ordered = false;
         loop {
-            worker.finish_turn();
+            let is_head_start = std::mem::take(&mut has_ordered);
+            let latest = if is_head_start {
+                worker.shared.clocks.now().mono + HEAD_START
+            } else {
+                worker.finish_turn();
+                next_look
+            };
             worker.shared.turns.fetch_add(1, Ordering::Relaxed);
-            let wake = worker.controller.wake_at().map_or(next_look, |wake| wake.min(next_look));
+            let wake = worker.controller.wake_at().map_or(latest, |wake| wake.min(latest));
             tokio::select! {
                 biased;
                 request = requests.recv() => match request {
-                    Some(request) => worker.take_request(request),
-                    None => return,
+                    Some(request) => has_ordered = worker.take_request(request) && !is_head_start,
+                    None => return worker.finish_turn(),
                 },
                 () = tokio::time::sleep_until(worker.shared.clocks.instant(wake)) => {
                     worker.tick();
@@ -124,7 +136,9 @@ impl Worker {
         });
     }
 
-    fn take_request(&mut self, Request { event, reply }: Request) {
+    /// Returns whether it switched anything.
+    fn take_request(&mut self, Request { event, reply }: Request) -> bool {
+        self.switched = false;
         match self.handle(event.clone()) {
             Some(refusal) => drop(reply.send(Err(refusal))),
             None => {
@@ -132,6 +146,7 @@ impl Worker {
                 self.waiting.push((confirmation, reply));
             }
         }
+        self.switched
     }
 
     fn take_report(&mut self, report: Report) {
@@ -193,7 +208,10 @@ impl Worker {
         self.state_changed |= response.effects.iter().any(|effect| !matches!(effect, Effect::Switch(_)));
         for effect in response.effects {
             match effect {
-                Effect::Switch(command) => self.hal.switch(command),
+                Effect::Switch(command) => {
+                    self.hal.switch(command);
+                    self.switched = true;
+                }
                 Effect::Log(entry) => self.batch.entries.push(entry),
                 Effect::Started(occurrence) => self.batch.starts.push(occurrence),
                 Effect::Save => self.memory_changed = true,

@@ -72,7 +72,7 @@ impl Reach {
             .map(|tool| ToolDefinition {
                 name: tool.spec.name.to_owned(),
                 description: tool.spec.description.to_owned(),
-                schema: (*tool.schema).clone(),
+                schema: (**tool.schema).clone(),
             })
             .collect();
         let knowledge = knowledge.filter(|_| has_tools);

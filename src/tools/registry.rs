@@ -278,7 +278,8 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 
 pub struct Entry {
     pub spec: Spec,
-    pub schema: Arc<Object>,
+    /// Made when first needed, since most tools are never called.
+    pub schema: LazyLock<Arc<Object>>,
     pub(super) handler: Handler,
     /// Whether the arguments have the right types.
     pub(super) check: fn(&Object) -> Result<(), Failure>,
@@ -307,7 +308,8 @@ pub(super) struct Writer {
 impl Entry {
     fn new<T: Tool>(handler: Handler) -> Self {
         let check = |values: &Object| parse::<T>(values).map(drop);
-        Self { spec: T::SPEC, schema: Arc::new(schema::of::<T>(T::SPEC.class)), handler, check }
+        let schema: LazyLock<_> = LazyLock::new(|| Arc::new(schema::of::<T>(T::SPEC.class)));
+        Self { spec: T::SPEC, schema, handler, check }
     }
 
     fn read<T: ReadTool>() -> Self {

@@ -2,16 +2,21 @@
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use super::{Class, Object};
 
 pub fn of<T: JsonSchema>(class: Class) -> Object {
+    simplified(SchemaGenerator::into_root_schema_for::<T>, class)
+}
+
+/// Not generic, so that the binary has it once and not once for each tool.
+fn simplified(derive: fn(SchemaGenerator) -> Schema, class: Class) -> Object {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
         .with_transform(RecursiveTransform(simplify));
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().ensure_object().clone();
+    let mut schema = derive(settings.into_generator()).ensure_object().clone();
     schema.shift_remove("description");
     let properties = schema.entry("properties").or_insert(json!({}));
     if let (Value::Object(properties), true) = (properties, class.may_need_approval()) {

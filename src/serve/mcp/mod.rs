@@ -6,6 +6,8 @@ mod question;
 pub mod socket;
 mod unanswered;
 
+use std::sync::Arc;
+
 use headgate_access::{Identity, Switch};
 use headgate_store::audit::Door;
 use headgate_tools::{Annotations, Caller, Entry, Gate, INSTRUCTIONS, ReasonCode, Reply, SWITCHED_OFF};
@@ -111,11 +113,21 @@ impl ServerHandler for Handler {
         if reply.reason == Some(ReasonCode::UnknownTool) {
             // The message may name a tool, which a revoked key is not told.
             self.current(&context)?;
-            let message = reply.body.get("message").and_then(|message| message.as_str());
-            return Err(ErrorData::invalid_params(message.unwrap_or_default().to_owned(), None));
         }
-        Ok(self.elicit(&reply, &request, &context).await.unwrap_or_else(|| result_of(reply).into()))
+        match self.elicit(&reply, &request, &context).await {
+            Some(response) => Ok(response),
+            None => outcome_of(reply).map(Into::into),
+        }
     }
+}
+
+/// In MCP an unknown tool is an error of the protocol, and any other failure is a result.
+pub fn outcome_of(reply: Reply) -> Result<CallToolResult, ErrorData> {
+    if reply.reason == Some(ReasonCode::UnknownTool) {
+        let message = reply.body.get("message").and_then(|message| message.as_str());
+        return Err(ErrorData::invalid_params(message.unwrap_or_default().to_owned(), None));
+    }
+    Ok(result_of(reply))
 }
 
 pub fn result_of(reply: Reply) -> CallToolResult {
@@ -134,7 +146,7 @@ pub fn describe(Entry { spec, schema, .. }: &Entry) -> Tool {
         .destructive(destructive)
         .idempotent(idempotent)
         .open_world(open_world);
-    Tool::new(spec.name, spec.description, schema.clone()).with_title(spec.title).with_annotations(hints)
+    Tool::new(spec.name, spec.description, Arc::clone(schema)).with_title(spec.title).with_annotations(hints)
 }
 
 fn not_authenticated() -> ErrorData {

@@ -16,6 +16,7 @@ mod mcp_http;
 mod names;
 mod oauth;
 mod outside_issuer;
+mod plain_read;
 mod remote;
 mod rendered;
 mod rest;

@@ -10,6 +10,7 @@ mod files;
 mod mcp;
 mod metrics;
 mod oauth;
+pub(super) mod plain_read;
 mod port;
 mod rest;
 pub(super) mod tunnel;

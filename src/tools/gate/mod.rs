@@ -207,7 +207,7 @@ impl Gate {
         let mut failure = failure
             .with("tool_name", tool.spec.name)
             .with("valid_arguments", tool.argument_names().collect::<Vec<_>>())
-            .with("schema", &*tool.schema);
+            .with("schema", &**tool.schema);
         if let Some(hint) = tool.spec.hint {
             failure = failure.with("hint", hint);
         }

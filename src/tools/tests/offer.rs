@@ -16,7 +16,7 @@ async fn with_500_devices() -> Fixture {
 async fn sizes(site: &Fixture, profile: &str) -> Vec<(&'static str, usize)> {
     let key = site.key(json!({ "user": "admin", "name": profile, "profile": profile })).await;
     let listed = site.gate.tools(&key.identity).map(|tool| {
-        let text = format!("{}{}{}", tool.spec.name, tool.spec.description, json!(tool.schema));
+        let text = format!("{}{}{}", tool.spec.name, tool.spec.description, json!(*tool.schema));
         (tool.spec.name, text.chars().count())
     });
     listed.chain([("the instructions", INSTRUCTIONS.chars().count())]).collect()

@@ -18,7 +18,7 @@ fn every_tool_has_its_own_name_and_a_plain_schema() {
     for tool in all() {
         assert_eq!(all().iter().filter(|other| other.spec.name == tool.spec.name).count(), 1);
         assert_eq!(tool.schema["type"], "object");
-        assert_plain(tool.spec.name, &Value::Object((*tool.schema).clone()));
+        assert_plain(tool.spec.name, &Value::Object((**tool.schema).clone()));
     }
 }
 

@@ -47,7 +47,7 @@ fn filled(schema: &Value, word: &str) -> Value {
 
 /// The required arguments alone, and then with each other one, with `word` for every text.
 pub fn calls(tool: &Entry, word: &str) -> Vec<Value> {
-    let schema = Value::Object((*tool.schema).clone());
+    let schema = Value::Object((**tool.schema).clone());
     let least = filled(&schema, word);
     let with = |name: &str| {
         let mut arguments = least.clone();

@@ -11,7 +11,7 @@ const DEEPEST_NAME: usize = 8;
 /// type, unless the name ends in `:json`, `:list` (an item, as JSON), `:number` or `:text`. Only the last keeps an empty value.
 /// A list gathers the fields of its name; of any others the last one counts.
 pub fn arguments(tool: &Entry, fields: &[(String, String)]) -> Result<Object, Failure> {
-    let (root, mut arguments) = (Value::Object((*tool.schema).clone()), Object::new());
+    let (root, mut arguments) = (Value::Object(Object::clone(&tool.schema)), Object::new());
     for (name, text) in fields.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str())) {
         let (path, kind) = name.rsplit_once(':').unwrap_or((name.as_str(), ""));
         let text = text.replace("\r\n", "\n");

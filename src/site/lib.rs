@@ -17,6 +17,7 @@ mod layout;
 mod motor;
 mod name;
 mod percent;
+mod positions;
 mod sequence;
 mod stop_button;
 mod teams;
@@ -45,6 +46,7 @@ pub use layout::*;
 pub use motor::*;
 pub use name::*;
 pub use percent::*;
+pub use positions::Positions;
 pub use sequence::*;
 use serde::{Deserialize, Serialize};
 pub use stop_button::*;
@@ -91,6 +93,8 @@ pub struct Site {
     pub teams: Option<TeamsBot>,
     pub publishing: Option<Publishing>,
     pub forecast: Option<ForecastSource>,
+    #[serde(skip)]
+    pub positions: Positions,
 }
 
 /// Millions of bytes.
@@ -159,21 +163,22 @@ impl Default for Site {
             teams: None,
             publishing: None,
             forecast: None,
+            positions: Positions::default(),
         }
     }
 }
 
 impl Site {
     pub fn place(&self, id: PlaceId) -> Option<&Place> {
-        self.places.iter().find(|place| place.id == id)
+        self.positions.by_id.find(&self.places, &id.0, |place| &place.id.0)
     }
 
     pub fn output(&self, id: OutputId) -> Option<&Output> {
-        self.outputs.iter().find(|output| output.id == id)
+        self.positions.by_id.find(&self.outputs, &id.0, |output| &output.id.0)
     }
 
     pub fn input(&self, id: InputId) -> Option<&Input> {
-        self.inputs.iter().find(|input| input.id == id)
+        self.positions.by_id.find(&self.inputs, &id.0, |input| &input.id.0)
     }
 
     pub fn sequence(&self, id: SequenceId) -> Option<&Sequence> {
@@ -181,7 +186,7 @@ impl Site {
     }
 
     pub fn board(&self, name: &Name) -> Option<&Board> {
-        self.boards.iter().find(|board| board.name.matches(name))
+        self.positions.boards.find(&self.boards, name.key(), |board| board.name.key())
     }
 
     pub fn bus(&self, name: &Name) -> Option<&Bus> {

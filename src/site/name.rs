@@ -41,6 +41,15 @@ pub fn is_invisible(c: char) -> bool {
 
 impl NameKey {
     pub fn new(text: &str) -> Self {
+        if text.is_ascii() {
+            return Self(
+                text.chars().filter(char::is_ascii_graphic).map(|c| c.to_ascii_lowercase()).collect(),
+            );
+        }
+        Self::of_any_script(text)
+    }
+
+    fn of_any_script(text: &str) -> Self {
         // Going through upper case first makes "ß" and "ss", or the two small sigmas, alike.
         let folded = text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
         Self(folded.filter(|c| !c.is_whitespace() && !is_invisible(*c)).nfc().collect())
@@ -53,7 +62,8 @@ impl NameKey {
 
 impl Name {
     pub fn new(text: &str) -> Result<Self, NameError> {
-        let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect();
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = if text.is_ascii() { text } else { text.nfc().collect() };
         if text.is_empty() {
             Err(NameError::Empty)
         } else if text.chars().count() > LONGEST_NAME {
@@ -152,6 +162,12 @@ mod tests {
             assert_eq!(NameKey::new(a), NameKey::new(b));
         }
         assert_ne!(NameKey::new("Valve A"), NameKey::new("Valve Ä"));
+    }
+
+    #[test]
+    fn the_short_way_for_ascii_gives_the_same_key() {
+        let all: String = (0..128_u8).map(char::from).collect();
+        assert_eq!(NameKey::new(&all), NameKey::of_any_script(&all));
     }
 
     #[test]

@@ -27,10 +27,15 @@ impl Site {
     pub fn wiring(&self, now: Timestamp) -> Wiring {
         let valves = self.outputs.iter().filter(|output| output.kind == OutputKind::Valve);
         let button = self.stop_button.as_ref().and_then(|button| button.sensor());
+        // Only the simulator needs to know which sensor notices what.
+        let is_simulated = |input: &&Input| {
+            self.profile(&input.board).is_some_and(|own| own.transport == Transport::Simulated)
+        };
+        let simulated: Vec<_> = self.inputs.iter().filter(is_simulated).collect();
         Wiring {
             relays: self.outputs.iter().flat_map(|output| self.relays(output)).collect(),
             sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).chain(button).collect(),
-            outlets: valves.map(|valve| self.outlet(valve)).collect(),
+            outlets: valves.map(|valve| self.outlet(valve, &simulated)).collect(),
             houses: self.places.iter().filter_map(|place| self.house(place)).collect(),
             utc_offset_seconds: self.timezone.to_offset(now).seconds(),
         }
@@ -116,7 +121,7 @@ impl Site {
     }
 
     /// A sensor notices a valve when one's place holds the other, or when the sensor has no place.
-    fn outlet(&self, valve: &Output) -> Outlet {
+    fn outlet(&self, valve: &Output, among: &[&Input]) -> Outlet {
         let notices = |input: &&Input| {
             input.place.is_none_or(|place| self.is_within(valve.place, place))
                 || valve.place.is_some_and(|place| self.is_within(input.place, place))
@@ -124,7 +129,7 @@ impl Site {
         Outlet {
             valve: valve.id.into(),
             pump: valve.supply.map(Into::into),
-            sensors: self.inputs.iter().filter(notices).map(|input| input.id.into()).collect(),
+            sensors: among.iter().copied().filter(notices).map(|input| input.id.into()).collect(),
         }
     }
 }

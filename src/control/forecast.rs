@@ -105,6 +105,11 @@ impl Forecast {
         let mut refusal = None;
         let mut events = VecDeque::from([event]);
         while let Some(event) = events.pop_front() {
+            // Devices that answer at the same moment cost one round of decisions.
+            if let (Event::Relay { output, state, after }, false) = (&event, events.is_empty()) {
+                self.controller.take_report(*output, *state, *after);
+                continue;
+            }
             let response = self.controller.handle(event, self.now);
             refusal = refusal.or(response.refusal);
             events.extend(response.effects.into_iter().filter_map(|effect| self.perform(effect)));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use headgate_site::Name;
+use headgate_site::{LONGEST_NAME, Name};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
@@ -169,15 +169,19 @@ pub struct Filter {
 /// Like [`recent`], of the calls that pass the filter.
 pub fn search(connection: &Connection, filter: &Filter, limit: usize) -> Result<Vec<Row>, StoreError> {
     let mut rows = Vec::new();
+    // Spelt out, so that the index of faults serves.
+    let faults = if filter.faults_only { "state IN ('failed', 'refused')" } else { "true" };
+    // One that is longer than any name finds nothing, and SQLite refuses a huge one.
+    let name: String = filter.name.chars().take(LONGEST_NAME + 1).collect();
+    let pattern = format!("%{}%", name.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
     for &kind in Kind::ALL.iter().filter(|kind| **kind == Kind::Write || !filter.writes_only) {
         let sql = format!(
-            "SELECT * FROM {} WHERE (?1 OR key IS NOT NULL) AND (NOT ?2 OR state IN ('failed', 'refused'))
-             AND coalesce(at_us < ?3, true)
-             AND (?4 = '' OR instr(lower(tool || ' ' || user || ' ' || coalesce(key, '')), lower(?4)))
-             ORDER BY id DESC",
+            "SELECT * FROM {} WHERE coalesce(at_us < ?2, true) AND {faults}
+             AND (tool LIKE ?3 ESCAPE '!' OR user LIKE ?3 ESCAPE '!' OR key LIKE ?3 ESCAPE '!')
+             AND (?1 OR key IS NOT NULL) ORDER BY id DESC",
             kind.table()
         );
-        let values = params![filter.everyone, filter.faults_only, filter.before.map(Micros), filter.name];
+        let values = params![filter.everyone, filter.before.map(Micros), pattern];
         for row in connection.prepare_cached(&sql)?.query_map(values, |row| parse(row, kind))?.take(limit) {
             rows.push(row?);
         }
@@ -199,46 +203,72 @@ pub fn forget_some(connection: &Connection, time: Timestamp) -> Result<bool, Sto
     Ok(deleted > 0)
 }
 
-/// Visits the calls that were made with a key since `time`, oldest first, without their arguments and reasons.
+/// A call that was made with a key, without its arguments and reason.
+pub struct Outline<'a> {
+    pub at: Timestamp,
+    pub tool: &'a str,
+    pub user: &'a str,
+    pub key: &'a str,
+    pub door: Door,
+    pub state: CallState,
+    pub reason_code: Option<&'a str>,
+    pub duration: Duration,
+    pub fullness: Fullness,
+}
+
+/// Visits those since `time`, oldest first. The two indexes are merged, so nothing is sorted or held.
 pub fn each_by_assistants(
     connection: &Connection,
     time: Timestamp,
-    mut visit: impl FnMut(Row),
+    mut visit: impl FnMut(&Outline),
 ) -> Result<(), StoreError> {
-    let selects: Vec<_> = Kind::ALL
-        .iter()
-        .map(|kind| {
-            format!(
-                "SELECT '{kind}' AS kind, at_us, tool, '' AS arguments, user, key, door, NULL AS reason,
-                    NULL AS confirmation, state, reason_code, duration_us, reply_bytes, fullness
+    let select = |kind: &Kind| {
+        format!(
+            "SELECT at_us, tool, user, key, door, state, reason_code, duration_us, fullness
              FROM {} WHERE at_us >= ?1 AND key IS NOT NULL",
-                kind.table()
-            )
-        })
-        .collect();
+            kind.table()
+        )
+    };
+    let selects: Vec<_> = Kind::ALL.iter().map(select).collect();
     let mut select = connection.prepare(&(selects.join(" UNION ALL ") + " ORDER BY at_us"))?;
-    for row in select.query_map([Micros(time)], |row| parse(row, row.get("kind")?))? {
-        visit(row?);
+    let mut rows = select.query([Micros(time)])?;
+    while let Some(row) = rows.next()? {
+        visit(&outline(row)?);
     }
     Ok(())
 }
 
+fn outline<'a>(row: &'a rusqlite::Row) -> rusqlite::Result<Outline<'a>> {
+    Ok(Outline {
+        at: row.get::<_, Micros>(0)?.0,
+        tool: row.get_ref(1)?.as_str()?,
+        user: row.get_ref(2)?.as_str()?,
+        key: row.get_ref(3)?.as_str()?,
+        door: row.get(4)?,
+        state: row.get(5)?,
+        reason_code: row.get_ref(6)?.as_str_or_null()?,
+        duration: Duration::from_micros(row.get::<_, i64>(7)?.unsigned_abs()),
+        fullness: row.get(8)?,
+    })
+}
+
+/// In the order of the table's columns, since finding one by its name takes longer than reading it.
 fn parse(row: &rusqlite::Row, kind: Kind) -> rusqlite::Result<Row> {
     Ok(Row {
-        at: row.get::<_, Micros>("at_us")?.0,
-        tool: row.get("tool")?,
-        arguments: row.get("arguments")?,
-        user: row.get("user")?,
-        key: row.get("key")?,
-        door: row.get("door")?,
+        at: row.get::<_, Micros>(1)?.0,
+        tool: row.get(2)?,
+        arguments: row.get(3)?,
+        user: row.get(4)?,
+        key: row.get(5)?,
+        door: row.get(6)?,
         kind,
-        reason: row.get("reason")?,
-        confirmation: row.get::<_, Option<Parsed<Uuid>>>("confirmation")?.map(|id| id.0),
-        state: row.get("state")?,
-        reason_code: row.get("reason_code")?,
-        duration: Duration::from_micros(row.get::<_, i64>("duration_us")?.unsigned_abs()),
-        reply_bytes: row.get("reply_bytes")?,
-        fullness: row.get("fullness")?,
+        reason: row.get(7)?,
+        confirmation: row.get::<_, Option<Parsed<Uuid>>>(8)?.map(|id| id.0),
+        state: row.get(9)?,
+        reason_code: row.get(10)?,
+        duration: Duration::from_micros(row.get::<_, i64>(11)?.unsigned_abs()),
+        reply_bytes: row.get(12)?,
+        fullness: row.get(13)?,
     })
 }
 

@@ -9,38 +9,49 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::StoreError;
-use super::column::{Json, Micros, Parsed};
+use super::column::{Json, Micros};
 
 /// The oldest go first.
 pub const MOST_ENTRIES: i64 = 500_000;
 
 pub fn append(connection: &Connection, entry: &Entry) -> Result<(), StoreError> {
     let output = entry.what.output().map(|id| id.to_string());
-    let ran = match &entry.what {
-        Happening::Ran { run, .. } => i64::try_from(run.delivered.as_micros()).ok(),
-        _ => None,
+    let (ran, litres) = match &entry.what {
+        Happening::Ran { run, .. } => (i64::try_from(run.delivered.as_micros()).ok(), run.litres),
+        _ => (None, None),
     };
-    let mut insert = connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)")?;
-    let id = insert.insert(params![Micros(entry.at), output, Json(&entry.what), ran])?;
+    let mut insert = connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)")?;
+    let id = insert.insert(params![Micros(entry.at), output, Json(&entry.what), ran, litres])?;
     connection.prepare_cached("DELETE FROM journal WHERE id <= ?")?.execute([id - MOST_ENTRIES])?;
     Ok(())
 }
 
-/// How long each output ran, by the runs that ended in this period. One that began earlier counts from `from`.
-pub fn run_times(
+/// What an output's runs in a period add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Total {
+    pub time: Duration,
+    /// Only if every run that delivered anything was metered.
+    pub litres: Option<f64>,
+}
+
+/// By the runs that ended in this period. The time of one that began earlier counts from `from`.
+pub fn totals(
     connection: &Connection,
+    outputs: &[OutputId],
     from: Timestamp,
     to: Timestamp,
-) -> Result<HashMap<OutputId, Duration>, StoreError> {
+) -> Result<HashMap<OutputId, Total>, StoreError> {
     let mut select = connection.prepare_cached(
-        "SELECT output, min(ran_us, at_us - ?1) FROM journal WHERE ran_us IS NOT NULL AND at_us BETWEEN ?1 AND ?2",
+        "SELECT coalesce(sum(min(ran_us, at_us - ?2)), 0), iif(count(litres) = count(*), sum(litres), NULL)
+         FROM journal INDEXED BY journal_runs
+         WHERE output = ?1 AND at_us BETWEEN ?2 AND ?3 AND ran_us IS NOT NULL AND ran_us > 0",
     )?;
-    let (mut rows, mut times) = (select.query([Micros(from), Micros(to)])?, HashMap::new());
-    while let Some(row) = rows.next()? {
-        let (Parsed(output), micros): (Parsed<OutputId>, i64) = row.try_into()?;
-        *times.entry(output).or_default() += Duration::from_micros(micros.unsigned_abs());
-    }
-    Ok(times)
+    let total = |&output: &OutputId| {
+        let values = params![output.to_string(), Micros(from), Micros(to)];
+        let (micros, litres): (i64, _) = select.query_one(values, |row| row.try_into())?;
+        Ok((output, Total { time: Duration::from_micros(micros.unsigned_abs()), litres }))
+    };
+    outputs.iter().map(total).collect()
 }
 
 /// When these outputs' ended runs that reach into a period began and ended, in seconds since 1970.
@@ -50,43 +61,17 @@ pub fn run_spans(
     from: i64,
     to: i64,
 ) -> Result<HashMap<OutputId, Vec<[i64; 2]>>, StoreError> {
-    let mut spans: HashMap<_, Vec<_>> = HashMap::new();
-    if outputs.is_empty() {
-        return Ok(spans);
-    }
     let mut select = connection.prepare_cached(
-        "SELECT output, (at_us - ran_us) / 1000000, at_us / 1000000 FROM journal INDEXED BY journal_runs
-         WHERE ran_us IS NOT NULL AND ran_us > 0 AND at_us >= ?1 * 1000000 AND at_us - ran_us < ?2 * 1000000
-         AND +output IN (SELECT value FROM json_each(?3))",
+        "SELECT (at_us - ran_us) / 1000000, at_us / 1000000 FROM journal INDEXED BY journal_runs
+         WHERE output = ?1 AND at_us >= ?2 * 1000000 AND at_us - ran_us < ?3 * 1000000
+         AND ran_us IS NOT NULL AND ran_us > 0",
     )?;
-    let mut rows = select.query(params![from, to, Json(&outputs)])?;
-    while let Some(row) = rows.next()? {
-        let (Parsed(output), began, ended): (Parsed<OutputId>, i64, i64) = row.try_into()?;
-        spans.entry(output).or_default().push([began, ended]);
-    }
-    Ok(spans)
-}
-
-/// For those of these outputs whose every run that ended in this period was metered, the litres.
-pub fn metered_litres(
-    connection: &Connection,
-    outputs: &[OutputId],
-    from: Timestamp,
-    to: Timestamp,
-) -> Result<HashMap<OutputId, f64>, StoreError> {
-    let mut select = connection.prepare_cached(
-        "SELECT output, total(litres) FROM (
-             SELECT output, iif(json_valid(what), what ->> '$.ran.run.litres', NULL) AS litres
-             FROM journal INDEXED BY journal_runs
-             WHERE ran_us IS NOT NULL AND ran_us > 0 AND at_us BETWEEN ?1 AND ?2
-             AND +output IN (SELECT value FROM json_each(?3))
-         ) GROUP BY output HAVING count(litres) = count(*)",
-    )?;
-    let sums = select.query_map(params![Micros(from), Micros(to), Json(&outputs)], |row| {
-        let (Parsed(output), litres): (Parsed<OutputId>, f64) = row.try_into()?;
-        Ok((output, litres))
-    })?;
-    Ok(sums.collect::<Result<_, _>>()?)
+    let spans = |&output: &OutputId| {
+        let rows =
+            select.query_map(params![output.to_string(), from, to], |row| Ok([row.get(0)?, row.get(1)?]))?;
+        Ok((output, rows.collect::<Result<_, _>>()?))
+    };
+    outputs.iter().map(spans).collect()
 }
 
 /// The output's runs that began from `from` to `to`, both included.
@@ -96,7 +81,8 @@ pub fn runs_begun(
     from: Timestamp,
     to: Timestamp,
 ) -> Result<Vec<headgate_control::Run>, StoreError> {
-    let mut select = connection.prepare_cached("SELECT what FROM journal WHERE output = ? AND at_us >= ?")?;
+    let mut select = connection
+        .prepare_cached("SELECT what FROM journal WHERE output = ? AND at_us >= ? AND ran_us IS NOT NULL")?;
     let mut runs = Vec::new();
     for what in select.query_map(params![output.to_string(), Micros(from)], |row| Ok(row.get(0).ok()))? {
         if let Some(Json(Happening::Ran { run, .. })) = what?
@@ -128,7 +114,7 @@ pub fn since(
     outputs: &[OutputId],
     time: Timestamp,
 ) -> Result<(Vec<Entry>, bool), StoreError> {
-    // No index goes by time, so only the newest entries are searched.
+    // Entries of no output are in no index, so only the newest entries are searched.
     const SEARCHED: i64 = 30_000;
     const MOST: u32 = 2000;
     let mut select = connection.prepare_cached(
@@ -152,9 +138,15 @@ pub fn of_outputs(
     after: i64,
     limit: u32,
 ) -> Result<Vec<(i64, Entry)>, StoreError> {
+    // The clock may have stepped, so the index only narrows the search.
     let mut select = connection.prepare_cached(
-        "SELECT at_us, what, id FROM journal NOT INDEXED
-         WHERE id > ? AND output IS NOT NULL AND at_us >= ? * 1000000 AND at_us < ? * 1000000 ORDER BY id LIMIT ?",
+        "WITH within AS MATERIALIZED (
+             SELECT min(id) AS first, max(id) AS last FROM journal INDEXED BY journal_by_time
+             WHERE output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000
+         )
+         SELECT at_us, what, id FROM journal NOT INDEXED
+         WHERE id BETWEEN max(?1 + 1, (SELECT first FROM within)) AND (SELECT last FROM within)
+         AND output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000 ORDER BY id LIMIT ?4",
     )?;
     let entries = select.query_map(params![after, from, end, limit], |row| Ok((row.get(2)?, entry(row)?)))?;
     Ok(entries.collect::<Result<_, _>>()?)
@@ -163,4 +155,51 @@ pub fn of_outputs(
 fn entry(row: &Row) -> rusqlite::Result<Entry> {
     let what = row.get(1).map_or(Happening::Unreadable, |Json(what)| what);
     Ok(Entry { at: row.get(0).map(|Micros(at)| at).unwrap_or_default(), what })
+}
+
+#[cfg(test)]
+mod tests {
+    use headgate_control::{Ending, Run};
+    use headgate_site::Name;
+
+    use super::*;
+    use crate::testing::fresh;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    #[test]
+    fn periods_are_summed_and_listed_though_the_clock_stepped_back() {
+        let (_directory, _, store) = fresh();
+        let outputs @ [metered, mixed, idle] = [(); 3].map(|()| OutputId::random());
+        let runs = [
+            (metered, 50, Some(9.0)),
+            (metered, 104, Some(1.0)),
+            (mixed, 150, Some(2.0)),
+            (metered, 900, None),
+            (mixed, 130, None),
+            (metered, 160, Some(4.0)),
+            (mixed, 950, None),
+        ];
+        let entries = runs.map(|(output, ended, litres)| {
+            let (name, started, delivered) =
+                (Name::literal("Valve"), at(ended - 10), Duration::from_secs(10));
+            let run = Run { output, name, started, causes: Vec::new(), delivered, litres };
+            Entry { at: at(ended), what: Happening::Ran { run, ending: Ending::Completed } }
+        });
+        store.write(move |db| entries.iter().try_for_each(|entry| append(db, entry))).wait().unwrap();
+
+        let sums = store.read_blocking(|db| totals(db, &outputs, at(100), at(200))).unwrap();
+        let sums = outputs.map(|output| (sums[&output].time.as_secs(), sums[&output].litres));
+        assert_eq!(sums, [(14, Some(5.0)), (20, None), (0, None)]);
+        let spans = store.read_blocking(|db| run_spans(db, &outputs, 100, 145)).unwrap();
+        assert_eq!((&spans[&mixed][..], spans[&idle].len()), (&[[120, 130], [140, 150]][..], 0));
+        let page = |period, after| {
+            let entries = store.read_blocking(|db| of_outputs(db, period, after, 3)).unwrap();
+            Vec::from_iter(entries.into_iter().map(|(id, _)| id))
+        };
+        assert_eq!([0, 5, 6].map(|after| page((100, 200), after)), [vec![2, 3, 5], vec![6], vec![]]);
+        assert!(page((200, 300), 0).is_empty());
+    }
 }

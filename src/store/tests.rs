@@ -238,6 +238,23 @@ fn reads_are_audited_in_batches_and_writes_at_once() {
 }
 
 #[test]
+fn the_audit_is_searched_for_plain_text_and_for_faults() {
+    let (_directory, _, store) = fresh();
+    for (second, tool) in (0..).zip(["get_plot", "getXplot", "100%!", "get_plot"]) {
+        let state = if second == 3 { CallState::Refused } else { CallState::Executed };
+        store.audit_read(Row { tool: tool.into(), state, ..call(Kind::Read, second) });
+    }
+    store.flush().wait().unwrap();
+    let found = |name: &str, faults_only| {
+        let filter = audit::Filter { name: name.into(), everyone: true, faults_only, ..Default::default() };
+        let rows = store.read_blocking(|db| audit::search(db, &filter, 9)).unwrap();
+        Vec::from_iter(rows.iter().map(|row| row.at.as_second()))
+    };
+    assert_eq!([found("T_PL", false), found("%!", false), found("", true)], [vec![3, 0], vec![2], vec![3]]);
+    assert!(found(&"_".repeat(100_000), false).is_empty());
+}
+
+#[test]
 fn a_stalled_disk_keeps_only_the_newest_read_audits() {
     let (_directory, _, store) = fresh();
     let stalled = stall(&store);

@@ -20,6 +20,7 @@ pub struct Bucket {
     pub first: i64,
     /// An hour that is rolled up counts as sampled to its end.
     pub last: i64,
+    pub count: u64,
     pub min: f64,
     pub max: f64,
     pub mean: f64,
@@ -72,8 +73,8 @@ impl Sums<'_> {
     fn finish(self) -> Vec<Bucket> {
         let filled = self.edges.iter().zip(self.sums).filter(|(_, sum)| sum.count > 0);
         let bucket = |(&start, sum): (&i64, Summary)| {
-            let Summary { first, last, min, max, .. } = sum;
-            Bucket { start, first, last, min, max, mean: sum.mean() }
+            let Summary { first, last, count, min, max, .. } = sum;
+            Bucket { start, first, last, count: count.unsigned_abs(), min, max, mean: sum.mean() }
         };
         filled.map(bucket).collect()
     }

@@ -88,14 +88,16 @@ pub fn encode(samples: &[Sample], decimals: u8, origin: i64, enough: usize) -> (
 pub fn decode(bytes: &[u8], origin: i64) -> Option<Run> {
     let (&decimals, mut bytes) = bytes.split_first()?;
     let scale = scale(decimals);
-    let mut samples = Vec::new();
+    let seconds = Timestamp::MIN.as_second()..=Timestamp::MAX.as_second();
+    // Most samples take one byte.
+    let mut samples = Vec::with_capacity(bytes.len());
     let (mut second, mut interval, mut level) = (origin, 0i64, 0i64);
     while !bytes.is_empty() {
-        let head: i64 = take(&mut bytes)?;
+        let head = take_change(&mut bytes)?;
         if head & NEW_INTERVAL != 0 {
-            interval = interval.checked_add(take(&mut bytes)?)?;
+            interval = interval.checked_add(take_change(&mut bytes)?)?;
         }
-        second = Timestamp::from_second(second.checked_add(interval)?).ok()?.as_second();
+        second = second.checked_add(interval).filter(|second| seconds.contains(second))?;
         let value = if head & WHOLE_FLOAT == 0 {
             level = level.checked_add(head >> FLAG_BITS)?;
             level as f64 / scale
@@ -106,6 +108,18 @@ pub fn decode(bytes: &[u8], origin: i64) -> Option<Run> {
         samples.push(Sample { second, value });
     }
     Some(Run { decimals, samples })
+}
+
+/// [`take`], with a short way for the usual single byte.
+#[inline]
+fn take_change(bytes: &mut &[u8]) -> Option<i64> {
+    match **bytes {
+        [byte @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Some(i64::from(byte >> 1) ^ -i64::from(byte & 1))
+        }
+        _ => take(bytes),
+    }
 }
 
 /// One run of several in a blob: its length, then its bytes.

@@ -103,9 +103,12 @@ impl Gathered {
     fn add(&mut self, source: Source, samples: &[Sample]) {
         let period = self.period.clone();
         let within = samples.iter().filter(|sample| period.contains(&sample.second));
-        self.summary = self.summary.and(Summary::of(within.clone()));
-        for (place, sample) in within.enumerate() {
-            self.offer((sample.second, source, place), sample.value);
+        self.summary = self.summary.and(Summary::of(within));
+        // The latest first, so that the others are turned away and need not be put in and taken out.
+        for (place, sample) in samples.iter().enumerate().rev() {
+            if period.contains(&sample.second) {
+                self.offer((sample.second, source, place), sample.value);
+            }
         }
     }
 

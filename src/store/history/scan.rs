@@ -106,6 +106,7 @@ impl Trace {
     }
 
     fn add(&mut self, samples: &[codec::Sample], period: &RangeInclusive<i64>) {
+        self.samples.reserve(samples.len());
         let within = samples.iter().filter(|sample| period.contains(&sample.second));
         self.samples.extend(within.map(|sample| Sample { second: sample.second, value: sample.value }));
     }

@@ -47,10 +47,14 @@ impl Shelf {
         id: i64,
         decode: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Result<T, StoreError> {
-        let mut select =
-            connection.prepare_cached(&format!("SELECT samples FROM {} WHERE id = ?", self.table()))?;
-        let blob: Option<Vec<u8>> = select.query_row([id], |row| row.get(0)).optional()?;
-        blob.and_then(|blob| decode(codec::unseal(&blob)?)).ok_or_else(|| damaged(self.table(), id))
+        let mut select = connection.prepare_cached(match self {
+            Self::Chunks => "SELECT samples FROM sample_chunks WHERE id = ?",
+            Self::Rollups => "SELECT samples FROM sample_rollups WHERE id = ?",
+        })?;
+        let decoded = select.query_row([id], |row| {
+            Ok(row.get_ref(0)?.as_blob().ok().and_then(codec::unseal).and_then(decode))
+        });
+        decoded.optional()?.flatten().ok_or_else(|| damaged(self.table(), id))
     }
 
     pub fn set_aside(self, connection: &Connection, id: i64) -> Result<(), StoreError> {

@@ -19,15 +19,15 @@ impl Summary {
         Self { first: i64::MAX, last: i64::MIN, count: 0, min: f64::MAX, max: f64::MIN, scaled_sum: 0.0 };
 
     pub fn of<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Self {
-        let one = |&Sample { second, value }| Self {
-            first: second,
-            last: second,
-            count: 1,
-            min: value,
-            max: value,
-            scaled_sum: value / SUM_SCALE,
-        };
-        samples.into_iter().map(one).fold(Self::EMPTY, Self::and)
+        // A value is never NaN, and `f64::min` pays for that case with every sample.
+        samples.into_iter().fold(Self::EMPTY, |sum, &Sample { second, value }| Self {
+            first: sum.first.min(second),
+            last: sum.last.max(second),
+            count: sum.count + 1,
+            min: if value < sum.min { value } else { sum.min },
+            max: if value > sum.max { value } else { sum.max },
+            scaled_sum: sum.scaled_sum + value / SUM_SCALE,
+        })
     }
 
     pub fn and(self, other: Self) -> Self {

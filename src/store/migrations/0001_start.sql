@@ -184,6 +184,10 @@ CREATE TABLE audit_reads (
     reply_bytes  INTEGER NOT NULL,
     fullness     TEXT NOT NULL
 ) STRICT;
+CREATE INDEX assistants_writes ON audit_writes (at_us) WHERE key IS NOT NULL;
+CREATE INDEX assistants_reads ON audit_reads (at_us) WHERE key IS NOT NULL;
+CREATE INDEX faulty_writes ON audit_writes (id) WHERE state IN ('failed', 'refused');
+CREATE INDEX faulty_reads ON audit_reads (id) WHERE state IN ('failed', 'refused');
 
 CREATE TABLE series (
     id                INTEGER PRIMARY KEY,
@@ -265,9 +269,12 @@ CREATE TABLE journal (
     output TEXT,
     what   TEXT NOT NULL,
     -- For a run, the time that it delivered.
-    ran_us INTEGER
+    ran_us INTEGER,
+    -- And the water, if a meter counted it.
+    litres REAL
 ) STRICT;
-CREATE INDEX journal_runs ON journal (at_us, output, ran_us) WHERE ran_us IS NOT NULL;
+CREATE INDEX journal_runs ON journal (output, at_us, ran_us, litres) WHERE ran_us IS NOT NULL;
+CREATE INDEX journal_by_time ON journal (at_us) WHERE output IS NOT NULL;
 CREATE INDEX journal_by_output ON journal (output) WHERE output IS NOT NULL;
 
 CREATE TABLE photos (

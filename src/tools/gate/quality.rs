@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use headgate_access::Permission;
-use headgate_site::Name;
-use headgate_store::audit::{self, CallState, Door, Fullness, Row};
+use headgate_store::audit::{self, CallState, Door, Fullness, Outline};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Gate;
-use crate::{Caller, Class, Failure, ReasonCode, find};
+use crate::{Caller, Class, Failure, ReasonCode, Spec, find};
 
 /// The server cannot see where a question ends, so calls this close together count as one bundle.
 const LONGEST_GAP: Duration = Duration::from_secs(90);
@@ -66,8 +65,8 @@ pub struct Spread(Vec<f32>);
 impl Spread {
     pub fn percentile(&self, percent: usize) -> Option<f32> {
         let mut values = self.0.clone();
-        values.sort_by(f32::total_cmp);
-        values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied()
+        let rank = (values.len() * percent).div_ceil(100).saturating_sub(1);
+        (rank < values.len()).then(|| *values.select_nth_unstable_by(rank, f32::total_cmp).1)
     }
 }
 
@@ -82,8 +81,8 @@ fn milliseconds(duration: Duration) -> f32 {
 }
 
 impl Outcomes {
-    fn add(&mut self, row: &Row, is_read: bool) {
-        let is_question = row.reason_code.as_deref() == Some(ReasonCode::AmbiguousTarget.as_str());
+    fn add(&mut self, row: &Outline, is_read: bool) {
+        let is_question = row.reason_code == Some(ReasonCode::AmbiguousTarget.as_str());
         let is_empty = row.fullness == Fullness::Empty;
         // "Which one?" and "there is none" are answers.
         let state = if is_question || is_empty { CallState::Executed } else { row.state };
@@ -110,7 +109,7 @@ struct Bundle {
 
 impl Habits {
     /// A row's time is that of its answer.
-    fn follow(&mut self, open: Option<Bundle>, row: &Row, tool: &'static str) -> Bundle {
+    fn follow(&mut self, open: Option<Bundle>, row: &Outline, tool: &'static str) -> Bundle {
         let gap = |bundle: &Bundle| {
             Duration::try_from(row.at.duration_since(bundle.ended))
                 .unwrap_or_default()
@@ -155,34 +154,43 @@ impl Habits {
 
 struct Tally {
     quality: Quality,
-    open: HashMap<(String, Option<String>, Door), Bundle>,
+    /// By user, key and door, in one text.
+    open: HashMap<String, Option<Bundle>>,
+    assistant: String,
+    specs: HashMap<&'static str, &'static Spec>,
 }
 
 impl Tally {
     fn new(days: u16, transport: Option<Door>) -> Self {
-        let (first_call, all, habits, by_drawer, by_tool, open) = Default::default();
-        Self { quality: Quality { days, transport, first_call, all, habits, by_drawer, by_tool }, open }
+        let (first_call, all, habits, by_drawer, by_tool, open, assistant) = Default::default();
+        let quality = Quality { days, transport, first_call, all, habits, by_drawer, by_tool };
+        let specs = crate::all().iter().map(|tool| (tool.spec.name, &tool.spec)).collect();
+        Self { quality, open, assistant, specs }
     }
 
-    fn add(&mut self, row: &Row) {
+    fn add(&mut self, row: &Outline) {
         let quality = &mut self.quality;
         if row.door == Door::Prompt || quality.transport.is_some_and(|door| door != row.door) {
             return;
         }
-        let spec = find(&row.tool).map(|tool| &tool.spec);
+        let spec = self.specs.get(row.tool);
         let (tool, drawer) = spec.map_or((UNKNOWN, UNKNOWN), |spec| (spec.name, spec.drawer.as_str()));
         let is_read = spec.is_some_and(|spec| spec.class == Class::Read);
         quality.first_call.get_or_insert(row.at);
         quality.all.add(row, is_read);
         quality.by_drawer.entry(drawer).or_default().add(row, is_read);
         quality.by_tool.entry(tool).or_default().add(row, is_read);
-        let assistant = (row.user.to_string(), row.key.as_ref().map(Name::to_string), row.door);
-        let bundle = quality.habits.follow(self.open.remove(&assistant), row, tool);
-        self.open.insert(assistant, bundle);
+        self.assistant.clear();
+        self.assistant.extend([row.user, "\n", row.key, "\n", row.door.as_str()]);
+        let open = match self.open.get_mut(&self.assistant) {
+            Some(open) => open,
+            None => self.open.entry(self.assistant.clone()).or_default(),
+        };
+        *open = Some(quality.habits.follow(open.take(), row, tool));
     }
 
     fn finish(mut self) -> Quality {
-        self.open.values().for_each(|bundle| self.quality.habits.close(bundle));
+        self.open.values().flatten().for_each(|bundle| self.quality.habits.close(bundle));
         self.quality
     }
 }
@@ -208,7 +216,7 @@ impl Gate {
         let since = Timestamp::now() - Duration::from_hours(24 * u64::from(days));
         let tally = store.read(move |db| {
             let mut tally = Tally::new(days, transport);
-            audit::each_by_assistants(db, since, |row| tally.add(&row))?;
+            audit::each_by_assistants(db, since, |row| tally.add(row))?;
             Ok(tally)
         });
         Ok(tally.await?.finish())
@@ -233,20 +241,15 @@ mod tests {
             (215, "a", "get_local_time"),
         ];
         for (second, key, tool) in calls {
-            tally.add(&Row {
+            tally.add(&Outline {
                 at: Timestamp::from_second(second).unwrap(),
-                tool: tool.into(),
-                arguments: String::new(),
-                user: Name::literal("admin"),
-                key: Some(Name::literal(key)),
+                tool,
+                user: "admin",
+                key,
                 door: Door::McpHttp,
-                kind: audit::Kind::Read,
-                reason: None,
-                confirmation: None,
                 state: CallState::Executed,
                 reason_code: None,
                 duration: Duration::from_secs(1),
-                reply_bytes: 0,
                 fullness: Fullness::Whole,
             });
         }

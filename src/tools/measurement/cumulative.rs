@@ -1,10 +1,11 @@
 //! Light and warmth, day by day.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use headgate_agronomy::accumulation::{Accumulated, Curve, GrowthRange, photons_per};
 use headgate_site::{Input, Name, NameKey, PlaceId, Rule, Site};
-use headgate_store::history::Detail;
+use headgate_store::history::{Detail, Trace};
 use jiff::ToSpan;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -17,6 +18,8 @@ use crate::thing::Thing;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_DAYS: u16 = 92;
+/// The days whose samples are in memory together.
+const DAYS_AT_ONCE: usize = 7;
 const USUAL_BASE: f64 = 10.0;
 /// A day with readings for less of it is incomplete.
 const ENOUGH_COVERAGE: f64 = 0.95;
@@ -184,20 +187,23 @@ impl Sum {
     ) -> Result<DailySums, Failure> {
         let site = context.engine.site();
         let dates: Vec<_> = dates.start().series(1.day()).take_while(|date| date <= dates.end()).collect();
+        if dates.is_empty() {
+            return Err(Failure::invalid("There is no day in that range."));
+        }
         let after = dates.last().map(|last| last.saturating_add(1.day()));
         let midnights =
             dates.iter().copied().chain(after).map(|date| site.timezone.to_timestamp(date.into()));
         let midnights = midnights.collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?;
-        let (from, to) = midnights
-            .first()
-            .zip(midnights.last())
-            .ok_or_else(|| Failure::invalid("There is no day in that range."))?;
         let (longest_gap, every) = (channel.longest_gap(), channel.input.every);
-        let (from, to) =
-            (from.checked_sub(longest_gap).unwrap_or(*from), to.checked_add(longest_gap).unwrap_or(*to));
         let photons = photons_per(&channel.measurement.unit).unwrap_or(1.0);
-        let sums =
-            context.history.scan(vec![(channel.reference(), Detail::Samples)], from, to, move |_, trace| {
+        let mut sums = Vec::<Accumulated>::new();
+        for first in (0..dates.len()).step_by(DAYS_AT_ONCE) {
+            let midnights = midnights[first..=dates.len().min(first + DAYS_AT_ONCE)].to_vec();
+            let (from, to) = (midnights[0], midnights[midnights.len() - 1]);
+            // An hour of which only a rollup is left may reach into the first day.
+            let from = from.checked_sub(longest_gap + Duration::from_hours(1)).unwrap_or(from);
+            let to = to.checked_add(longest_gap).unwrap_or(to);
+            let reduce = move |_, trace: Trace| {
                 let samples = trace.into_levels(every);
                 let curve = Curve { samples: &samples, longest_gap };
                 let days = midnights.windows(2).map(|day| day[0].as_second()..day[1].as_second());
@@ -205,8 +211,10 @@ impl Sum {
                     Self::Light => curve.light_integral(day, photons),
                     Self::Warmth(range) => curve.degree_days(day, range),
                 }))
-            });
-        let sums: Vec<Accumulated> = sums.await?.concat();
+            };
+            let wanted = vec![(channel.reference(), Detail::Samples)];
+            sums.extend(context.history.scan(wanted, from, to, reduce).await?.concat());
+        }
 
         let is_complete = |sum: &Accumulated| sum.coverage >= ENOUGH_COVERAGE;
         let complete: Vec<_> =

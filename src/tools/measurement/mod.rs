@@ -21,6 +21,7 @@ pub use detection::AnomalyKind;
 pub(super) use filter::MeasurementFilter;
 pub use history::*;
 pub use reading::*;
+pub(crate) use scope::Channel;
 pub use state::*;
 pub use summary::*;
 pub use usage::*;

@@ -1,13 +1,12 @@
 //! Energy and water: from meters, and from run times where there are none.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use headgate_agronomy::accumulation::{Curve, counted};
 use headgate_control::Controller;
 use headgate_site::{DAY, Input, Name, Output, OutputId, OutputKind, Quantity, Site};
 use headgate_store::history::{Detail, Trace};
-use headgate_store::journal;
+use headgate_store::journal::{self, Total};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -114,16 +113,17 @@ impl GetEnergyReport {
             },
         );
         let (place, from) = (scope::place(site, self.zone_id)?, now.wall_at(now.mono - length));
-        let mut run_times = context.store.read(move |db| journal::run_times(db, from, now.wall)).await?;
         let outputs: Vec<_> =
             site.outputs.iter().filter(|output| covers(site, place, output.place)).collect();
+        let ids: Vec<_> = outputs.iter().map(|output| output.id).collect();
+        let mut runs = context.store.read(move |db| journal::totals(db, &ids, from, now.wall)).await?;
         for output in &outputs {
             let running = controller.output_status(output.id, now.mono).and_then(|status| status.on_for);
-            *run_times.entry(output.id).or_default() += running.unwrap_or_default().min(length);
+            runs.entry(output.id).or_default().time += running.unwrap_or_default().min(length);
         }
         let inputs = site.inputs.iter().filter(|input| covers(site, place, input.place)).collect();
         let name = place.map_or(&site.name, |place| &place.name);
-        Ok(Tally { context, site, name, inputs, outputs, run_times, from, to: now.wall })
+        Ok(Tally { context, site, name, inputs, outputs, runs, from, to: now.wall })
     }
 }
 
@@ -151,7 +151,7 @@ pub(super) struct Tally<'a> {
     name: &'a Name,
     inputs: Vec<&'a Input>,
     pub outputs: Vec<&'a Output>,
-    pub run_times: HashMap<OutputId, Duration>,
+    pub runs: HashMap<OutputId, Total>,
     pub from: Timestamp,
     pub to: Timestamp,
 }
@@ -207,7 +207,7 @@ impl Tally<'_> {
             {
                 continue;
             }
-            let hours = self.run_times.get(&output.id).map_or(0.0, |time| time.as_secs_f64() / 3600.0);
+            let hours = self.runs.get(&output.id).map_or(0.0, |runs| runs.time.as_secs_f64() / 3600.0);
             match resource.rating(output) {
                 Some((source, hourly)) => {
                     let (amount, run_hours) = (rounded(hourly * hours, 3), rounded(hours, 2));

@@ -1,7 +1,6 @@
 //! Water and energy for each output, beside the site's totals.
 
 use headgate_site::{Name, OutputId};
-use headgate_store::journal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -52,14 +51,10 @@ impl ReadTool for GetZoneUsage {
     async fn read(self, context: &Context, _: &Caller) -> Result<UsageByZone, Failure> {
         let controller = context.engine.controller();
         let tally = self.scope.tally(context, &controller).await?;
-        let (site, from, to) = (controller.site(), tally.from, tally.to);
-        let with_meter = tally.outputs.iter().filter(|output| site.meter_of(output).is_some());
-        let with_meter: Vec<_> = with_meter.map(|output| output.id).collect();
-        let metered =
-            context.store.read(move |db| journal::metered_litres(db, &with_meter, from, to)).await?;
+        let site = controller.site();
         let zones = tally.outputs.iter().filter_map(|output| {
-            let seconds = tally.run_times.get(&output.id).filter(|time| !time.is_zero())?.as_secs_f64();
-            let counted = metered.get(&output.id).copied();
+            let runs = tally.runs.get(&output.id).filter(|runs| !runs.time.is_zero())?;
+            let (seconds, counted) = (runs.time.as_secs_f64(), site.meter_of(output).and(runs.litres));
             let by_flow = controller.expected_flow(output.id).map(|flow| flow * seconds / 60.0);
             let litres = counted.or(by_flow).filter(|_| Resource::Water.is_used_by(site, output));
             Some(ZoneUsage {

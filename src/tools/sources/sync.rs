@@ -5,8 +5,10 @@ use std::time::Duration;
 use headgate_records::knowledge::chunks::{self, Chunk};
 use headgate_records::sources::{Kind, Source, SourceError, document, syncs};
 use headgate_records::{self as records, Row, Stamp};
+use headgate_store::history::{Detail, Spread};
 use jiff::{SignedDuration, Timestamp};
 
+use crate::measurement::Channel;
 use crate::{Context, Failure};
 
 const RETRY_AFTER: Duration = Duration::from_hours(1);
@@ -51,14 +53,15 @@ pub async fn sync_due(context: &Context, now: Timestamp) -> Result<(), Failure> 
 async fn readings(context: &Context, days: u16) -> Result<Vec<Chunk>, SourceError> {
     let (site, to) = (context.engine.for_assistants().site(), Timestamp::now());
     let from = to - SignedDuration::from_hours(24 * i64::from(days));
-    let mut all = Vec::new();
+    let channels = site.inputs.iter().flat_map(|input| Channel::all(&site, input));
+    let wanted = channels.map(|channel| (channel.reference(), Detail::Stats)).collect();
+    let spreads = context.history.scan(wanted, from, to, |_, trace| trace.spread()).await;
+    let (mut spreads, mut all) = (spreads.map_err(SourceError::new)?.into_iter(), Vec::new());
     for input in &site.inputs {
         let mut lines = String::new();
         for measurement in site.measurements(input) {
-            let series = context.history.query(input.id, &measurement.name, from, to, 0).await;
-            let series = series.map_err(SourceError::new)?;
-            if let (Some(min), Some(mean), Some(max)) = (series.min, series.mean, series.max) {
-                let (name, unit, count) = (&measurement.name, measurement.unit.as_str(), series.count);
+            if let Some(Spread { count, min, max, mean }) = spreads.next().flatten() {
+                let (name, unit) = (&measurement.name, measurement.unit.as_str());
                 let places = usize::from(measurement.decimals);
                 lines += &format!(
                     "{name}: minimum {min:.places$}, average {mean:.places$}, maximum {max:.places$} {unit}, of {count} readings\n"

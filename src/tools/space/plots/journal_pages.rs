@@ -6,8 +6,9 @@ use headgate_agronomy::accumulation::GrowthRange;
 use headgate_records::plots::Crops;
 use headgate_records::plots::journal::{Day, DegreeDays, Journal, Measured, Pages, Ran, Status};
 use headgate_records::{self as records, Row, Stamp};
-use headgate_site::{OutputKind, PlaceId};
+use headgate_site::{MeasurementRef, OutputKind, PlaceId};
 use headgate_store as store;
+use headgate_store::history::Bucket;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -17,8 +18,6 @@ use crate::{Context, Failure};
 
 /// Of series, and of outputs.
 const MOST_SOURCES: usize = 40;
-/// The days whose samples are in memory together.
-const DAYS_AT_ONCE: usize = 14;
 
 fn start_of(date: Date, zone: &TimeZone) -> Timestamp {
     zone.to_timestamp(date.into()).unwrap_or(Timestamp::MAX)
@@ -51,12 +50,13 @@ async fn degree_days(
     dates: &[Date],
 ) -> Result<Option<DegreeDays>, Failure> {
     let (site, sum) = (context.engine.site(), Sum::Warmth(GrowthRange { base, upper: None }));
-    let Some(channel) = sum.channel_for(&site, place) else { return Ok(None) };
-    let mut days = BTreeMap::new();
-    for dates in dates.chunks(DAYS_AT_ONCE) {
-        let sums = sum.daily(context, channel, dates[0]..=dates[dates.len() - 1]).await?;
-        days.extend(sums.days.iter().filter_map(|day| Some((day.date, (day.value?, day.complete)))));
-    }
+    let (Some(channel), Some(first), Some(last)) =
+        (sum.channel_for(&site, place), dates.first(), dates.last())
+    else {
+        return Ok(None);
+    };
+    let sums = sum.daily(context, channel, *first..=*last).await?;
+    let days = sums.days.iter().filter_map(|day| Some((day.date, (day.value?, day.complete)))).collect();
     Ok(Some(DegreeDays { input: channel.input.id, days }))
 }
 
@@ -98,16 +98,16 @@ async fn build(context: &Context, journal: &Journal) -> Result<Pages, Failure> {
             pages.degree_days = degree_days(context, plot.place, base, &dates).await?;
         }
     }
+    let midnights = dates.iter().map(|date| start_of(*date, zone).as_second());
+    let midnights: Vec<_> = midnights.chain([last_second(journal.end).as_second() + 1]).collect();
     for (input, measurement) in sensors.into_iter().take(MOST_SOURCES) {
-        let mut days = BTreeMap::new();
-        for &date in &dates {
-            let found = history
-                .query(input.id, &measurement.name, start_of(date, zone), last_second(date), 0)
-                .await?;
-            if let (Some(min), Some(max), Some(mean)) = (found.min, found.max, found.mean) {
-                days.insert(date, Day { min, max, mean: records::map::rounded(mean, 3), count: found.count });
-            }
-        }
+        let wanted = [MeasurementRef { input: input.id, measurement: measurement.name.clone() }];
+        let buckets = history.buckets(&wanted, midnights.clone()).await?.concat();
+        let days = buckets.into_iter().map(|Bucket { start, count, min, max, mean, .. }| {
+            let date = dates[midnights.partition_point(|midnight| *midnight <= start) - 1];
+            (date, Day { min, max, mean: records::map::rounded(mean, 3), count })
+        });
+        let days = days.collect();
         let (measurement, unit) = (measurement.name.clone(), measurement.unit.clone());
         pages.series.push(Measured { input: input.id, measurement, unit, days });
     }

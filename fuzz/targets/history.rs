@@ -1,7 +1,7 @@
 //! Stored samples, as a damaged card or somebody else's backup may hold them.
 
 use super::Target;
-use crate::codec::{Sample, decode, encode, seal, take_run, unseal};
+use crate::codec::{Sample, decode, encode, put, seal, take_run, unseal};
 
 const ORIGIN: i64 = 1_800_000_000;
 
@@ -11,7 +11,13 @@ pub const CODEC: Target = Target {
     seeds: || {
         let samples = [(10, 2.1), (20, 2.2), (15, 0.25), (-9000, -1e300)];
         let samples = samples.map(|(after, value)| Sample { second: ORIGIN + after, value });
-        [0, 1, 15].map(|decimals| encode(&samples, decimals, ORIGIN, usize::MAX).0).into()
+        let mut seeds: Vec<_> =
+            [0, 1, 15].map(|decimals| encode(&samples, decimals, ORIGIN, usize::MAX).0).into();
+        // One more step of this size would overflow.
+        let mut steep = vec![0];
+        (0..4).for_each(|_| put(&mut steep, i64::MAX - 3));
+        seeds.push(steep);
+        seeds
     },
     change: None,
 };

@@ -19,6 +19,8 @@ const ADDRESS: u8 = 3;
 const IS_TCP: u8 = 1;
 /// The rest is put into a frame, since chance would seldom get past the checksum.
 const IS_BARE: u8 = 2;
+/// The rest is a place and the bits to flip there in a right reply, and then that reply's data.
+const IS_NEARLY_RIGHT: u8 = 4;
 
 /// Flags, the kind of request, its count, where the reply pauses, and then the reply.
 pub const FRAMES: Target = Target {
@@ -42,7 +44,8 @@ pub const FRAMES: Target = Target {
                 [&[flags, kind, 2, 3], &reply[..]].concat()
             })
         };
-        (0..).zip(replies).flat_map(forms).collect()
+        let unspoilt = (0..8).map(|kind| vec![IS_NEARLY_RIGHT, kind, 9, 3, 4, 0, 0x12, 0x34]);
+        (0..).zip(replies).flat_map(forms).chain(unspoilt).collect()
     },
     change: None,
 };
@@ -97,7 +100,17 @@ fn frames(input: &[u8]) -> bool {
         Some(if head[0] <= 2 { (0..count.into()).map(bit).collect() } else { words(data) })
     };
 
-    let wire = if flags & IS_BARE == 0 { rest.to_vec() } else { frame(is_tcp, rest) };
+    let wire = match *rest {
+        [at, flipped, ref data @ ..] if flags & IS_NEARLY_RIGHT != 0 => {
+            let mut body = [&head, data].concat();
+            body.resize(head.len() + usize::from(data_bytes), 0);
+            let at = usize::from(at) % body.len();
+            body[at] ^= flipped;
+            frame(is_tcp, &body)
+        }
+        _ if flags & IS_BARE != 0 => frame(is_tcp, rest),
+        _ => rest.to_vec(),
+    };
     let (early, late) = wire.split_at(wire.len().min(pause.into()));
     let pieces = Cursor::new(early.to_vec()).chain(Cursor::new(late.to_vec()));
     let stream = Shared::new(join(pieces, sink()));

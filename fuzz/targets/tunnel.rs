@@ -47,7 +47,7 @@ pub const TICKET: Target = Target {
     seeds: || {
         let (relay, bytes) = ("relay.test:8443".parse::<Endpoint>().unwrap(), "07".repeat(32));
         let inside = json!({ "name": "farm.test", "relay": relay, "fingerprint": bytes, "token": bytes });
-        texts([&inside.to_string(), " Gärtnerei.Test. ", "[::1]:8443", "192.0.2.1:443"])
+        texts([&inside.to_string(), " Gärtnerei.Test. ", "밭。a", "[::1]:8443", "192.0.2.1:443"])
     },
     change: None,
 };
@@ -97,7 +97,10 @@ fn hello(input: &[u8]) -> bool {
     }
     // Where the network cuts it must not change where it goes.
     let (early, late) = input.split_at(usize::from(input[input.len() - 1]) % input.len());
-    assert_eq!(finish(hello::read(&mut early.chain(late))).unwrap().wanted, whole.wanted);
+    let mut pieces = early.chain(late);
+    let cut = finish(hello::read(&mut pieces)).unwrap();
+    let (early, late) = pieces.into_inner();
+    assert_eq!((cut.wanted, &[&cut.bytes, early, late].concat()[..]), (whole.wanted, input));
     true
 }
 

@@ -1,5 +1,6 @@
 //! Every write tool of the registry, through every door, as each kind of caller.
 
+mod extremes;
 mod samples;
 mod space;
 

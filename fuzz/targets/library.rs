@@ -33,10 +33,10 @@ pub const DOCUMENT: Target = Target {
     seeds: || {
         texts([
             "<title>x</title><nav>a<nav>b</nav></nav><h1>Pumps</h1><p>Lag &amp; lead<table><tr><td>1<svg/>"
-                .into(),
-            "# 관수\n\n물을 아침에 준다.\n```\n# not a heading\n```\n## Drip\nWatering tomatoes.".into(),
+                .to_owned(),
+            "# 관수\n\n물을 아침에 준다.\n```\n# not a heading\n```\n## Drip\nWatering tomatoes.".to_owned(),
             "관수를 아침에 한다. ".repeat(110),
-        ] as [String; 3])
+        ])
     },
     change: None,
 };

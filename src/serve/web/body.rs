@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
 use http::StatusCode;
 
 const BODY_WITHIN: Duration = Duration::from_secs(30);
@@ -40,6 +41,36 @@ pub async fn read(body: Body, most_bytes: usize) -> Result<Bytes, Unread> {
     if body.size_hint().lower() > most_bytes as u64 {
         return Err(Unread::TooLarge(most_bytes));
     }
-    let whole = tokio::time::timeout(BODY_WITHIN, axum::body::to_bytes(body, most_bytes)).await;
-    whole.map_err(|_| Unread::TooSlow)?.map_err(|_| Unread::TooLarge(most_bytes))
+    tokio::time::timeout(BODY_WITHIN, gather(body, most_bytes)).await.map_err(|_| Unread::TooSlow)?
+}
+
+/// Each piece is copied and let go. One that is kept holds on to the whole buffer that it was read into, so a
+/// body that came a byte at a time would take thousands of times its size.
+async fn gather(body: Body, most_bytes: usize) -> Result<Bytes, Unread> {
+    let (mut pieces, mut whole) = (body.into_data_stream(), Vec::new());
+    while let Some(piece) = pieces.next().await {
+        match piece {
+            Ok(piece) if whole.len() + piece.len() <= most_bytes => whole.extend_from_slice(&piece),
+            _ => return Err(Unread::TooLarge(most_bytes)),
+        }
+    }
+    Ok(whole.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_trickled_body_holds_on_to_no_buffer_and_has_its_limit() {
+        let trickle = || {
+            let buffer = Bytes::from(vec![b'a'; 8192]);
+            Body::from_stream(futures_util::stream::iter(0..3).map(move |at| {
+                assert!(buffer.is_unique());
+                std::io::Result::Ok(buffer.slice(at..=at))
+            }))
+        };
+        assert_eq!(read(trickle(), 3).await.unwrap(), "aaa");
+        assert!(matches!(read(trickle(), 2).await, Err(Unread::TooLarge(2))));
+    }
 }

@@ -49,10 +49,13 @@ pub fn write(person: &mut Person, blocks: u16) -> Result<()> {
                 "add_knowledge",
                 json!({ "heading": format!("Growing in {place}"), "content": text, "tags": place }),
             )?;
-            call(
+            let advice = call(
                 "submit_advice",
                 json!({ "title": format!("Look at {place}"), "advice": text, "scope_id": place }),
             )?;
+            if index > 0 {
+                call("review_advice", json!({ "advice_id": advice["advice_id"], "accept": true }))?;
+            }
             let work = json!({ "date": day(1), "content": "Scout", "target_name": place, "repeat": "weekly", "until": day(90) });
             call("add_schedule", work)?;
         }

@@ -189,7 +189,9 @@ impl Controller {
 
     /// The pump's other valves are shut, and have no lease.
     pub(super) fn awake_valves(&self, pump: usize) -> impl Iterator<Item = (usize, &OutputState)> {
-        self.outputs.awake_states().filter(move |(index, _)| self.plumbing.supply(*index) == Some(pump))
+        let valves = self.plumbing.valves(pump);
+        let span = valves.first().zip(valves.last()).map_or(0..0, |(&first, &last)| first..last + 1);
+        self.outputs.awake_within(span).filter(move |(index, _)| self.plumbing.supply(*index) == Some(pump))
     }
 
     fn enforce_max_on(&mut self, index: usize) {

@@ -164,7 +164,7 @@ impl Controller {
             self.advance();
             self.review_water();
         }
-        self.readings.watch_ages(&mut self.timer);
+        self.watch_ages();
         self.watch_button();
         self.watch_sensors();
         self.drive();

@@ -3,7 +3,7 @@
 //! Most outputs are off, with nothing ahead, and no passing of time can change that. They sleep. The only way to
 //! change an output is to index it mutably, and that wakes it, so no caller has to remember to.
 
-use std::ops::{Deref, Index, IndexMut};
+use std::ops::{Deref, Index, IndexMut, Range};
 use std::sync::Arc;
 
 use super::lease::{Lease, OutputState};
@@ -38,6 +38,12 @@ impl Outputs {
 
     pub fn awake_states(&self) -> impl Iterator<Item = (usize, &OutputState)> {
         self.awake.iter().map(|&index| (index, &self.states[index]))
+    }
+
+    pub fn awake_within(&self, indexes: Range<usize>) -> impl Iterator<Item = (usize, &OutputState)> {
+        let [first, end] =
+            [indexes.start, indexes.end].map(|edge| self.awake.partition_point(|&at| at < edge));
+        self.awake[first..end].iter().map(|&index| (index, &self.states[index]))
     }
 
     /// Each with the index of its output.

@@ -148,10 +148,12 @@ impl<'a> Field<'a> {
     }
 
     fn as_number(self, text: &str) -> Option<f64> {
-        match self.value.get_ref() {
+        let number = match self.value.get_ref() {
             DeValue::Integer(whole) => i32::from_str_radix(whole.as_str(), whole.radix()).ok().map(f64::from),
             DeValue::Float(number) => number.as_str().parse().ok(),
             _ => text.parse().ok(),
-        }
+        };
+        // Turns -0 into 0.
+        number.map(|number| number + 0.0)
     }
 }

@@ -67,6 +67,12 @@ fn other_ways_to_save_or_type_it_give_the_same_site() {
 }
 
 #[test]
+fn minus_zero_is_zero() {
+    let site = example();
+    assert!(load(&edited("52.52", "-0.0"), &site).position.unwrap().latitude.is_sign_positive());
+}
+
+#[test]
 fn days_can_be_ranges() {
     for (typed, days) in
         [("weekdays", &[0, 1, 2, 3, 4][..]), ("Weekends", &[5, 6]), ("sat - Tues", &[0, 1, 5, 6])]

@@ -33,7 +33,8 @@ pub fn idle(daemon: &Process, plan: &Plan, table: &mut Table) -> Result<()> {
     std::thread::sleep(plan.idle);
     let share = (daemon.cpu_time()? - used).div_duration_f64(began.elapsed());
     table.row(&[&format!("Idle CPU, over {:?}", plan.idle), &format!("{:.2} % of a core", share * 100.0)]);
-    table.row(&["Idle memory", &format!("{:.1} MiB", daemon.memory_mib("VmRSS")?)]);
+    let (all, code) = (daemon.memory_mib("VmRSS")?, daemon.memory_mib("RssFile")?);
+    table.row(&["Idle memory", &format!("{all:.1} MiB, of which {code:.1} MiB are pages of the binary")]);
     Ok(())
 }
 

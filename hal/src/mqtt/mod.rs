@@ -9,7 +9,7 @@ mod sensor;
 mod settings;
 mod tls;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use rumqttc::{Packet, SubscribeReasonCode};
@@ -39,12 +39,21 @@ pub(crate) fn check_topic(topic: &str) -> Result<(), Fault> {
     Ok(())
 }
 
+/// Positions in the driver's lists.
+#[derive(Default)]
+struct Listeners {
+    relays: BTreeSet<usize>,
+    sensors: BTreeSet<usize>,
+}
+
 pub(crate) struct Mqtt {
     broker: Broker,
     connection: Option<Connection>,
     link: Backoff,
     relays: Vec<MqttRelay>,
     sensors: Vec<MqttSensor>,
+    /// By topic, so that a message costs the same on a large site.
+    listeners: HashMap<String, Listeners>,
     ledger: Ledger,
 }
 
@@ -56,13 +65,27 @@ impl Mqtt {
             broker,
             relays: Vec::new(),
             sensors: Vec::new(),
+            listeners: HashMap::new(),
             ledger: Ledger::new(reports),
         }
     }
 
     fn subscriptions(&self) -> BTreeSet<String> {
-        let sensors = self.sensors.iter().flat_map(MqttSensor::subscriptions);
-        self.relays.iter().flat_map(MqttRelay::subscriptions).chain(sensors).cloned().collect()
+        self.listeners.keys().cloned().collect()
+    }
+
+    fn note_listeners(&mut self) {
+        self.listeners.clear();
+        for (position, relay) in self.relays.iter().enumerate() {
+            for topic in relay.subscriptions() {
+                self.listeners.entry(topic.clone()).or_default().relays.insert(position);
+            }
+        }
+        for (position, sensor) in self.sensors.iter().enumerate() {
+            for topic in sensor.subscriptions() {
+                self.listeners.entry(topic.clone()).or_default().sensors.insert(position);
+            }
+        }
     }
 
     /// Subscribing is enough to be sent whatever is retained on the command topics.
@@ -100,8 +123,10 @@ impl Mqtt {
                             settings::CLEAR_RETAINED
                         );
                     }
-                    self.relays.iter_mut().for_each(|relay| relay.hear(&message, &mut self.ledger));
-                    self.sensors.iter_mut().for_each(|sensor| sensor.hear(&message, &self.ledger));
+                    if let Some(Listeners { relays, sensors }) = self.listeners.get(message.topic()) {
+                        relays.iter().for_each(|&at| self.relays[at].hear(&message, &mut self.ledger));
+                        sensors.iter().for_each(|&at| self.sensors[at].hear(&message, &self.ledger));
+                    }
                 }
                 Packet::SubAck(ack) if ack.return_codes.contains(&SubscribeReasonCode::Failure) => {
                     tracing::warn!("{} refused a subscription; check its access rules", self.broker);
@@ -112,10 +137,11 @@ impl Mqtt {
         if connection.is_stable() {
             self.link.recover();
         }
-        for relay in self.relays.iter_mut().filter(|relay| relay.ask_at <= Instant::now()) {
+        let now = Instant::now();
+        for relay in self.relays.iter_mut().filter(|relay| relay.ask_at <= now) {
             relay.ask(connection, &mut self.ledger);
         }
-        self.sensors.iter_mut().for_each(|sensor| sensor.tend(connection, &self.ledger));
+        self.sensors.iter_mut().for_each(|sensor| sensor.tend(now, connection, &self.ledger));
         connection.flush().await
     }
 
@@ -149,6 +175,7 @@ impl Driver for Mqtt {
                 self.sensors.extend(MqttSensor::new(sensor));
             }
         }
+        self.note_listeners();
         let after = self.subscriptions();
         let Some(connection) = &mut self.connection else { return };
         before.difference(&after).for_each(|topic| connection.unsubscribe(topic));

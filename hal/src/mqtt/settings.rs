@@ -37,6 +37,10 @@ pub(crate) async fn inspect(
             open.push((check, None, names(0)));
         }
     }
+    // Most sensors have nothing to ask, and a large site would connect hundreds of times.
+    if open.is_empty() && channels.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut connection = Connection::open(broker).await?;
     let commands: BTreeSet<_> =
         channels.iter().flat_map(|&channel| command_topics(profile, &names(channel))).collect();

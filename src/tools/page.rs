@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::record::limits;
+
 const USUAL_ROWS: usize = 100;
 const MOST_ROWS: usize = 500;
 
@@ -19,14 +21,18 @@ pub struct Page {
 }
 
 impl Page {
-    /// Leaves only the page in `rows`. A limit of zero is a client's filler for none.
+    pub(super) fn of(count: usize, total: usize, offset: usize, limit: usize) -> Self {
+        let next_offset = Some(offset.saturating_add(count)).filter(|next| *next < total);
+        Self { count, total, offset, limit, truncated: next_offset.is_some(), next_offset }
+    }
+
+    /// Leaves only the page in `rows`.
     pub(super) fn cut<T>(rows: &mut Vec<T>, offset: Option<usize>, limit: Option<usize>) -> Self {
-        let limit = limit.filter(|&limit| limit > 0).unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+        let limit = limits::rows(limit, USUAL_ROWS, MOST_ROWS);
         let (total, offset) = (rows.len(), offset.unwrap_or(0));
         rows.drain(..offset.min(total));
-        let next_offset = (rows.len() > limit).then(|| offset + limit);
         rows.truncate(limit);
-        Self { count: rows.len(), total, offset, limit, truncated: next_offset.is_some(), next_offset }
+        Self::of(rows.len(), total, offset, limit)
     }
 }
 

@@ -37,8 +37,6 @@ fn page_of<R: Record, T>(
     let offset = offset.unwrap_or(0);
     let (total, rows) =
         context.read(|db| Ok((selection.count::<R>(db)?, selection.rows::<R>(db, first, offset, limit)?)))?;
-    let next_offset = Some(offset.saturating_add(rows.len())).filter(|next| *next < total);
-    let page =
-        Page { count: rows.len(), total, offset, limit, truncated: next_offset.is_some(), next_offset };
+    let page = Page::of(rows.len(), total, offset, limit);
     Ok(Found { page, results: rows.into_iter().map(show).collect::<Result<_, _>>()? })
 }

@@ -10,8 +10,11 @@ use headgate_tools::connections::{McpConnection, Trial};
 use super::*;
 
 impl Served {
+    /// Without the time, so that two replies can be compared.
     async fn read(&self, tool: &str) -> Value {
-        self.site.run(tool, json!({})).await
+        let mut reply = self.site.run(tool, json!({})).await;
+        reply["now"].take();
+        reply
     }
 }
 

@@ -18,6 +18,7 @@ mod knowledge;
 mod manual;
 mod records;
 mod relay;
+mod releases;
 mod running;
 mod settings;
 mod sign_in;

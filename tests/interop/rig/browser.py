@@ -25,6 +25,7 @@ class Page(HTMLParser):
         self.base = url
         self.text = ""
         self.forms: list[Form] = []
+        self.links: list[str] = []
         self._button: dict[str, str] | None = None
         self.feed(html)
 
@@ -33,6 +34,8 @@ class Page(HTMLParser):
         pair = {given["name"]: given.get("value", "")} if "name" in given else {}
         if tag == "base":
             self.base = urljoin(self.base, given["href"])
+        elif tag == "a":
+            self.links.append(given.get("href", ""))
         elif tag == "form":
             self.forms.append(Form(urljoin(self.base, given["action"])))
         elif tag == "input" and (given.get("type") != "checkbox" or "checked" in given):

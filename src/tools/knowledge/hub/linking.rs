@@ -19,7 +19,7 @@ pub const CALLBACK_PATH: &str = "/api/knowledge/callback";
 const TICKET_LASTS: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Attempt {
+pub(crate) struct Attempt {
     authority: Authority,
     verifier: String,
     callback: String,

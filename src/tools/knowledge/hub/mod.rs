@@ -1,9 +1,9 @@
 //! An outside knowledge server, as one user reaches it with an OAuth link of their own.
 
 mod discovery;
-mod linking;
+pub(crate) mod linking;
 mod table;
-mod tokens;
+pub(crate) mod tokens;
 
 use headgate_outbound::mcp::{McpError, RemoteResult, RemoteTool, Server};
 use headgate_records::Record;

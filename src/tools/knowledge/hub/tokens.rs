@@ -17,7 +17,7 @@ use super::{Hub, HubError, failed, table};
 const MARGIN: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Link {
+pub(crate) struct Link {
     /// The tokens go nowhere else.
     server: Url,
     authority: Authority,

@@ -138,14 +138,13 @@ pub fn of_outputs(
     after: i64,
     limit: u32,
 ) -> Result<Vec<(i64, Entry)>, StoreError> {
-    // The clock may have stepped, so the index only narrows the search.
+    // The clock may have stepped, so the index only tells where the first page begins.
     let mut select = connection.prepare_cached(
-        "WITH within AS MATERIALIZED (
-             SELECT min(id) AS first, max(id) AS last FROM journal INDEXED BY journal_by_time
+        "SELECT at_us, what, id FROM journal NOT INDEXED
+         WHERE id >= CASE WHEN ?1 > 0 THEN ?1 + 1 ELSE (
+             SELECT min(+id) FROM journal INDEXED BY journal_by_time
              WHERE output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000
-         )
-         SELECT at_us, what, id FROM journal NOT INDEXED
-         WHERE id BETWEEN max(?1 + 1, (SELECT first FROM within)) AND (SELECT last FROM within)
+         ) END
          AND output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000 ORDER BY id LIMIT ?4",
     )?;
     let entries = select.query_map(params![after, from, end, limit], |row| Ok((row.get(2)?, entry(row)?)))?;

@@ -26,7 +26,7 @@ pub fn fill(folder: &Folder, blocks: u16, is_short: bool) -> Result<()> {
     let days = if is_short { 2 } else { 365 };
     for ago in (1..=days).rev() {
         let start = now - RECENT - ago * DAY;
-        // A year of ten blocks at full rate would take 4 GB, and history keeps 1 GB.
+        // A year of ten blocks at full rate would take over 5 GB. This takes 1,050 MB.
         let every = if blocks == 1 || ago <= 7 { EVERY.as_secs() } else { 60 };
         add_samples(&store, &site, start, every as usize)?;
         add_runs(&store, &site, start)?;

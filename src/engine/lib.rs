@@ -193,7 +193,7 @@ impl Engine {
 
     /// One for each of the input's measurements.
     pub fn readings<'a>(&self, site: &'a Site, input: &Input) -> Vec<Reading<'a>> {
-        self.controller().readings(input.id, site.measurements(input), self.now().mono).collect()
+        self.controller_for(input).readings(input.id, site.measurements(input), self.now().mono).collect()
     }
 
     /// Switches at once, then waits for the devices and the disk.

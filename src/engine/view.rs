@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use headgate_control::Controller;
-use headgate_site::Site;
+use headgate_site::{Input, Site};
 use parking_lot::Mutex;
 
 use super::{Engine, EngineError};
@@ -76,6 +76,11 @@ impl Engine {
     pub fn site(&self) -> Arc<Site> {
         let whole = self.whole_controller().site().clone();
         self.shown_part(&whole).unwrap_or(whole)
+    }
+
+    /// A sensor that is shown reads the same in the whole, which need not be narrowed after each event.
+    pub(super) fn controller_for(&self, input: &Input) -> Arc<Controller> {
+        if input.hidden_from_ai { self.controller() } else { self.whole_controller() }
     }
 
     fn whole_controller(&self) -> Arc<Controller> {

@@ -4,7 +4,7 @@ use headgate_records::Row;
 use headgate_records::map::{
     Capacity, Facility, Fitting, Map, Role, Shape, ShapeId, metres_between, rounded,
 };
-use headgate_site::{Name, Place, PlaceKind, Site};
+use headgate_site::{Name, Place, PlaceId, PlaceKind, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,16 +16,29 @@ const MOST_ROWS: usize = 100;
 const DESIGN_FIGURES: [&str; 1] =
     ["These are design figures from the map, not measurements. Null is not known."];
 
-/// What is drawn in the place, or is fed by a valve of it.
-fn equipment_in<'a>(site: &Site, map: &'a Map, place: &Place) -> Vec<&'a Row<Shape>> {
-    let outline = map.outline_of(place.id);
-    let is_inside = |shape: &Shape| {
-        let Some(equipment) = shape.equipment() else { return false };
-        let valve = equipment.valve.and_then(|valve| site.output(valve));
-        valve.is_some_and(|valve| site.is_within(valve.place, place.id))
-            || outline.is_some_and(|outline| outline.holds(&shape.geometry))
-    };
-    map.rows.iter().filter(|row| is_inside(&row.record)).collect()
+/// Each piece of equipment, with the places that its valve is in.
+struct Fittings<'a> {
+    map: &'a Map,
+    rows: Vec<(&'a Row<Shape>, Vec<PlaceId>)>,
+}
+
+impl<'a> Fittings<'a> {
+    fn of(site: &Site, map: &'a Map) -> Self {
+        let rows = map.rows.iter().filter_map(|row| {
+            let place = row.record.equipment()?.valve.and_then(|valve| site.output(valve)?.place);
+            Some((row, site.ancestry(place).map(|place| place.id).collect()))
+        });
+        Self { map, rows: rows.collect() }
+    }
+
+    /// What is drawn in the place, or is fed by a valve of it.
+    fn within(&self, place: &Place) -> Vec<&'a Row<Shape>> {
+        let outline = self.map.outline_of(place.id);
+        let inside = self.rows.iter().filter(|(row, fed_from)| {
+            fed_from.contains(&place.id) || outline.is_some_and(|outline| outline.holds(&row.record.geometry))
+        });
+        inside.map(|(row, _)| *row).collect()
+    }
 }
 
 fn valve_name(site: &Site, shape: &Shape) -> Option<Name> {
@@ -124,8 +137,9 @@ impl ReadTool for GetMapEquipment {
             .map(|typed| resolve::one("place", &typed, site.places.iter()))
             .transpose()?;
         let places = site.places.iter().filter(|place| wanted.is_none_or(|wanted| wanted.id == place.id));
+        let fittings = Fittings::of(&site, &map);
         let areas = places.filter_map(|place| {
-            let rows = equipment_in(&site, &map, place);
+            let rows = fittings.within(place);
             (wanted.is_some() || !rows.is_empty()).then(|| Irrigation::of(&site, &map, place, &rows))
         });
         Ok(EquipmentByArea { areas: Excerpt::of(areas, MOST_ROWS), reading: DESIGN_FIGURES })
@@ -177,7 +191,7 @@ impl ReadTool for GetMapEquipmentDetail {
     async fn read(self, context: &Context, _: &Caller) -> Result<EquipmentDetail, Failure> {
         let (map, site) = (super::load(context).await?, context.engine.site());
         let place = resolve::one("place", &self.area_name, site.places.iter())?;
-        let rows = equipment_in(&site, &map, place);
+        let rows = Fittings::of(&site, &map).within(place);
         let sprinklers = rows.iter().filter(|row| row.record.word() == "sprinkler");
         let heads: Vec<_> = sprinklers.map(|row| (row.id, row.record.geometry.centre())).collect();
         let pieces = rows.iter().take(MOST_ROWS).filter_map(|Row { id, record: shape, .. }| {
@@ -251,6 +265,7 @@ impl ReadTool for GetFacilityCapacity {
             Some(typed) => vec![resolve::one("facility", &typed, facilities)?],
             None => facilities.collect(),
         };
+        let fittings = Fittings::of(&site, &map);
         let described = chosen.into_iter().map(|place| {
             let design = match map.of_place(place.id) {
                 Some(Shape { role: Role::Place { facility, .. }, .. }) => facility.clone(),
@@ -260,7 +275,7 @@ impl ReadTool for GetFacilityCapacity {
                 name: place.name.clone(),
                 capacity: map.outline_of(place.id).and_then(|outline| design.capacity(outline)),
                 design,
-                irrigation: Irrigation::of(&site, &map, place, &equipment_in(&site, &map, place)),
+                irrigation: Irrigation::of(&site, &map, place, &fittings.within(place)),
             }
         });
         let caveat =

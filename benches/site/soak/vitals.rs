@@ -23,10 +23,11 @@ const STALL_REFUSAL: &str = "the disk does not answer";
 /// Each with how much it may grow once the daemon is warm.
 const HELD: [(&str, f64); 3] = [("Memory, MiB", 2.0), ("Threads", 2.0), ("Open files", 4.0)];
 const MOST_MIB: f64 = 40.0;
-/// Each with the seconds that it may take. On a stalled disk, history may be refused.
+/// Each with the seconds that it may take. The last two query the database, and a query that hangs on a stalled
+/// disk is given up after 5 s.
 const QUESTIONS: [(&str, u64); 3] = [
     ("An MCP read, on a new connection", 1),
-    ("The site's status", 1),
+    ("The site's status", 8),
     ("A sensor's history, or a refusal", 8),
 ];
 

@@ -49,6 +49,17 @@ impl Switching {
     }
 }
 
+impl Controller {
+    /// Whether a trigger or a rival acts on this relay's answer. The daemon decides after each answer, and what
+    /// it decides after one of these can change what the next leads to.
+    fn is_waited_on(&self, point: OutputId) -> bool {
+        let Some((index, _)) = self.contact(point) else { return false };
+        let output = Some(self.site.outputs[index].id);
+        self.has_rivals(index)
+            || self.site.functions.iter().any(|function| function.active && function.rule.watched() == output)
+    }
+}
+
 /// A copy of a controller, and what it has done since it was copied.
 pub struct Forecast {
     controller: Controller,
@@ -106,7 +117,10 @@ impl Forecast {
         let mut events = VecDeque::from([event]);
         while let Some(event) = events.pop_front() {
             // Devices that answer at the same moment cost one round of decisions.
-            if let (Event::Relay { output, state, after }, false) = (&event, events.is_empty()) {
+            if let Event::Relay { output, state, after } = &event
+                && !events.is_empty()
+                && !self.controller.is_waited_on(*output)
+            {
                 self.controller.take_report(*output, *state, *after);
                 continue;
             }

@@ -55,6 +55,10 @@ impl Controller {
         self.irrigation.dry.contains_key(&self.site.outputs[index].id)
     }
 
+    pub(crate) fn has_rivals(&self, index: usize) -> bool {
+        self.plumbing.pipework.rivals.contains_key(&index)
+    }
+
     /// It is on under a lease, and not merely waiting to close.
     fn has_its_turn(&self, index: usize) -> bool {
         self.outputs[index].relay.is_told_on() && self.outputs[index].released_at.is_none()

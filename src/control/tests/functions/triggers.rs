@@ -38,6 +38,25 @@ fn an_output_sets_off_a_list_only_while_that_is_active() {
 }
 
 #[test]
+fn a_preview_shows_no_trigger_that_an_earlier_answer_of_the_same_moment_forestalls() {
+    let keys = "type = 'daily_time'; at = '12:10'; \
+        actions = [{ output = 'Fan', run = '1m' }, { output = 'Tap', run = '1m' }]; \
+        [[function]]; name = 'G'; active = true; type = 'output_change'; output = 'Fan'; turns = 'on'; \
+        actions = { off = 'Tap' }; \
+        [[function]]; name = 'H'; active = true; type = 'output_change'; output = 'Tap'; turns = 'on'; \
+        actions = { output = 'Lamp', run = '1m' }";
+    let mut rig = Rig::new(site(keys));
+    rig.wait("1m");
+    let mut preview = rig.forecast();
+    rig.wait("15m");
+    preview.run_until(rig.wall());
+    for (output, runs) in [("Fan", true), ("Lamp", false)] {
+        let is_shown = preview.switchings.iter().any(|switching| switching.output == id(output));
+        assert_eq!((is_shown, !rig.runs_of(id(output)).is_empty()), (runs, runs), "{output}");
+    }
+}
+
+#[test]
 fn a_level_trigger_acts_as_the_level_passes_its_limit() {
     let mut rig = Rig::new(site(
         "type = 'output_level'; output = 'Lamp'; above = 70; actions = { output = 'Fan', run = '10s' }",

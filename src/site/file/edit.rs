@@ -7,7 +7,7 @@ use toml::{Table, Value};
 use uuid::Uuid;
 
 use super::{Imported, Mistake, export, import, options};
-use crate::{Bus, InputId, Name, OutputId, Site};
+use crate::{Bus, InputId, Name, OutputId, SequenceId, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +47,7 @@ pub struct User {
     pub id: Option<Uuid>,
     /// Such as `"Morning" (sequences)`.
     pub label: String,
+    /// Also if an active function starts or calls it.
     pub is_active: bool,
 }
 
@@ -237,10 +238,12 @@ pub fn users_of(site: &Site, device: Uuid) -> Vec<User> {
     for (list, items) in &lists {
         for item in items.as_array().map_or(std::slice::from_ref(items), Vec::as_slice) {
             if item["id"] != id.as_str() && item.to_string().contains(&id) {
+                let own: Option<Uuid> = item["id"].as_str().and_then(|id| id.parse().ok());
+                let is_called = |id: SequenceId| site.is_started_by_function(id) || site.is_in_use(id);
                 users.push(User {
-                    id: item["id"].as_str().and_then(|id| id.parse().ok()),
+                    id: own,
                     label: item["name"].as_str().map_or(list.clone(), |name| format!("\"{name}\" ({list})")),
-                    is_active: item["active"] != false,
+                    is_active: item["active"] != false || own.map(SequenceId).is_some_and(is_called),
                 });
             }
         }

@@ -67,6 +67,22 @@ fn other_ways_to_save_or_type_it_give_the_same_site() {
 }
 
 #[test]
+fn what_an_active_function_starts_or_calls_is_an_active_user() {
+    for active in [true, false] {
+        let text = with_sequence(&format!(
+            "active = false\nsteps = [{{ outputs = 'Valve A', run = '10m' }}]\n\
+             [[function]]\nname = 'Rinse'\ntype = 'action_list'\nactive = false\n\
+             actions = [{{ output = 'Valve A', run = '1m' }}]\n\
+             [[function]]\nname = 'Noon'\ntype = 'daily_time'\nactive = {active}\nat = '12:00'\n\
+             actions = [{{ sequence = 'Test' }}, {{ list = 'Rinse' }}]"
+        ));
+        let site = load(&text, &Site::default());
+        let users = crate::file::edit::users_of(&site, site.sequences[0].steps[0].output.0);
+        assert_eq!(Vec::from_iter(users.iter().map(|user| user.is_active)), [active; 2]);
+    }
+}
+
+#[test]
 fn minus_zero_is_zero() {
     let site = example();
     assert!(load(&edited("52.52", "-0.0"), &site).position.unwrap().latitude.is_sign_positive());

@@ -164,7 +164,10 @@ impl Controller {
             self.advance();
             self.review_water();
         }
-        self.watch_ages();
+        // A forecast looks at a reading only as a pass starts, so it need not wake when one turns stale.
+        if !self.is_forecast {
+            self.readings.watch_ages(&mut self.timer);
+        }
         self.watch_button();
         self.watch_sensors();
         self.drive();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::{Fault, Measurement, Profile};
-use headgate_site::{Input, InputId, MeasurementRef, Output, Reference, Site};
+use headgate_site::{Input, InputId, MeasurementRef, Site};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -134,11 +134,10 @@ impl Readings {
         *self = next;
     }
 
-    /// Asks for a tick at the moment when the next sample turns stale: of `only` these inputs, if it gives any.
-    fn watch_ages(&mut self, timer: &mut Timer, only: impl FnOnce() -> Option<Vec<InputId>>) {
+    /// Asks for a tick at the moment when the next sample turns stale.
+    pub fn watch_ages(&mut self, timer: &mut Timer) {
         if self.next_stale.is_some_and(|at| timer.reached(at)) {
-            let watched = only().unwrap_or_else(|| self.sources.keys().copied().collect());
-            let latest = watched.into_iter().filter_map(|input| self.latest(input));
+            let latest = self.sources.keys().filter_map(|&input| self.latest(input));
             let stale_at = latest.flat_map(|(source, taken)| taken.stale_at(source));
             self.next_stale = stale_at.filter(|&at| !timer.reached(at)).min();
         }
@@ -185,24 +184,7 @@ impl Readings {
     }
 }
 
-/// Those on which some decision to switch rests.
-fn steering(site: &Site) -> Vec<InputId> {
-    let of_functions = site.functions.iter().flat_map(|function| site.used_by(function));
-    let of_functions =
-        of_functions.filter_map(|used| if let Reference::Sensor(of) = used { Some(of.input) } else { None });
-    let of_sequences = site.sequences.iter().flat_map(|sequence| sequence.watering.inputs());
-    let of_outputs = site.outputs.iter().flat_map(|Output { water, .. }| {
-        [water.meter.map(|meter| meter.input), water.dry_run.as_ref().map(|guard| guard.sensor.input)]
-    });
-    of_functions.chain(of_sequences).chain(of_outputs.flatten()).collect()
-}
-
 impl Controller {
-    /// A forecast gets no samples, so every sensor turns stale in it. Most of them change nothing by that.
-    pub(super) fn watch_ages(&mut self) {
-        self.readings.watch_ages(&mut self.timer, || self.is_forecast.then(|| steering(&self.site)));
-    }
-
     /// Empty for an input that the site does not have. Unlike the site, this needs no search.
     pub fn measurements(&self, input: InputId) -> &[Measurement] {
         self.readings.sources.get(&input).map_or(&[], |source| &source.profile.measurements)

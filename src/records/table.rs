@@ -58,7 +58,7 @@ pub trait Record: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// The text by which [`search`] finds it.
+    /// The text by which [`crate::subject::Selection::with_words`] finds it.
     fn searched_text(&self) -> Option<String> {
         None
     }

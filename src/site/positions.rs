@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
-use std::sync::{PoisonError, RwLock};
+use std::sync::RwLock;
 
 use uuid::Uuid;
 
@@ -33,10 +33,13 @@ impl<K: Clone + Eq + Hash> Remembered<K> {
         if list.len() <= SHORT {
             return list.iter().find(|item| fits(item));
         }
-        let last = self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).copied();
+        // The engine shares a site with the doors, so it searches rather than wait for one of them.
+        let last = self.0.try_read().ok().and_then(|known| known.get(key).copied());
         last.and_then(|position| list.get(position)).filter(|item| fits(item)).or_else(|| {
             let position = list.iter().position(fits)?;
-            self.0.write().unwrap_or_else(PoisonError::into_inner).insert(key.clone(), position);
+            if let Ok(mut known) = self.0.try_write() {
+                known.insert(key.clone(), position);
+            }
             list.get(position)
         })
     }
@@ -81,5 +84,12 @@ mod tests {
         site.places.reverse();
         site.places.drain(..30);
         assert_eq!(found(&site), ids[..70]);
+    }
+
+    #[test]
+    fn a_look_up_waits_for_no_lock() {
+        let (remembered, list) = (super::Remembered::<u8>::default(), Vec::from_iter(0..100_u8));
+        let _held = remembered.0.write().unwrap();
+        assert_eq!(remembered.find(&list, &99, |item| item), Some(&99));
     }
 }

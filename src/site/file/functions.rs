@@ -84,27 +84,16 @@ pub fn function_from(
 ) -> Result<Function, Mistakes> {
     let text = toml::to_string(options).unwrap_or_default();
     let source = Source::new(&text);
-    fn names<'a, T>(
-        noun: &'static str,
-        source: &Source,
-        items: impl Iterator<Item = (&'a Name, T)>,
-    ) -> Names<T> {
-        let mut names = Names::new(noun);
-        for (name, item) in items {
-            names.declare(name, source.at(0));
-            names.define(name, Some(item));
-        }
-        names
-    }
+    let at = source.at(0);
     let scope = Scope {
         site,
-        places: &names("place", &source, site.places.iter().map(|each| (&each.name, each.clone()))),
-        outputs: &names("output", &source, site.outputs.iter().map(|each| (&each.name, each.clone()))),
-        inputs: &names("input", &source, site.inputs.iter().map(|each| (&each.name, each.clone()))),
-        functions: &names("function", &source, site.functions.iter().map(|each| (&each.name, each.id))),
+        places: &Names::of("place", at, site.places.iter().map(|each| (&each.name, each.clone()))),
+        outputs: &Names::of("output", at, site.outputs.iter().map(|each| (&each.name, each.clone()))),
+        inputs: &Names::of("input", at, site.inputs.iter().map(|each| (&each.name, each.clone()))),
+        functions: &Names::of("function", at, site.functions.iter().map(|each| (&each.name, each.id))),
     };
     let function = syntax::parse(&source).and_then(|document| {
-        let table = Table::new(source.at(0), &document, "this function", kind.keys());
+        let table = Table::new(at, &document, "this function", kind.keys());
         Some(Function { id, name, active, rule: kind.read(&table, &scope)? })
     });
     source.finish()?;

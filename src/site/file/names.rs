@@ -25,6 +25,16 @@ impl<T> Names<T> {
         Self { noun, entries: Vec::new(), index: HashMap::new() }
     }
 
+    /// Things that a site already has, for a text that only refers to them.
+    pub fn of<'a>(noun: &'static str, at: At, items: impl Iterator<Item = (&'a Name, T)>) -> Self {
+        let mut names = Self::new(noun);
+        for (name, item) in items {
+            names.declare(name, at);
+            names.define(name, Some(item));
+        }
+        names
+    }
+
     pub fn has(&self, name: &Name) -> bool {
         self.index.contains_key(name.key())
     }

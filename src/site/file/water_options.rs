@@ -7,7 +7,7 @@ use super::table::Table;
 use super::water::{Known, WATER_KEYS};
 use super::watering::WATERING_KEYS;
 use super::{LARGEST_FILE, Mistakes, syntax};
-use crate::{Name, Output, Site, Water, Watering};
+use crate::{Output, Site, Water, Watering};
 
 /// Keys, with their values as TOML.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,26 +54,14 @@ impl WaterOptions {
         keys: &[&'static str],
         read: impl FnOnce(&Known, &Table) -> T,
     ) -> Result<T, Mistakes> {
-        fn names<T: Clone>(
-            noun: &'static str,
-            all: &[T],
-            name: fn(&T) -> &Name,
-            source: &Source,
-        ) -> Names<T> {
-            let mut names = Names::new(noun);
-            for item in all {
-                names.declare(name(item), source.at(0));
-                names.define(name(item), Some(item.clone()));
-            }
-            names
-        }
         let text = self.text();
         let source = Source::new(&text[..text.floor_char_boundary(LARGEST_FILE)]);
-        let outputs = names("output", &site.outputs, |output| &output.name, &source);
-        let inputs = names("input", &site.inputs, |input| &input.name, &source);
+        let at = source.at(0);
+        let outputs = Names::of("output", at, site.outputs.iter().map(|each| (&each.name, each.clone())));
+        let inputs = Names::of("input", at, site.inputs.iter().map(|each| (&each.name, each.clone())));
         let known = Known { site, outputs: &outputs, inputs: &inputs };
         let value = match syntax::parse(&source) {
-            Some(document) => read(&known, &Table::new(source.at(0), &document, "params", keys)),
+            Some(document) => read(&known, &Table::new(at, &document, "params", keys)),
             None => T::default(),
         };
         source.finish().map(|_| value)

@@ -22,14 +22,11 @@ impl Site {
         let sequences = self.sequences.iter().filter(|sequence| {
             sequence.outputs().all(|output| is_shown(&output)) && sequence.watering.inputs().all(is_read)
         });
-        let alarms = self
-            .alarms
-            .iter()
-            .filter(|rule| self.input(rule.reading.input).is_none_or(|input| !input.hidden_from_ai));
+        let alarms = self.alarms.iter().filter(|rule| is_read(rule.reading.input));
         let functions = self.functions.iter().filter(|function| {
             self.used_by(function).iter().all(|reference| match reference {
                 Reference::Output(id) => is_shown(id),
-                Reference::Sensor(of) => self.input(of.input).is_none_or(|input| !input.hidden_from_ai),
+                Reference::Sensor(of) => is_read(of.input),
                 Reference::Sequence(id) => sequences.clone().any(|shown| shown.id == *id),
                 Reference::Place(_) | Reference::List(_) => true,
             })

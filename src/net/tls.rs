@@ -44,9 +44,7 @@ impl Fingerprint {
             ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?;
         Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(pinned)).with_no_client_auth())
     }
-}
 
-impl Fingerprint {
     /// Of the certificate that a daemon on this folder serves. It makes none.
     pub fn in_folder(folder: &Folder) -> anyhow::Result<Self> {
         let own = folder.path().join(OWN_CERTIFICATE);

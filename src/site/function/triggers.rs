@@ -14,7 +14,7 @@ choices! {
 }
 
 options! {
-    /// It has one of `output`, `off`, `list` and `alarm`.
+    /// It has one of `output`, `off`, `list`, `sequence` and `alarm`.
     pub struct Action {
         /// The output to run
         output: Option<OutputId> = None,

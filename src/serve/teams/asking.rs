@@ -71,7 +71,7 @@ impl Turn {
             let toolbox = Arc::new(PublicTools::open(gate).await);
             (Mode::Public { door: Door::Teams, user: Some(link.user.name.clone()), toolbox }, None)
         };
-        let request = Request { model, ..Request::new(mode, t.0.into(), question.clone()) };
+        let request = Request { model, ..Request::new(mode, t.0, question.clone()) };
         let (shown, showing) = watch::channel(t.thinking());
         // A tool takes a moment and the model then takes seconds, so the tool's name stays up meanwhile.
         let show = move |step: Progress| {

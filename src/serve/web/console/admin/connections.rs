@@ -4,7 +4,7 @@ use askama::Template;
 use headgate_access::Switch;
 use headgate_tools::connections::{AddConnection, Connections, ListConnections};
 
-use crate::web::console::ai::{Toggle, when};
+use crate::web::console::ai::Toggle;
 use crate::web::console::{FormToken, Formats, Recent, Shown, words};
 
 words! {
@@ -52,7 +52,7 @@ struct ConnectionsPage {
 
 impl ConnectionsPage {
     fn tested(&self, at: &str) -> String {
-        self.t.tested(when(&self.f, at))
+        self.t.tested(self.f.when_local(at))
     }
 }
 

@@ -68,7 +68,7 @@ impl AdvicePage {
     }
 
     fn when(&self, local: &str) -> String {
-        super::when(&self.f, local)
+        self.f.when_local(local)
     }
 }
 

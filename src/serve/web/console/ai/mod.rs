@@ -89,8 +89,3 @@ fn with_parameter(person: &Person, name: &str, value: impl ToString) -> String {
     let mut query = url::form_urlencoded::Serializer::new(String::new());
     format!(".{path}?{}", query.extend_pairs(kept).append_pair(name, &value.to_string()).finish())
 }
-
-/// A tool's local time, as the console words times.
-pub fn when(formats: &super::Formats, local: &str) -> String {
-    local.parse::<jiff::Timestamp>().map_or_else(|_| local.to_owned(), |at| formats.when(at))
-}

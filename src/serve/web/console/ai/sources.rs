@@ -89,7 +89,7 @@ impl SourcesPage {
             "internal_query" => self.t.readings(),
             _ => self.t.document(),
         };
-        let synced = source.synced_at.iter().map(|at| super::when(&self.f, at));
+        let synced = source.synced_at.iter().map(|at| self.f.when_local(at));
         let credit = Some(source.attribution.clone()).filter(|credit| credit != source.name.as_str());
         [kind].into_iter().chain(synced).chain(credit).collect::<Vec<_>>().join(" · ")
     }

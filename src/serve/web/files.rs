@@ -45,10 +45,13 @@ async fn open(files: SharedFiles, id: String, query: Option<String>) -> Option<R
         (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
         (CONTENT_LENGTH, file.metadata().await.ok()?.len().to_string()),
     ];
-    // In pieces, since a whole channel may click at once.
-    let chunks = stream::try_unfold(file, |mut file| async move {
+    Some((HEADERS, own, streamed(file)).into_response())
+}
+
+/// In pieces, since a file may be large, and many may fetch it at once.
+pub fn streamed(file: File) -> Body {
+    Body::from_stream(stream::try_unfold(file, |mut file| async move {
         let mut chunk = Vec::with_capacity(CHUNK);
         std::io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
-    });
-    Some((HEADERS, own, Body::from_stream(chunks)).into_response())
+    }))
 }

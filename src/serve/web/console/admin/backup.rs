@@ -1,18 +1,15 @@
 //! Downloading a backup. Restoring needs the daemon stopped, so the page only tells how.
 
 use askama::Template;
-use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use headgate_tools::Failure;
 use headgate_tools::people::PrepareBackup;
 use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use serde::de::IgnoredAny;
 use tokio::fs::File;
-use tokio::io::AsyncReadExt;
 
 use crate::web::console::{FormToken, Posted, Recent, Shown, words};
-
-const PIECE: usize = 64 << 10;
+use crate::web::files::streamed;
 
 words! {
     download = "Download a backup", "백업 내려받기";
@@ -51,15 +48,10 @@ pub async fn download(Posted(person, _): Posted<IgnoredAny>) -> Shown<Response> 
     });
     let file = opened.await.map_err(Failure::failed)??;
     let length = file.metadata().await.map_err(Failure::failed)?.len();
-    let pieces = futures_util::stream::try_unfold(file, |mut file| async move {
-        let mut piece = Vec::with_capacity(PIECE);
-        let count = file.read_buf(&mut piece).await?;
-        std::io::Result::Ok((count > 0).then_some((piece, file)))
-    });
     let headers = [
         (CONTENT_TYPE, "application/vnd.sqlite3".to_owned()),
         (CONTENT_DISPOSITION, name),
         (CONTENT_LENGTH, length.to_string()),
     ];
-    Ok((headers, Body::from_stream(pieces)).into_response())
+    Ok((headers, streamed(file)).into_response())
 }

@@ -76,9 +76,7 @@ async fn add_jobs(daemon: &Daemon) -> Result<()> {
         "scheduled_time": format!("{}T13:00", day(1)), "repeat": "daily", "until": day(3),
     });
     for (tool, arguments) in [("add_schedule", work), ("schedule_device_control", reservation)] {
-        let reply =
-            daemon.gate().call(context.caller.clone(), tool, serde_json::from_value(arguments)?).await;
-        ensure!(!reply.is_error(), "the demo's schedule was refused: {}", reply.text);
+        super::demo_grounds::call(daemon.gate(), tool, arguments).await?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use headgate_control::{Ending, Entry, Happening};
+use headgate_control::{Ending, Entry, Happening, Hold};
 use headgate_site::{Output, Site};
 use headgate_store::audit::{self, CallState};
 use headgate_store::{Space, journal};
@@ -128,7 +128,8 @@ fn past(site: &Site, entries: &[Entry], since: Timestamp) -> Vec<Finding> {
         let finding = match (&entry.what, output) {
             (
                 Happening::Ran {
-                    ending: Ending::Completed | Ending::TimerRanOut | Ending::Off { .. }, ..
+                    ending: Ending::Completed | Ending::Dosed | Ending::TimerRanOut | Ending::Off { .. },
+                    ..
                 },
                 _,
             ) => continue,
@@ -168,6 +169,10 @@ fn remedy(ending: &Ending) -> &'static str {
         Ending::SupplyShut { .. } => {
             "Mend the valve that will not close, or shut it by hand and lock it off."
         }
+        Ending::Flow(_) => "Look for a burst, a leak or a blockage first. Then set its mode to auto.",
+        Ending::Held(Hold::Dry { .. }) => "Check the water at its source, and the level sensor.",
+        Ending::NoWaterToFeed => "Unless the flush was due, check its zone's valve and flow meter.",
+        Ending::StaleSensor => "Check that sensor's power and link.",
         Ending::MaxOn => "Leave a gap between its runs, or raise its max_on.",
         Ending::Interrupted => "Find why Headgate restarted: a power cut, or see `journalctl -u headgate`.",
         Ending::Stopped { .. } => "If the stop still holds, a person runs `headgate resume`.",
@@ -210,4 +215,37 @@ async fn calls(
         About("call", tool).warning(format!("{count} of your calls ended in {reason}"), mend)
     };
     Ok(reasons.into_iter().map(finding).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use headgate_control::{FlowFault, Run};
+
+    use super::*;
+
+    const SITE: &str = "name = 'Test'\ntimezone = 'Europe/Berlin'\n[board.relays]\nprofile = 'sim-relays'\n\
+        [[output]]\nname = 'Valve'\nkind = 'valve'\nboard = 'relays'\nchannel = 1\n";
+
+    fn after_a_run(ending: Ending) -> Vec<Finding> {
+        let site = headgate_site::file::import(SITE, &Site::default()).unwrap().site;
+        let (valve, at) = (&site.outputs[0], Timestamp::UNIX_EPOCH);
+        let run = Run {
+            output: valve.id,
+            name: valve.name.clone(),
+            started: at,
+            causes: Vec::new(),
+            delivered: Duration::from_mins(1),
+            litres: None,
+        };
+        past(&site, &[Entry { at, what: Happening::Ran { run, ending } }], at)
+    }
+
+    #[test]
+    fn a_run_that_gave_its_litres_is_no_fault_and_a_burst_was_not_asked_for() {
+        assert!(after_a_run(Ending::Dosed).is_empty());
+        let findings = after_a_run(Ending::Flow(FlowFault::High { flow: 90.0 }));
+        assert!(findings[0].mend.as_ref().unwrap().contains("burst"), "{findings:?}");
+    }
 }

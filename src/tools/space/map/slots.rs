@@ -115,6 +115,7 @@ fn of_place(site: &Site, map: &Map, place: &Place) -> Vec<Slot> {
                 && site.measurements(input).iter().any(|measurement| measurement.name == name)
         })
     };
+    let site_measures = |names: [&str; 3]| names.into_iter().any(|name| measures(name, true));
     let mut needs = Vec::new();
     if let Some(Role::Place { facility, .. }) = map.of_place(place.id).map(|shape| &shape.role) {
         needs.extend([
@@ -140,12 +141,14 @@ fn of_place(site: &Site, map: &Map, place: &Place) -> Vec<Slot> {
         (is_house && !measures("temperature", false), SlotKind::SensorRole, "a temperature sensor"),
         (is_house && !measures("humidity", false), SlotKind::SensorRole, "a humidity sensor"),
         (
-            is_house && has(OutputKind::Vent) && !measures("speed", true),
+            is_house && has(OutputKind::Vent) && !site_measures(["wind", "wind_speed", "speed"]),
             SlotKind::Weather,
             "a wind speed sensor, for its vents",
         ),
         (
-            is_open_ground && has(OutputKind::Valve) && !measures("precipitation", true),
+            is_open_ground
+                && has(OutputKind::Valve)
+                && !site_measures(["rain", "rain_rate", "precipitation"]),
             SlotKind::Weather,
             "a rain gauge, for its watering",
         ),

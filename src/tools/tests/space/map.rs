@@ -123,3 +123,15 @@ async fn a_removed_device_leaves_a_slot() {
     let exported = site.run("export_map", json!({})).await["text"].clone();
     assert_says(&site.run("import_map", json!({ "text": exported })).await, "+ landmark \\\"House 2 air");
 }
+
+#[tokio::test]
+async fn a_rain_gauge_fills_its_slot() {
+    let field = "[[place]]\nname = 'Field'\nkind = 'zone'\n\
+        [[output]]\nname = 'Valve C'\nkind = 'valve'\nplace = 'Field'\nboard = 'relays'\nchannel = 5\n";
+    let gauge = "[board.rain]\nprofile = 'sim-rain'\n[[input]]\nname = 'Gauge'\nboard = 'rain'\n";
+    for (more, unfilled) in [("", 1), (gauge, 0)] {
+        let site = site_of(&format!("{}{field}{more}", crate::fixture::SITE)).await;
+        let reply = site.run("list_unbound_slots", json!({ "kinds": "weather" })).await;
+        assert_eq!(reply["slots"]["total"], unfilled, "{reply}");
+    }
+}

@@ -38,16 +38,20 @@ const WORDS: &[(&[&str], Medium, &[&str])] = &[
     ),
     (&["soil", "토양"], Medium::Soil, &[SOIL_MOISTURE, TEMPERATURE]),
     (&["lux", "조도", "광량"], Medium::Any, &["light"]),
-    (&["battery", "vbat", "배터리", "전압"], Medium::Any, &["electrical_potential", "battery_voltage"]),
+    (
+        &["battery", "vbat", "배터리", "전압"],
+        Medium::Any,
+        &["battery", "electrical_potential", "battery_voltage"],
+    ),
     (&["carbondioxide", "이산화탄소"], Medium::Any, &["co2"]),
     (
         &["rain", "rainfall", "비", "강수", "강수량", "강우", "강우량"],
         Medium::Any,
         &["precipitation", "rain", "rain_rate"],
     ),
-    (&["wind", "바람"], Medium::Any, &["speed", "direction"]),
-    (&["windspeed", "풍속"], Medium::Any, &["speed"]),
-    (&["winddirection", "풍향"], Medium::Any, &["direction"]),
+    (&["wind", "바람"], Medium::Any, &["wind", "wind_speed", "wind_direction", "speed", "direction"]),
+    (&["windspeed", "풍속"], Medium::Any, &["wind", "wind_speed", "speed"]),
+    (&["winddirection", "풍향"], Medium::Any, &["wind_direction", "direction"]),
     (&["vpd", "포차", "수증기압차"], Medium::Any, &["vapor_pressure_deficit"]),
     (&["기압"], Medium::Any, &["pressure"]),
     (&["flowrate", "유량"], Medium::Any, &["flow"]),
@@ -101,5 +105,21 @@ impl MeasurementFilter {
             }
             Self::PartOfName(part) => squeezed(&measurement.name).contains(part),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_everyday_word_does_not_hide_the_measurement_of_that_name() {
+        for name in ["battery", "rain", "wind", "wind_speed", "wind_direction"] {
+            let filter = MeasurementFilter::given(Some(name.to_owned())).unwrap();
+            assert!(
+                matches!(filter, Some(MeasurementFilter::Meaning(_, names)) if names.contains(&name)),
+                "{name}"
+            );
+        }
     }
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::DemandRow;
+use crate::several::given;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool, resolve};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -70,7 +71,7 @@ impl ReadTool for GetControlState {
     async fn read(self, context: &Context, _: &Caller) -> Result<ControlState, Failure> {
         let (controller, now) = (context.engine.controller(), context.engine.now().mono);
         let site = controller.site();
-        let place = self.facility_id.or(self.facility_name);
+        let place = given(self.facility_id).or(given(self.facility_name));
         let place = place.map(|typed| resolve::one("place", &typed, site.places.iter())).transpose()?;
         let listed =
             site.functions.iter().filter(|function| function.active || self.include_inactive == Some(true));

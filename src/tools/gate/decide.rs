@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::queue::{self, Request};
 use super::{Gate, Outcome, audit_row, commit, envelope, rights, write};
 use crate::failure::to_object;
+use crate::several::given;
 use crate::system::{Decided, Decision, Decisions, RespondToConfirmation, Verdict};
 use crate::{Caller, Class, Failure, Object, ReasonCode, Tool, find};
 
@@ -27,7 +28,8 @@ fn may_approve(caller: &Caller) -> bool {
 
 impl Gate {
     pub(super) async fn respond(&self, caller: &Caller, response: RespondToConfirmation) -> Outcome {
-        let ids: Vec<_> = response.confirmation_id.into_iter().chain(response.confirmation_ids).collect();
+        let ids: Vec<_> =
+            given(response.confirmation_id).into_iter().chain(response.confirmation_ids).collect();
         match &ids[..] {
             [id] => self.decide(caller, id, response.decision).await,
             _ if ids.is_empty() || ids.len() > MOST_AT_ONCE => Err(Failure::invalid(format!(

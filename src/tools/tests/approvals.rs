@@ -290,3 +290,12 @@ async fn the_audit_follows_a_request_to_its_run() {
     ];
     assert_eq!(rows, expected);
 }
+
+#[tokio::test]
+async fn a_blank_id_beside_a_list_is_no_request() {
+    let site = Fixture::new().await;
+    let (assistant, pending) = ask(&site).await;
+    let arguments = json!({ "decision": "reject", "confirmation_id": "", "confirmation_ids": [pending["confirmation_id"]] });
+    let reply = site.call(&assistant, "respond_to_confirmation", arguments).await;
+    assert_eq!(reply["new_status"], "rejected", "{reply}");
+}

@@ -77,8 +77,9 @@ async fn a_coordinator_is_made_tuned_run_explained_and_deleted_through_the_tools
     let it = json!({ "function_id": "Climate" });
     site.run("activate_function", it.clone()).await;
     site.wait_until_on(&["Lamp"]).await;
-    let state =
-        &site.run("get_control_state", json!({ "facility_name": "Bench A" })).await["coordinators"][0];
+    let state = &site
+        .run("get_control_state", json!({ "facility_id": "", "facility_name": "Bench A" }))
+        .await["coordinators"][0];
     assert_eq!(state["targets"]["temperature"], json!([52.5, 54.5]));
     assert_eq!(state["demands"], json!([{ "device": "Lamp", "demand_percent": 100, "asked_now": 100 }]));
     assert!(

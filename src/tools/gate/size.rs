@@ -83,7 +83,9 @@ fn length(value: &Value) -> usize {
 /// No more than half goes at a time, so that parts of like size share the loss.
 fn trim(value: &mut Value, path: &str, excess: usize, cuts: &mut Vec<Cut>) -> bool {
     let (whole, total) = (weight(value), length(value));
-    let fitting = (total - (total * excess).div_ceil(whole.max(1)).min(total)).max(total / 2);
+    // The product outgrows a 32-bit `usize`.
+    let lost = (total as u64 * excess as u64).div_ceil(whole.max(1) as u64).min(total as u64) as usize;
+    let fitting = (total - lost).max(total / 2);
     match value {
         Value::Object(object) => trim_object(object, path, excess, cuts),
         // Each target of a call keeps its answer.

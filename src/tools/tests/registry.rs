@@ -1,4 +1,4 @@
-use headgate_tools::{Class, all};
+use headgate_tools::{Class, SiteLock, all, find};
 use serde_json::{Value, json};
 
 use super::fixture::Fixture;
@@ -43,4 +43,18 @@ async fn a_read_only_key_has_no_write_tool() {
     );
     let reply = site.call(&reader, "operate_device", json!({ "device_id": "Lamp", "state": "on" })).await;
     assert_eq!(reply["reason_code"], "insufficient_role");
+}
+
+#[test]
+fn orders_share_the_site_and_plans_hold_it_alone() {
+    let lock = |name: &str| find(name).unwrap().spec.site_lock;
+    assert!(matches!(lock("operate_device"), SiteLock::Shared));
+    for name in ["propose_plan", "apply_plot_resources", "modify_function_options", "apply_site"] {
+        assert!(matches!(lock(name), SiteLock::Alone), "{name}");
+    }
+    let unlocked = all()
+        .iter()
+        .map(|tool| &tool.spec)
+        .filter(|spec| spec.class.may_need_approval() && matches!(spec.site_lock, SiteLock::None));
+    assert_eq!(unlocked.map(|spec| spec.name).collect::<Vec<_>>(), ["knowledge_save"]);
 }

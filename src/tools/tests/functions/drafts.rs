@@ -49,3 +49,12 @@ async fn a_mistake_in_a_draft_is_named() {
         assert!(reply["message"].as_str().unwrap().contains(told), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn options_do_not_overwrite_a_later_edit() {
+    let site = site_of(&format!("{SITE}{BEDS}")).await;
+    let version = opened(&site).await["version"].clone();
+    let budget = |percent: u32| json!({ "function_id": "Beds", "params": { "budget": percent }, "expected_version": version });
+    site.run("modify_function_options", budget(90)).await;
+    assert_refused(&site.call(&person(), "modify_function_options", budget(70)).await, "target_changed");
+}

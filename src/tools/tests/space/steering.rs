@@ -35,7 +35,9 @@ async fn an_assistants_program_steers_only_as_far_as_a_person_has_reviewed_it() 
     let hotter = json!({ "program_id": "Lettuce", "stages": lettuce(35.0)["stages"] });
     assert_eq!(site.call(&assistant, "modify_program", hotter).await["call_state"], "executed");
     // A person's edit on top of it does not let it through.
-    site.run("modify_program", json!({ "program_id": "Lettuce", "base_temp_c": 5 })).await;
+    let edit = json!({ "program_id": "Lettuce", "base_temp_c": 5, "expected_version": 3 });
+    site.run("modify_program", edit.clone()).await;
+    assert_refused(&site.call(&person(), "modify_program", edit).await, "target_changed");
     let seen = status(&site).await;
     assert_eq!(
         (&seen["targets"]["temp_day"], &seen["steers"]),

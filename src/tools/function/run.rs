@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wording::{self, quoted};
 use super::{NamedDay, spec, values};
+use crate::context::today;
 use crate::order::{Ordered, carry_out};
 use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, preview};
 
@@ -55,9 +56,7 @@ impl WriteTool for RunSequence {
     fn propose(self, context: &Context) -> Result<OnePass, Failure> {
         let site = context.engine.site();
         let sequence = values::sequence(&site, &self.function_id)?;
-        let day = self
-            .day
-            .unwrap_or_else(|| Weekday::of(site.timezone.to_datetime(context.engine.now().wall).date()));
+        let day = self.day.unwrap_or_else(|| Weekday::of(today(context)));
         let length = sequence.layout(day).length;
         if length > DAY {
             let (name, length, longest) = (quoted(&sequence.name), format(length), format(DAY));

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::usable_by;
+use crate::record::limits;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 const MOST_RESULTS: usize = 10;
@@ -87,7 +88,7 @@ impl ReadTool for KnowledgeSearch {
             site: context.engine.site(),
             confirmed_only: context.is_on(Switch::CiteConfirmedOnly),
             now: Timestamp::now(),
-            most: self.top_k.filter(|&most| most > 0).unwrap_or(3).min(MOST_RESULTS),
+            most: limits::rows(self.top_k, 3, MOST_RESULTS),
         };
         let (found, tags_ignored) = context.store.read(move |db| knowledge::search(db, &question)).await?;
         let site = context.engine.site();

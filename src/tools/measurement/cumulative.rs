@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::MeasurementFilter;
 use super::scope::{Channel, percent, rounded};
+use crate::context::today;
 use crate::several::given;
 use crate::thing::Thing;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
@@ -109,7 +110,7 @@ impl ReadTool for GetCumulativeStatus {
                 "days is {MOST_DAYS} at most, base_temperature from -10 to 40, and upper_temperature above that."
             )));
         }
-        let today = site.timezone.to_datetime(context.engine.now().wall).date();
+        let today = today(context);
         let dates = today.saturating_sub(i64::from(days - 1).days())..=today;
         let mut sums = [None, None];
         for (slot, sum) in sums.iter_mut().zip([Sum::Light, Sum::Warmth(range)]) {

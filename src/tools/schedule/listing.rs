@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{arguments, is_shown, thing_of, today, wording};
+use crate::record::limits;
 use crate::several::given;
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
@@ -144,7 +145,7 @@ impl SearchSchedule {
             jobs.retain(|job| job.next_time(&site, now).is_some());
             jobs.sort_by_cached_key(|job| job.next_time(&site, now));
         }
-        let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(USUAL_ROWS).min(MOST_JOB_ROWS);
+        let limit = limits::rows(self.limit, USUAL_ROWS, MOST_JOB_ROWS);
         let results: Vec<_> = jobs.iter().take(limit).map(|job| JobRow::of(&site, job, now)).collect();
         let (count, total, when_tz) =
             (results.len(), jobs.len(), site.timezone.iana_name().map(str::to_owned));

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::lookup::{Offered, Rows};
 use super::{SourceType, Standing, spec, unreadable};
-use crate::record::{Edit, Edited, look_up};
+use crate::record::{Edit, Edited, limits, look_up};
 use crate::several::given;
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
@@ -172,7 +172,7 @@ impl ReadTool for SmartFarmLookup {
             };
             answer.rows.retain(grows);
         }
-        Ok(Rows::of(&source, answer, self.limit.filter(|&limit| limit > 0).unwrap_or(20).min(100)))
+        Ok(Rows::of(&source, answer, limits::rows(self.limit, 20, 100)))
     }
 }
 

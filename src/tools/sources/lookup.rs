@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Standing, spec, unreadable};
+use crate::record::limits;
 use crate::several::given;
 use crate::{Caller, Class, Context, Failure, ReadTool, ReasonCode, Spec, Tool};
 
@@ -151,7 +152,7 @@ impl Rows {
             }
             answer.rows.iter_mut().for_each(|fields| fields.retain(|name, _| kept.contains(&name)));
         }
-        let most = limit.filter(|&limit| limit > 0).unwrap_or(5).min(MOST_ROWS);
+        let most = limits::rows(limit, 5, MOST_ROWS);
         Ok(Self { source_id: Some(row.id), ..Self::of(&row.record, answer, most) })
     }
 }

@@ -8,6 +8,7 @@ use headgate_records::plots::Plot;
 use headgate_site::{Name, PlaceKind};
 use serde::Serialize;
 
+use crate::context::today;
 use crate::record::concern::all_shown;
 use crate::{Context, Failure};
 
@@ -51,7 +52,7 @@ impl CropsInBrief {
     /// It blocks.
     pub(super) fn read(context: &Context) -> Result<Self, Failure> {
         let site = context.engine.site();
-        let today = site.timezone.to_datetime(context.engine.now().wall).date();
+        let today = today(context);
         let unended = "coalesce(body ->> '$.ended[0]' > ?, true) ORDER BY number";
         let mut plots = context.read(|db| records::list_where::<Plot>(db, unended, [today.to_string()]))?;
         plots.retain(|row| row.record.is_active(today));

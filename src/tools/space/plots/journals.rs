@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{GivenDate, find, place, today, write_spec};
-use crate::record::{Edit, Edited, look_up};
+use crate::record::{Edit, Edited, limits, look_up};
 use crate::several::given;
 use crate::space::spec;
 use crate::{
@@ -174,11 +174,7 @@ impl ReadTool for ListPlotJournals {
                 })
             });
             rows.reverse();
-            let page = Page::cut(
-                &mut rows,
-                self.offset,
-                Some(self.limit.filter(|limit| *limit > 0).unwrap_or(50).min(200)),
-            );
+            let page = Page::cut(&mut rows, self.offset, Some(limits::rows(self.limit, 50, 200)));
             Ok(Journals { page, journals: rows.into_iter().map(Into::into).collect() })
         });
         listing.await

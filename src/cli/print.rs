@@ -17,8 +17,14 @@ fn harmless(text: &str) -> String {
     text.replace(|c| c != '\n' && is_invisible(c), " ")
 }
 
-/// For text that is already safe, such as a site file or JSON.
+/// For text that is already safe, such as a site file or JSON. If the reader has gone, the command still does its
+/// work and gives its exit code.
 pub fn verbatim(text: &str) -> Result<()> {
+    while_read(text).or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })
+}
+
+/// The same, but it ends the command once the reader has gone. For one that does nothing but print.
+pub fn while_read(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),

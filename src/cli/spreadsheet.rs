@@ -51,7 +51,7 @@ fn print_pages<S: Sheet>(session: &mut Session, mark: &str, first: S) -> Result<
     while let Some(sheet) = next {
         let page = session.call(&sheet)?;
         let (lines, rest) = sheet.turn(page)?;
-        print::verbatim(&(std::mem::take(&mut heading) + &lines))?;
+        print::while_read(&(std::mem::take(&mut heading) + &lines))?;
         next = rest;
     }
     Ok(())

@@ -26,3 +26,15 @@ fn groups_profiles_and_switches_are_set_with_no_daemon_and_bind_the_next_one() {
     site.ok(&["ai", "external-mcp", "off"]);
     assert_eq!(ask("Lamp"), "mcp_disabled");
 }
+
+#[test]
+fn a_command_does_all_its_work_though_nobody_reads_its_output() {
+    let site = Site::with(SITE);
+    site.ok(&["key", "create", "--user", "admin", "--name", "phone"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = site.command(&["key", "set", "phone", "--profile", "lite", "--approval", "page"]);
+    assert!(command.stdout(writer).status().unwrap().success());
+    let keys = site.ok(&["key", "list"]);
+    assert!(keys.contains("lite") && keys.contains("page"), "{keys}");
+}

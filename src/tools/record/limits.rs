@@ -7,6 +7,8 @@ use headgate_site::{Name, is_invisible, shortened};
 use crate::{Context, Failure};
 
 const MOST_TAGS: usize = 20;
+/// Word and Pages put some of these in pasted text.
+const LINE_ENDS: [char; 6] = ['\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 fn check_length(argument: &str, typed: &str, longest: usize) -> Result<(), Failure> {
     if typed.trim().chars().nth(longest).is_some() {
@@ -25,7 +27,7 @@ pub(crate) fn line(argument: &str, typed: Option<String>, longest: usize) -> Res
 /// Trimmed, with plain line ends and nothing invisible.
 pub(crate) fn prose(argument: &str, typed: &str, longest: usize) -> Result<String, Failure> {
     check_length(argument, typed, longest)?;
-    let text = typed.replace("\r\n", "\n").replace('\r', "\n");
+    let text = typed.replace("\r\n", "\n").replace(LINE_ENDS, "\n");
     match text.replace(|c| is_invisible(c) && !matches!(c, '\n' | '\t'), "").trim() {
         "" => Err(Failure::invalid(format!("{argument} cannot be empty."))),
         text => Ok(text.to_owned()),
@@ -68,4 +70,13 @@ pub(crate) fn check_room<R: Record>(context: &Context, most: usize) -> Result<()
         return Err(Failure::failed(format!("A site holds {most} {}s at most. Delete some first.", R::KIND)));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_kind_of_line_end_joins_two_words() {
+        let pasted = "a\r\nb\rc\u{b}d\u{2028}e\u{200b}f";
+        assert_eq!(super::prose("note", pasted, 20).unwrap(), "a\nb\nc\nd\nef");
+    }
 }

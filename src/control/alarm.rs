@@ -81,6 +81,21 @@ impl AlarmKind {
         )
     }
 
+    pub fn output(self) -> Option<OutputId> {
+        match self {
+            Self::NotObeying(output)
+            | Self::NotAnswering(output)
+            | Self::MaxOn(output)
+            | Self::WentOffByItself(output)
+            | Self::Abandoned(output)
+            | Self::Reservation(output)
+            | Self::DryRun(output)
+            | Self::Flow(output)
+            | Self::DoseShort(output) => Some(output),
+            _ => None,
+        }
+    }
+
     /// The others are over as soon as they have happened.
     fn has_lasting_cause(self) -> bool {
         !self.is_incident() || matches!(self, Self::NotObeying(_))

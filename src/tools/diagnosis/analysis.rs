@@ -101,11 +101,8 @@ fn present(context: &Context, site: &Site, scope: &[Thing]) -> Vec<Finding> {
             || scope.iter().any(|thing| thing.board().is_some_and(|own| own.matches(&board.name)))
     });
     let is_in_scope = |id| scope.is_empty() || scope.iter().any(|thing| thing.uuid() == id);
-    let others: Vec<_> =
-        site.outputs.iter().filter(|it| !is_in_scope(it.id.0)).map(|it| it.id.to_string()).collect();
     let alarms = controller.alarms().iter().filter(|alarm| {
-        let kind = format!("{:?}", alarm.kind);
-        !others.iter().any(|id| kind.contains(id))
+        alarm.kind.output().and_then(|id| site.output(id)).is_none_or(|output| is_in_scope(output.id.0))
     });
     findings
         .extend(alarms.map(standing::alarm).chain(standing::stop(context)).chain(machine::unsaved(context)));

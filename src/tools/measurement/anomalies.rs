@@ -122,14 +122,12 @@ fn affordable<'a, 'b>(site: &Site, sensors: &'a [&'b Input], range: Duration) ->
 /// All but those of devices elsewhere.
 fn alarms(controller: &Controller, place: Option<&Place>) -> Vec<AlarmState> {
     let site = controller.site();
-    let outputs =
-        site.outputs.iter().filter(|output| !covers(site, place, output.place)).map(|output| output.id.0);
-    let is_elsewhere = |input| site.input(input).is_some_and(|input| !covers(site, place, input.place));
-    let rules = site.alarms.iter().filter(|rule| is_elsewhere(rule.reading.input)).map(|rule| rule.id.0);
-    let elsewhere: Vec<_> = outputs.chain(rules).map(|id| id.to_string()).collect();
     let kept = AlarmState::all(controller).zip(controller.alarms()).filter(|(_, alarm)| {
-        let kind = format!("{:?}", alarm.kind);
-        !elsewhere.iter().any(|id| kind.contains(id))
+        let output = alarm.kind.output().and_then(|id| site.output(id));
+        let rule = site.alarms.iter().find(|rule| Some(rule.id) == alarm.kind.rule());
+        let input = rule.and_then(|rule| site.input(rule.reading.input));
+        let device_place = output.map(|output| output.place).or(input.map(|input| input.place));
+        device_place.is_none_or(|own| covers(site, place, own))
     });
     kept.map(|(state, _)| state).collect()
 }

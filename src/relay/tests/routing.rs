@@ -1,4 +1,4 @@
-use axum::Json;
+use headgate_net::Json;
 use serde_json::Value;
 
 use super::*;

@@ -22,11 +22,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use activity::Kind;
+use axum::Router;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use axum::{Json, Router};
 use headgate_access::jwt::{KeySource, PublishedKeys};
+use headgate_net::Json;
 use headgate_outbound::teams::Connector;
 use headgate_site::TeamsBot;
 use headgate_tools::Gate;

@@ -206,7 +206,7 @@ async fn an_issuer_is_checked_without_being_saved() {
     let url = format!("http://{}", listener.local_addr().unwrap());
     let keys = headgate_access::jwt::testing::Signer::new("1").key_set();
     let both = json!({ "issuer": url, "jwks_uri": format!("{url}/keys"), "keys": keys["keys"] });
-    let routes = axum::Router::new().fallback(async move || axum::Json(both));
+    let routes = axum::Router::new().fallback(async move || headgate_net::Json(both));
     tokio::spawn(axum::serve(listener, routes).into_future());
 
     let mut admin = served.signed_in("admin", "admin").await;

@@ -29,7 +29,7 @@ impl Issuer {
                 .lock()
                 .get(uri.path())
                 .cloned()
-                .map(axum::Json)
+                .map(headgate_net::Json)
                 .ok_or(http::StatusCode::NOT_FOUND)
                 .into_response()
         });

@@ -18,15 +18,16 @@ pub(super) mod tunnel;
 use std::sync::Arc;
 
 pub use address::Address;
+use axum::Router;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
-use axum::{Json, Router};
 pub use base::{Base, Peer};
 use headgate_access::Switch;
 use headgate_assistant::public::SharedFiles;
 use headgate_engine::Engine;
+use headgate_net::Json;
 use headgate_tools::{Gate, SWITCHED_OFF};
 use http::StatusCode;
 pub use port::Port;

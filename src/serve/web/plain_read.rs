@@ -1,8 +1,8 @@
 //! The commonest request, a read in the very form that the SDKs send. rmcp starts a whole session for each
 //! request, which costs more than the read does. Whatever differs in any way is left to rmcp, which alone refuses.
 
-use axum::Json;
 use axum::response::{IntoResponse, Response};
+use headgate_net::Json;
 use headgate_tools::{Caller, Class, Gate, Object, find};
 use http::HeaderMap;
 use http::header::{ACCEPT, AsHeaderName, CONTENT_TYPE};

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use headgate_access::Module;
+use headgate_net::Json;
 use headgate_store::audit::Door;
 use headgate_tools::{Caller, Gate, Object, ReasonCode, all};
 use http::StatusCode;

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router};
+use headgate_net::Json;
 use headgate_tools::Gate;
 use http::{HeaderMap, StatusCode, Uri};
 use parking_lot::Mutex;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use axum::Router;
 use axum::extract::{Form, Path, State};
 use axum::routing::{get, post, put};
-use axum::{Json, Router};
 use headgate_access::jwt::SigningKey;
+use headgate_net::Json;
 use headgate_site::{BotCloud, Hidden, Name, Severity, TeamsBot};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};

@@ -45,7 +45,7 @@ fn korean(member: u8) -> Seat {
 async fn fail_first(State(faults): State<Faults>, request: Request, next: Next) -> Response {
     let fault = request.uri().path().starts_with("/service").then(|| faults.lock().pop_front()).flatten();
     let Some((status, code)) = fault else { return next.run(request).await };
-    let body = axum::Json(json!({ "error": { "code": code } }));
+    let body = headgate_net::Json(json!({ "error": { "code": code } }));
     (http::StatusCode::from_u16(status).unwrap(), [("retry-after", "0")], body).into_response()
 }
 

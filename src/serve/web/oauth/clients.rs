@@ -5,10 +5,10 @@
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::Body;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use headgate_net::Json;
 use headgate_outbound::{self as outbound, Destination};
 use headgate_site::{Name, is_confidential, is_on_this_machine};
 use http::StatusCode;

@@ -1,9 +1,10 @@
 //! The token and revocation endpoints.
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
-use axum::{Extension, Json};
 use headgate_access::{Proof, Secret};
+use headgate_net::Json;
 use headgate_tools::Gate;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;

@@ -36,8 +36,10 @@ async fn a_key_never_comes_back_and_never_follows_a_new_host() {
 
 #[tokio::test]
 async fn only_an_active_geocoder_is_asked() {
-    async fn reverse(Query(asked): Query<HashMap<String, String>>) -> axum::Json<Value> {
-        axum::Json(json!({ "display_name": format!("Lane at {:.5} for {}", asked["lat"], asked["key"]) }))
+    async fn reverse(Query(asked): Query<HashMap<String, String>>) -> headgate_net::Json<Value> {
+        headgate_net::Json(
+            json!({ "display_name": format!("Lane at {:.5} for {}", asked["lat"], asked["key"]) }),
+        )
     }
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/?key={{key}}", listener.local_addr().unwrap());

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use axum::Json;
 use axum::response::{IntoResponse, Response};
+use headgate_net::Json;
 use headgate_tools::measurement::{Chart, ChartRuns, ChartSeries, MOST_CHARTED};
 use jiff::Timestamp;
 use serde::Serialize;

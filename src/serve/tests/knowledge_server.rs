@@ -50,9 +50,9 @@ impl KnowledgeServer {
             "code_challenge_methods_supported": ["S256"], "authorization_response_iss_parameter_supported": true,
         });
         let router = Router::new()
-            .route("/about", get(Json(resource)))
-            .route("/auth/.well-known/openid-configuration", get(Json(issuer)))
-            .route("/register", post(Json(json!({ "client_id": "registered" }))))
+            .route("/about", get(async move || Json(resource)))
+            .route("/auth/.well-known/openid-configuration", get(async move || Json(issuer)))
+            .route("/register", post(async || Json(json!({ "client_id": "registered" }))))
             .route("/token", post(token))
             .route("/mcp", post(mcp))
             .with_state(books.clone());

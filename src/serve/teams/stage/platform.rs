@@ -101,8 +101,8 @@ impl Platform {
         let mut key = self.key.public();
         key["endorsements"] = json!([CHANNEL]);
         Router::new()
-            .route("/openid", get(Json(metadata)))
-            .route("/keys", get(Json(json!({ "keys": [key] }))))
+            .route("/openid", get(async move || Json(metadata)))
+            .route("/keys", get(async move || Json(json!({ "keys": [key] }))))
             .route("/login/{tenant}/oauth2/v2.0/token", post(sign_in))
             .route("/service/v3/conversations", post(open_chat))
             .route("/service/v3/conversations/{conversation}/activities", post(send))

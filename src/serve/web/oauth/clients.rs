@@ -183,7 +183,7 @@ mod tests {
             "redirect_uris": ["http://localhost/callback"],
         });
         let routes = axum::Router::new()
-            .route("/client", get(Json(document)))
+            .route("/client", get(async move || Json(document)))
             .route("/moved", get(axum::response::Redirect::temporary("/client")))
             .route("/large", get(async || " ".repeat(LARGEST_REQUEST + 1)));
         tokio::spawn(async move { axum::serve(listener, routes).await });

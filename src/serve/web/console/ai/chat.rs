@@ -167,8 +167,9 @@ pub async fn ask(Posted(person, asked): Posted<Asked>) -> Shown<Response> {
     });
     if visit.purpose == Purpose::InlineForm {
         let events = futures_util::stream::poll_fn(move |context| {
-            let event =
-                |update: Update| Ok::<_, Infallible>(Event::default().json_data(update).unwrap_or_default());
+            let event = |update: Update| {
+                Ok::<_, Infallible>(Event::default().data(serde_json::to_string(&update).unwrap_or_default()))
+            };
             updates.poll_recv(context).map(|update| update.map(event))
         });
         return Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response());

@@ -2,12 +2,14 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use headgate_store::Folder;
 use serde_json::{Value, json};
 
-use crate::process::PATIENCE;
+/// `check_site` reads the whole database. A reply that came after this would be taken for the next call's.
+const PATIENCE: Duration = Duration::from_mins(2);
 
 pub struct Person(BufReader<UnixStream>);
 

@@ -15,7 +15,7 @@ from rig.local import LOOPBACK, kill
 
 
 def test_the_first_link_leads_to_a_site_that_waters(headgate: Headgate, browse: Browse) -> None:
-    link = urlsplit(headgate.run("init").split()[-1]).path
+    [link] = [urlsplit(word).path for word in headgate.run("init").split() if word.startswith("http")]
     headgate.start()
     console = browse(headgate, user=None, width=PHONE)
     page = console.page

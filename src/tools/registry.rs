@@ -1,5 +1,6 @@
 //! Every tool, in the order in which it is listed.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
@@ -273,7 +274,9 @@ pub fn all() -> &'static [Entry] {
 }
 
 pub fn find(name: &str) -> Option<&'static Entry> {
-    TOOLS.iter().find(|tool| tool.spec.name == name)
+    static BY_NAME: LazyLock<HashMap<&str, &Entry>> =
+        LazyLock::new(|| all().iter().map(|tool| (tool.spec.name, tool)).collect());
+    BY_NAME.get(name).copied()
 }
 
 pub struct Entry {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Gate;
-use crate::{Caller, Class, Failure, ReasonCode, Spec, find};
+use crate::{Caller, Class, Failure, ReasonCode, find};
 
 /// The server cannot see where a question ends, so calls this close together count as one bundle.
 const LONGEST_GAP: Duration = Duration::from_secs(90);
@@ -157,15 +157,13 @@ struct Tally {
     /// By user, key and door, in one text.
     open: HashMap<String, Option<Bundle>>,
     assistant: String,
-    specs: HashMap<&'static str, &'static Spec>,
 }
 
 impl Tally {
     fn new(days: u16, transport: Option<Door>) -> Self {
         let (first_call, all, habits, by_drawer, by_tool, open, assistant) = Default::default();
         let quality = Quality { days, transport, first_call, all, habits, by_drawer, by_tool };
-        let specs = crate::all().iter().map(|tool| (tool.spec.name, &tool.spec)).collect();
-        Self { quality, open, assistant, specs }
+        Self { quality, open, assistant }
     }
 
     fn add(&mut self, row: &Outline) {
@@ -173,7 +171,7 @@ impl Tally {
         if row.door == Door::Prompt || quality.transport.is_some_and(|door| door != row.door) {
             return;
         }
-        let spec = self.specs.get(row.tool);
+        let spec = find(row.tool).map(|tool| &tool.spec);
         let (tool, drawer) = spec.map_or((UNKNOWN, UNKNOWN), |spec| (spec.name, spec.drawer.as_str()));
         let is_read = spec.is_some_and(|spec| spec.class == Class::Read);
         quality.first_call.get_or_insert(row.at);

@@ -16,7 +16,7 @@ fn assert_plain(tool: &str, schema: &Value) {
 #[test]
 fn every_tool_has_its_own_name_and_a_plain_schema() {
     for tool in all() {
-        assert_eq!(all().iter().filter(|other| other.spec.name == tool.spec.name).count(), 1);
+        assert!(std::ptr::eq(find(tool.spec.name).unwrap(), tool), "{}", tool.spec.name);
         assert_eq!(tool.schema["type"], "object");
         assert_plain(tool.spec.name, &Value::Object((**tool.schema).clone()));
     }

@@ -132,9 +132,9 @@ impl Hal {
                 Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile.name),
             }
         }
-        for share in buses.values_mut() {
-            share.outlets.clone_from(&wiring.outlets);
-            share.utc_offset_seconds = wiring.utc_offset_seconds;
+        if let Some(share) = buses.get_mut(&Bus::Simulator) {
+            let Wiring { relays, sensors, .. } = std::mem::take(share);
+            *share = Wiring { relays, sensors, ..wiring.clone() };
         }
         buses
     }

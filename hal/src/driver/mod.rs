@@ -36,7 +36,7 @@ pub(crate) trait Driver: Send + 'static {
         async { Ok(()) }
     }
 
-    /// The same, for what only an "on" needs.
+    /// The same, for what only an "on" needs. A command cancels it.
     fn prepare_for_on(&mut self) -> impl Future<Output = Result<(), Fault>> + Send {
         async { Ok(()) }
     }

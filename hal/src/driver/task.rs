@@ -140,7 +140,12 @@ impl<D: Driver> Task<D> {
         let mut prepared = self.driver.prepare().await;
         self.read_inbox();
         if prepared.is_ok() && self.queue.is_on_next() {
-            prepared = self.driver.prepare_for_on().await;
+            prepared = tokio::select! {
+                biased;
+                prepared = self.driver.prepare_for_on() => prepared,
+                // It may be an "off", which waits for none of that.
+                Some(order) = self.inbox.recv(), if self.next_wiring.is_none() => return self.accept(order),
+            };
             self.read_inbox();
         }
         while let Some(queued) = self.queue.pop() {

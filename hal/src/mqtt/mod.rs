@@ -24,7 +24,7 @@ use sensor::MqttSensor;
 pub(crate) use settings::inspect;
 
 use crate::driver::{Backoff, Driver, Failure, Ledger, ON_EXPIRES, wait_until};
-use crate::{Command, Fault, ReportSender, Wiring};
+use crate::{Command, Fault, PointId, ReportSender, Wiring};
 
 const LAST_ANSWER_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -37,6 +37,10 @@ pub(crate) fn check_topic(topic: &str) -> Result<(), Fault> {
         ));
     }
     Ok(())
+}
+
+fn earlier(one: Option<Instant>, other: Option<Instant>) -> Option<Instant> {
+    one.into_iter().chain(other).min()
 }
 
 /// Positions in the driver's lists.
@@ -54,6 +58,8 @@ pub(crate) struct Mqtt {
     sensors: Vec<MqttSensor>,
     /// By topic, so that a message costs the same on a large site.
     listeners: HashMap<String, Listeners>,
+    /// No relay or sensor is due before this, so a message need not look at them all.
+    round_at: Option<Instant>,
     ledger: Ledger,
 }
 
@@ -66,6 +72,7 @@ impl Mqtt {
             relays: Vec::new(),
             sensors: Vec::new(),
             listeners: HashMap::new(),
+            round_at: None,
             ledger: Ledger::new(reports),
         }
     }
@@ -108,9 +115,11 @@ impl Mqtt {
                 let mut connection = Connection::open(&self.broker).await?;
                 self.subscribe(&mut connection);
                 self.relays.iter_mut().for_each(MqttRelay::start_afresh);
+                self.round_at = Some(Instant::now());
                 self.connection.insert(connection)
             }
         };
+        let mut in_turn = Listeners::default();
         while let Some(packet) = connection.receive().await? {
             match packet {
                 Packet::Publish(message) => {
@@ -126,6 +135,8 @@ impl Mqtt {
                     if let Some(Listeners { relays, sensors }) = self.listeners.get(message.topic()) {
                         relays.iter().for_each(|&at| self.relays[at].hear(&message, &mut self.ledger));
                         sensors.iter().for_each(|&at| self.sensors[at].hear(&message, &self.ledger));
+                        in_turn.relays.extend(relays);
+                        in_turn.sensors.extend(sensors);
                     }
                 }
                 Packet::SubAck(ack) if ack.return_codes.contains(&SubscribeReasonCode::Failure) => {
@@ -138,10 +149,21 @@ impl Mqtt {
             self.link.recover();
         }
         let now = Instant::now();
-        for relay in self.relays.iter_mut().filter(|relay| relay.ask_at <= now) {
-            relay.ask(connection, &mut self.ledger);
+        if self.round_at.take_if(|at| *at <= now).is_some() {
+            in_turn.relays = (0..self.relays.len()).collect();
+            in_turn.sensors = (0..self.sensors.len()).collect();
         }
-        self.sensors.iter_mut().for_each(|sensor| sensor.tend(now, connection, &self.ledger));
+        for at in in_turn.relays {
+            let relay = &mut self.relays[at];
+            if relay.ask_at <= now {
+                relay.ask(connection, &mut self.ledger);
+            }
+            self.round_at = earlier(self.round_at, Some(relay.ask_at));
+        }
+        for at in in_turn.sensors {
+            self.sensors[at].tend(now, connection, &self.ledger);
+            self.round_at = earlier(self.round_at, self.sensors[at].due());
+        }
         connection.flush().await
     }
 
@@ -162,20 +184,13 @@ impl Driver for Mqtt {
 
     async fn configure(&mut self, wiring: &Wiring) {
         let before = self.subscriptions();
-        self.relays.retain(|old| wiring.relays.contains(&old.relay));
-        self.sensors.retain(|old| wiring.sensors.contains(&old.sensor));
+        let relays = take_over(&mut self.relays, |own| &own.relay, &wiring.relays, |relay| relay.id);
+        let sensors = take_over(&mut self.sensors, |own| &own.sensor, &wiring.sensors, |sensor| sensor.id);
         let (old_relays, old_sensors) = (self.relays.len(), self.sensors.len());
-        for relay in &wiring.relays {
-            if self.relays.iter().all(|old| old.relay != *relay) {
-                self.relays.extend(MqttRelay::new(relay));
-            }
-        }
-        for sensor in &wiring.sensors {
-            if self.sensors.iter().all(|old| old.sensor != *sensor) {
-                self.sensors.extend(MqttSensor::new(sensor));
-            }
-        }
+        self.relays.extend(relays.filter_map(MqttRelay::new));
+        self.sensors.extend(sensors.filter_map(MqttSensor::new));
         self.note_listeners();
+        self.round_at = Some(Instant::now());
         let after = self.subscriptions();
         let Some(connection) = &mut self.connection else { return };
         before.difference(&after).for_each(|topic| connection.unsubscribe(topic));
@@ -211,6 +226,7 @@ impl Driver for Mqtt {
             return Err(Fault::not_wired().not_sent());
         };
         relay.switch(command, connection, &mut self.ledger).map_err(Fault::not_sent)?;
+        self.round_at = earlier(self.round_at, Some(relay.ask_at));
         if let Err(fault) = connection.flush().await {
             self.lose(&fault);
         }
@@ -221,11 +237,9 @@ impl Driver for Mqtt {
         let Some(connection) = &mut self.connection else {
             return wait_until(Some(self.link.retry_at())).await;
         };
-        let sensors = self.sensors.iter().filter_map(MqttSensor::due);
-        let moment = self.relays.iter().map(|relay| relay.ask_at).chain(sensors).min();
         tokio::select! {
             () = connection.wait() => {}
-            () = wait_until(moment) => {}
+            () = wait_until(self.round_at) => {}
         }
     }
 
@@ -257,4 +271,19 @@ impl Driver for Mqtt {
             connection.close().await;
         }
     }
+}
+
+/// Keeps those of `own` that are wired as before, and returns the rest of `wired`.
+fn take_over<'a, Own, Point: PartialEq>(
+    own: &mut Vec<Own>,
+    point_of: fn(&Own) -> &Point,
+    wired: &'a [Point],
+    id: fn(&Point) -> PointId,
+) -> impl Iterator<Item = &'a Point> + use<'a, Own, Point> {
+    let mut new: HashMap<_, _> = wired.iter().map(|point| (id(point), point)).collect();
+    own.retain(|own| {
+        let point = point_of(own);
+        new.get(&id(point)) == Some(&point) && new.remove(&id(point)).is_some()
+    });
+    wired.iter().filter(move |point| new.contains_key(&id(point)))
 }

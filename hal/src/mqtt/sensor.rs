@@ -25,8 +25,6 @@ pub(super) struct MqttSensor {
     presence: Presence,
     stamp: Option<String>,
     unreported: Vec<Option<Result<f64, Fault>>>,
-    /// Whether any of those is set. It is asked of every sensor after every message.
-    has_news: bool,
     report_at: Instant,
     ask_at: Instant,
 }
@@ -47,7 +45,6 @@ impl MqttSensor {
             names,
             stamp: None,
             unreported: vec![None; profile.sources.len()],
-            has_news: false,
             report_at: Instant::now(),
             ask_at: Instant::now(),
         })
@@ -58,7 +55,7 @@ impl MqttSensor {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        let report = self.has_news.then_some(self.report_at);
+        let report = self.has_news().then_some(self.report_at);
         report.into_iter().chain(self.profile.ask_readings.is_some().then_some(self.ask_at)).min()
     }
 
@@ -76,10 +73,7 @@ impl MqttSensor {
         if self.presence.hear(message) {
             ledger.present(self.sensor.id, self.presence.is_online());
             match self.presence.is_online() {
-                Some(false) => {
-                    self.unreported.fill(Some(Err(offline())));
-                    self.has_news = !self.unreported.is_empty();
-                }
+                Some(false) => self.unreported.fill(Some(Err(offline()))),
                 _ => self.ask_at = Instant::now(),
             }
         }
@@ -95,7 +89,6 @@ impl MqttSensor {
             if self.topics[index] == message.topic()
                 && let Some(raw) = number(source, message)
             {
-                self.has_news = true;
                 self.unreported[index] =
                     Some(raw.and_then(|raw| self.sensor.profile.measurements[index].accept(raw)));
             }
@@ -111,8 +104,12 @@ impl MqttSensor {
         ledger.troubled(self.sensor.id, fault);
     }
 
+    fn has_news(&self) -> bool {
+        self.unreported.iter().any(Option::is_some)
+    }
+
     fn report(&mut self, ledger: &Ledger) {
-        if std::mem::take(&mut self.has_news) {
+        if self.has_news() {
             let values = self.unreported.iter_mut().map(|value| value.take().unwrap_or(Err(Fault::Absent)));
             ledger.sampled(self.sensor.id, values.collect());
             self.report_at = Instant::now() + SHORTEST_INTERVAL;

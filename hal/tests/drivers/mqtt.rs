@@ -122,6 +122,24 @@ async fn a_frozen_broker_is_given_no_on_to_pass_on_when_it_wakes() {
 }
 
 #[tokio::test]
+async fn an_off_does_not_wait_behind_the_ping_of_an_on() {
+    let (broker, mut rig) = started().await;
+    rig.hal.configure(&shed(&broker, &[1, 2]));
+    until(|| broker.state().published.iter().any(|message| message.topic == "cmnd/shed/POWER2")).await;
+    broker.state().publish("stat/shed/POWER2", "OFF");
+    assert_eq!(rig.state(2).await, Off);
+    broker.state().is_stalled = true;
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    rig.give(2, ON);
+    tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+    rig.give(1, Switch::Off);
+    until(|| broker.state().endings.len() == 1).await;
+    let backlog = broker.state().backlog.clone();
+    assert!(backlog.contains(&"cmnd/shed/POWER1".to_owned()), "{backlog:?}");
+    assert!(!backlog.iter().any(|topic| topic.contains("TimedPower")), "{backlog:?}");
+}
+
+#[tokio::test]
 async fn a_connection_that_stalls_with_an_on_in_it_is_reset() {
     let (broker, mut rig) = started().await;
     broker.state().stalls_at_an_on = true;

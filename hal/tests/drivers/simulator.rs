@@ -172,3 +172,21 @@ fn the_rain_gauge_rises_only_on_days_when_the_rain_switch_closes() {
     }
     assert!((5..40).contains(&wet_days), "{wet_days}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_heater_warms_the_air_of_its_own_house() {
+    let board = Address::Simulated { board: "house".into() };
+    let (heater, outside) = (PointId(1), PointId(14));
+    let sensors = [AIR, outside].map(|id| sensor(id.0, "sim-air", &board, HOUR));
+    let house = House { sensors: vec![AIR], heaters: vec![heater], fans: Vec::new(), vents: Vec::new() };
+    let site =
+        Wiring { houses: vec![house], ..wiring(&[relay(heater.0, "sim-relays", &board, 1)], &sensors) };
+    let mut rig = Rig::new(&site);
+    assert_eq!(rig.switch(heater.0, Switch::On { limit: 2 * HOUR }).await, Ok(Reported::On));
+    let mut warmer_by = async || {
+        rig.sample(AIR.0).await[0].clone().unwrap() - rig.sample(outside.0).await[0].clone().unwrap()
+    };
+    assert!(warmer_by().await.abs() < 3.0);
+    tokio::time::sleep(HOUR).await;
+    assert!(warmer_by().await > 10.0);
+}

@@ -39,7 +39,8 @@ pub struct Engine {
 
 struct Shared {
     clocks: Clocks,
-    /// A copy, so that no reader can hold up the engine.
+    /// A reader locks it only to take a reference. The engine changes it in place, or else a copy if a
+    /// reference is out, so no reader holds the engine up, and an unwatched event costs no copy.
     controller: RwLock<Arc<Controller>>,
     site_edits: watch::Sender<()>,
     clock_changes: watch::Sender<()>,
@@ -48,6 +49,12 @@ struct Shared {
     turns: AtomicUsize,
     inspector: Inspector,
     for_assistants: ViewCache,
+}
+
+impl Shared {
+    fn controller(&self) -> Arc<Controller> {
+        self.controller.read().clone()
+    }
 }
 
 /// Where an engine keeps what it must remember.

@@ -84,7 +84,7 @@ impl Engine {
     }
 
     fn whole_controller(&self) -> Arc<Controller> {
-        self.view.imagined.clone().unwrap_or_else(|| self.shared.controller.read().clone())
+        self.view.imagined.clone().unwrap_or_else(|| self.shared.controller())
     }
 
     /// `None` if all of it is shown.

@@ -34,8 +34,14 @@ pub(super) struct Request {
     pub reply: Reply,
 }
 
+/// What came of an event, unless it was refused.
+#[derive(PartialEq)]
+enum Handled {
+    Switched,
+    Quietly,
+}
+
 pub(super) struct Worker {
-    controller: Controller,
     hal: Hal,
     shared: Arc<Shared>,
     history: Option<History>,
@@ -44,13 +50,14 @@ pub(super) struct Worker {
     samples: Vec<Sample>,
     batch: Batch,
     memory_changed: bool,
-    switched: bool,
-    /// What this turn has to announce, once it is published.
+    /// What this turn has to announce.
+    site_changed: bool,
     state_changed: bool,
     sampled: bool,
     saved_at: Mono,
     /// Both clocks, as they stood at the latest change of the wall clock.
     clock_anchor: Now,
+    clock_trust: ClockTrust,
     drained: bool,
     waiting: Vec<(Confirmation, Reply)>,
 }
@@ -70,9 +77,9 @@ impl Worker {
             tokio::spawn(saver::run(storage.store, batches, storage_sender));
             storage.history
         });
-        let controller = Controller::clone(&shared.controller.read());
+        let (site, clock_trust) = (shared.controller().site().clone(), shared.controller().clock_trust());
         let mut worker = Self {
-            controller,
+            clock_trust,
             clock_anchor: shared.clocks.now(),
             hal: hal(report_sender).inspected_by(shared.inspector.clone()),
             shared,
@@ -82,14 +89,15 @@ impl Worker {
             samples: Vec::new(),
             batch: Batch::default(),
             memory_changed: false,
-            switched: false,
+            site_changed: false,
             state_changed: false,
             sampled: false,
             saved_at: Mono::default(),
             drained: false,
             waiting: Vec::new(),
         };
-        worker.hal.configure(&worker.controller.site().wiring(worker.shared.clocks.now().wall));
+        worker.hal.configure(&site.wiring(worker.shared.clocks.now().wall));
+        drop(site);
         worker.tick();
         let mut next_look = worker.shared.clocks.now().mono + LONGEST_SLEEP;
         let mut has_ordered = false;
@@ -102,7 +110,7 @@ impl Worker {
                 next_look
             };
             worker.shared.turns.fetch_add(1, Ordering::Relaxed);
-            let wake = worker.controller.wake_at().map_or(latest, |wake| wake.min(latest));
+            let wake = worker.shared.controller().wake_at().map_or(latest, |wake| wake.min(latest));
             tokio::select! {
                 biased;
                 request = requests.recv() => match request {
@@ -128,25 +136,24 @@ impl Worker {
     }
 
     fn tick(&mut self) {
-        let vouched = matches!(self.controller.clock_trust(), ClockTrust::Vouched(_));
-        self.handle(if !vouched && machine::is_synchronised() {
-            Event::ClockVouched(Voucher::Ntp)
-        } else {
-            Event::Tick
-        });
+        let vouched = matches!(self.clock_trust, ClockTrust::Vouched(_));
+        let is_news = !vouched && machine::is_synchronised();
+        self.handle(if is_news { Event::ClockVouched(Voucher::Ntp) } else { Event::Tick }).ok();
     }
 
     /// Returns whether it switched anything.
     fn take_request(&mut self, Request { event, reply }: Request) -> bool {
-        self.switched = false;
         match self.handle(event.clone()) {
-            Some(refusal) => drop(reply.send(Err(refusal))),
-            None => {
-                let confirmation = Confirmation::of(&event, &self.controller, self.shared.clocks.now().mono);
-                self.waiting.push((confirmation, reply));
+            Err(refusal) => {
+                reply.send(Err(refusal)).ok();
+                false
+            }
+            Ok(handled) => {
+                let now = self.shared.clocks.now().mono;
+                self.waiting.push((Confirmation::of(&event, &self.shared.controller(), now), reply));
+                handled == Handled::Switched
             }
         }
-        self.switched
     }
 
     fn take_report(&mut self, report: Report) {
@@ -170,13 +177,14 @@ impl Worker {
         };
         let watched = watched.filter(|_| self.shared.state_changes.receiver_count() > 0);
         let now = self.shared.clocks.now().mono;
-        let look = |controller: &Controller| {
-            let status = controller.output_status(watched?, now)?;
+        let look = |shared: &Shared| {
+            let output = watched?;
+            let status = shared.controller().output_status(output, now)?;
             Some((status.reported, status.confirmed, status.fault))
         };
-        let before = look(&self.controller);
-        self.handle(event);
-        self.state_changed |= before != look(&self.controller);
+        let before = look(&self.shared);
+        self.handle(event).ok();
+        self.state_changed |= before != look(&self.shared);
     }
 
     /// One event for all, so that a burst of them costs one round of decisions.
@@ -186,31 +194,32 @@ impl Worker {
         }
         let (samples, now) = (std::mem::take(&mut self.samples), self.shared.clocks.now());
         for Sample { input, values } in &samples {
-            for (measurement, value) in self.controller.measurements(*input).iter().zip(values) {
+            for (measurement, value) in self.shared.controller().measurements(*input).iter().zip(values) {
                 if let (Some(history), Ok(value)) = (&self.history, value) {
                     history.record(*input, measurement, now.wall, *value);
                 }
             }
         }
-        self.handle(Event::Samples(samples));
+        self.handle(Event::Samples(samples)).ok();
         self.sampled = true;
     }
 
-    fn handle(&mut self, event: Event) -> Option<Refusal> {
-        let (now, old_site) = (self.shared.clocks.now(), self.controller.site().clone());
-        let response = self.controller.handle(event, now);
-        let site = self.controller.site();
-        if !Arc::ptr_eq(&old_site, site) {
+    fn handle(&mut self, event: Event) -> Result<Handled, Refusal> {
+        let (now, old_site) = (self.shared.clocks.now(), self.shared.controller().site().clone());
+        let response = Arc::make_mut(&mut self.shared.controller.write()).handle(event, now);
+        let site = self.shared.controller().site().clone();
+        if !Arc::ptr_eq(&old_site, &site) {
             self.hal.configure(&site.wiring(now.wall));
-            self.state_changed = true;
+            (self.site_changed, self.state_changed) = (true, true);
         }
         // A command by itself may be a renewal. One that moves something is announced with its report.
         self.state_changed |= response.effects.iter().any(|effect| !matches!(effect, Effect::Switch(_)));
+        let mut handled = Handled::Quietly;
         for effect in response.effects {
             match effect {
                 Effect::Switch(command) => {
                     self.hal.switch(command);
-                    self.switched = true;
+                    handled = Handled::Switched;
                 }
                 Effect::Log(entry) => self.batch.entries.push(entry),
                 Effect::Started(occurrence) => self.batch.starts.push(occurrence),
@@ -218,19 +227,17 @@ impl Worker {
                 Effect::Drained { .. } => self.drained = true,
             }
         }
-        response.refusal
+        response.refusal.map_or(Ok(handled), Err)
     }
 
-    /// Publishes, answers and saves, in that order, so that whoever is answered sees the result.
+    /// Announces, answers and saves.
     fn finish_turn(&mut self) {
-        let now = self.shared.clocks.now();
-        let snapshot = Arc::new(self.controller.clone());
-        let earlier = std::mem::replace(&mut *self.shared.controller.write(), snapshot);
-        if !Arc::ptr_eq(earlier.site(), self.controller.site()) {
+        let (now, controller) = (self.shared.clocks.now(), self.shared.controller());
+        if std::mem::take(&mut self.site_changed) {
             self.shared.site_edits.send_replace(());
         }
-        if now.was_set_since(self.clock_anchor) || earlier.clock_trust() != self.controller.clock_trust() {
-            self.clock_anchor = now;
+        if now.was_set_since(self.clock_anchor) || self.clock_trust != controller.clock_trust() {
+            (self.clock_anchor, self.clock_trust) = (now, controller.clock_trust());
             self.shared.clock_changes.send_replace(());
         }
         if std::mem::take(&mut self.state_changed) {
@@ -242,7 +249,7 @@ impl Worker {
 
         let drained = std::mem::take(&mut self.drained);
         for (mut confirmation, reply) in std::mem::take(&mut self.waiting) {
-            match confirmation.check(&self.controller, drained, now.mono) {
+            match confirmation.check(&controller, drained, now.mono) {
                 Some(unconfirmed) => {
                     let (waiter, saved) = oneshot::channel();
                     self.batch.waiters.push(waiter);
@@ -251,18 +258,18 @@ impl Worker {
                 None => self.waiting.push((confirmation, reply)),
             }
         }
-        self.save(now);
+        self.save(&controller, now);
     }
 
-    fn save(&mut self, now: Now) {
-        let interval = if self.controller.is_anything_on() { SAVE_WHILE_RUNNING } else { SAVE_WHILE_IDLE };
+    fn save(&mut self, controller: &Controller, now: Now) {
+        let interval = if controller.is_anything_on() { SAVE_WHILE_RUNNING } else { SAVE_WHILE_IDLE };
         if std::mem::take(&mut self.memory_changed) || now.mono.since(self.saved_at) >= interval {
-            self.batch.memory = Some(self.controller.memory());
+            self.batch.memory = Some(controller.memory());
             self.saved_at = now.mono;
         }
         for entry in &self.batch.entries {
             // Ahead of the memory, so that a power cut between the two repeats a notice and loses none.
-            let site = self.controller.site();
+            let site = controller.site();
             if let Some((outbox, notice)) = self.outbox.as_ref().zip(Notice::of_entry(site, entry)) {
                 outbox.post(site, notice);
             }

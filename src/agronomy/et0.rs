@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::SECONDS_A_DAY;
 use super::vpd::saturation_pressure;
 
 /// The share of a day for which a sensor must have been read.
 const COVERED: f64 = 0.9;
-const SECONDS_A_DAY: f64 = 86_400.0;
 
 /// One quantity over a day, each sample weighted by the time for which it stood.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

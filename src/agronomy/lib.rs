@@ -4,3 +4,5 @@ pub mod accumulation;
 pub mod et0;
 pub mod sun;
 pub mod vpd;
+
+const SECONDS_A_DAY: f64 = 86_400.0;

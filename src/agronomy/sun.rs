@@ -6,8 +6,9 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use solar_positioning::{Horizon, Location, SolarEvents, delta_t};
 
+use super::SECONDS_A_DAY;
+
 const JULIAN_DAY_OF_1970: f64 = 2_440_587.5;
-const SECONDS_A_DAY: f64 = 86_400.0;
 /// In these, Grena's formula is within seconds of NREL's SPA, which takes milliseconds for a day; within the polar
 /// circles, within a minute. A clock that has not been set is outside them.
 const GRENA_YEARS: std::ops::Range<i16> = 2011..2110;

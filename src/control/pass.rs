@@ -32,6 +32,8 @@ pub(super) struct Pass {
     pub course: Course,
     /// Steps that had finished or been cancelled when it was last edited.
     spent: Vec<StepId>,
+    /// The output on which its last lease was seen. Looking there first spares a search at every event.
+    ends_on: usize,
 }
 
 impl Pass {
@@ -39,8 +41,9 @@ impl Pass {
         let (layout, soaks) = (sequence.layout_within(day, &course.caps), sequence.watering.cycle.is_some());
         let period = sequence.day(day).window.every.unwrap_or(DAY);
         let seamless = Some(period).filter(|&period| period == layout.length);
+        let (spent, ends_on) = (Vec::new(), 0);
         let mut pass =
-            Self { sequence: sequence.id, day, started, origin, seamless, soaks, course, spent: Vec::new() };
+            Self { sequence: sequence.id, day, started, origin, seamless, soaks, course, spent, ends_on };
         pass.seamless = seamless.filter(|_| pass.waiting_for().is_none());
         pass.follow_dosing(sequence, &layout);
         pass
@@ -76,7 +79,8 @@ impl Controller {
         for (position, sequence) in site.sequences.iter().enumerate().filter(|(_, sequence)| sequence.active)
         {
             let last = self.passes.iter().find(|pass| pass.sequence == sequence.id);
-            let has_ended = last.is_some() && self.pass_end(sequence.id) <= Some(self.now.mono);
+            let has_ended =
+                last.is_some_and(|pass| !self.has_lease(pass, |lease| lease.until > self.now.mono));
             // Where passes run back to back, the next waits for a late one and then takes up its
             // place on the grid. Skipping it would cost a whole period for a second's lateness.
             let seamless = last.and_then(|pass| pass.seamless);
@@ -233,13 +237,26 @@ impl Controller {
     }
 
     pub(super) fn has_finished_pass(&self) -> bool {
-        self.passes.iter().any(|pass| self.pass_leases(pass.sequence).next().is_none())
+        self.passes.iter().any(|pass| !self.has_lease(pass, |_| true))
+    }
+
+    fn has_lease(&self, pass: &Pass, counts: impl Fn(&Lease) -> bool) -> bool {
+        let counts = |lease: &Lease| lease.is_of(pass.sequence) && counts(lease);
+        self.outputs.get(pass.ends_on).is_some_and(|output| output.leases.iter().any(counts))
+            || self.outputs.leases().any(|(_, lease)| counts(lease))
     }
 
     pub(super) fn retire_passes(&mut self) {
-        let mut passes = std::mem::take(&mut self.passes);
-        passes.retain(|pass| self.pass_leases(pass.sequence).next().is_some());
-        self.passes = passes;
+        let outputs = &self.outputs;
+        self.passes.retain_mut(|pass| {
+            let is_own = |lease: &Lease| lease.is_of(pass.sequence);
+            if outputs.get(pass.ends_on).is_some_and(|output| output.leases.iter().any(is_own)) {
+                return true;
+            }
+            let last =
+                outputs.leases().filter(|(_, lease)| is_own(lease)).max_by_key(|(_, lease)| lease.until);
+            last.inspect(|(index, _)| pass.ends_on = *index).is_some()
+        });
     }
 
     /// Makes running passes follow an edit of their sequences, which `self.site` already holds.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use headgate_site::{OutputId, PumpTiming, Site};
+use headgate_site::{Output, OutputId, PumpTiming, Site};
 
 use super::irrigation::Pipework;
 
@@ -29,17 +29,21 @@ impl Plumbing {
     pub fn of(site: &Site) -> Self {
         let index: HashMap<_, _> =
             site.outputs.iter().enumerate().map(|(index, output)| (output.id, index)).collect();
-        let fittings = site.outputs.iter().map(|output| Fitting {
+        let fitting = |output: &Output| Fitting {
             supply: output.supply.and_then(|pump| index.get(&pump).copied()),
-            valves: site.valves_of(output.id).filter_map(|valve| index.get(&valve.id).copied()).collect(),
+            valves: Vec::new(),
             is_plain: !output.kind.may_supply_valves() && output.motor.is_none(),
             timing: output.pump.unwrap_or_default(),
             longest_timer: site.profile(&output.board).and_then(|profile| profile.longest_timer),
-        });
+        };
+        let mut fittings: Vec<_> = site.outputs.iter().map(fitting).collect();
+        for valve in 0..fittings.len() {
+            fittings[valve].supply.into_iter().for_each(|pump| fittings[pump].valves.push(valve));
+        }
         let (pumps, rest): (_, Vec<_>) =
             (0..site.outputs.len()).partition(|&at| site.outputs[at].kind.may_supply_valves());
         let motors = rest.into_iter().filter(|&at| site.outputs[at].motor.is_some()).collect();
-        Self { fittings: fittings.collect(), index, pumps, motors, pipework: Pipework::of(site) }
+        Self { fittings, index, pumps, motors, pipework: Pipework::of(site) }
     }
 
     pub fn index(&self, output: OutputId) -> Option<usize> {

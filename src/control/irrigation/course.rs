@@ -92,7 +92,7 @@ impl Pass {
 }
 
 impl Lease {
-    pub(super) fn is_of(&self, sequence: SequenceId) -> bool {
+    pub(crate) fn is_of(&self, sequence: SequenceId) -> bool {
         self.step.is_some_and(|(of, _)| of == sequence)
     }
 }

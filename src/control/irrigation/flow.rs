@@ -63,7 +63,8 @@ impl Controller {
     fn phase_of(&self, line: &Line) -> Phase {
         let is_open = |at: usize| self.outputs[at].relay.open_since().is_some();
         // A valve that is away may have been off for days, and a leak must still be seen.
-        let stirring = self.outputs.awake_states().filter(|(_, state)| !state.relay.was_idle);
+        let stirring =
+            self.outputs.awake_within(line.span.clone()).filter(|(_, state)| !state.relay.was_idle);
         let mut open = Vec::new();
         for (index, _) in stirring.filter(|(index, _)| line.zones.contains(index)) {
             if !is_open(index) || !is_open(self.plumbing.pump_of(index)) {

@@ -85,7 +85,9 @@ impl Controller {
         if let Some(dry) = own.into_iter().find(|&at| self.is_dry(at)) {
             return Some(Hold::Dry { name: outputs[dry].name.clone() });
         }
-        let others: Vec<_> = running.iter().filter(|&&at| at != index).map(|&at| &outputs[at]).collect();
+        let has_rivals = own.iter().any(|&at| self.has_rivals(at));
+        let may_clash = |at: usize| at != index && (has_rivals || self.plumbing.pump_of(at) == own[1]);
+        let others: Vec<_> = running.iter().filter(|&&at| may_clash(at)).map(|&at| &outputs[at]).collect();
         if !others.is_empty()
             && let Some(clash) = self.site.clash(&outputs[index], &others)
         {

@@ -1,6 +1,7 @@
 //! The site's water settings by index, so that a site without them pays nothing.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use headgate_site::{MeasurementRef, Meter, Output, Site};
@@ -28,6 +29,8 @@ pub(super) struct Line {
     /// How often the meter is read, which a forecast copies.
     pub every: Duration,
     pub zones: Vec<usize>,
+    /// The indexes among which its zones lie.
+    pub span: Range<usize>,
     /// Those of its zones.
     pub supplies: Vec<usize>,
 }
@@ -57,12 +60,14 @@ impl Pipework {
                     zones.retain(|zone| !line.zones.contains(zone));
                     line.zones.extend(zones);
                 }
-                None => own.lines.push(Line { meter, every, zones, supplies: Vec::new() }),
+                None => own.lines.push(Line { meter, every, zones, span: 0..0, supplies: Vec::new() }),
             }
         }
         for line in &mut own.lines {
             let feeds = |pump: &Output| line.zones.iter().any(|&zone| outputs[zone].supply == Some(pump.id));
             line.supplies = positions(outputs, feeds);
+            let ends = line.zones.iter().min().zip(line.zones.iter().max());
+            line.span = ends.map_or(0..0, |(&first, &last)| first..last + 1);
         }
         let has_limit = |Output { water, .. }: &Output| {
             water.most_open.is_some() || water.most_flow.is_some() || water.dry_run.is_some()

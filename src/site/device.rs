@@ -1,12 +1,13 @@
 //! Buses, boards and the outputs and inputs on them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_hal::{Link, Measurement, Polarity, Profile};
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, InputId, Motor, Name, OutputId, PlaceId};
+use super::{DAY, InputId, Motor, Name, NameKey, OutputId, PlaceId};
 
 /// The longest single run of a `continuous` output: its "on" must end too.
 pub const LONGEST_RUN: Duration = Duration::from_secs(7 * DAY.as_secs());
@@ -236,9 +237,10 @@ impl super::Site {
         self.profiles.iter().chain(Profile::builtin().iter().filter(is_free))
     }
 
-    pub fn uses_board(&self, board: &Name) -> bool {
-        self.outputs.iter().any(|output| output.board.matches(board))
-            || self.inputs.iter().any(|input| input.board.matches(board))
+    /// The boards that some device is on.
+    pub fn used_boards(&self) -> HashSet<&NameKey> {
+        let of_outputs = self.outputs.iter().map(|output| output.board.key());
+        of_outputs.chain(self.inputs.iter().map(|input| input.board.key())).collect()
     }
 
     pub fn measurements(&self, input: &Input) -> &[Measurement] {

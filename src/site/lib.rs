@@ -182,7 +182,7 @@ impl Site {
     }
 
     pub fn sequence(&self, id: SequenceId) -> Option<&Sequence> {
-        self.sequences.iter().find(|sequence| sequence.id == id)
+        self.positions.by_id.find(&self.sequences, &id.0, |sequence| &sequence.id.0)
     }
 
     pub fn board(&self, name: &Name) -> Option<&Board> {
@@ -218,6 +218,16 @@ impl Site {
         self.ancestry(place).any(|place| place.id == outer)
     }
 
+    /// `outer` and all that lie in it.
+    fn places_within(&self, outer: PlaceId) -> Vec<PlaceId> {
+        let (mut found, mut searched) = (vec![outer], 0);
+        while let Some(&parent) = found.get(searched).filter(|_| searched < self.places.len()) {
+            found.extend(self.places.iter().filter(|it| it.parent == Some(parent)).map(|it| it.id));
+            searched += 1;
+        }
+        found
+    }
+
     /// RFC 3339 with the site's offset, to the second.
     pub fn local_time(&self, at: jiff::Timestamp) -> String {
         let whole = jiff::Timestamp::from_second(at.as_second()).unwrap_or(at);
@@ -235,10 +245,13 @@ impl Site {
     /// those that belong directly to a place around it.
     pub fn sensors_for(&self, place: PlaceId) -> Vec<(&Input, &headgate_hal::Measurement)> {
         let mut found: Vec<(&Input, &headgate_hal::Measurement)> = Vec::new();
+        let inner = self.places_within(place);
         for level in self.ancestry(Some(place)) {
             let narrower = found.len();
-            let is_here =
-                |input: &&Input| input.place == Some(level.id) || self.is_within(input.place, place);
+            let is_here = |input: &&Input| match input.place {
+                Some(own) if level.id == place => inner.contains(&own),
+                own => own == Some(level.id),
+            };
             for input in self.inputs.iter().filter(is_here) {
                 for measurement in self.measurements(input) {
                     let is_covered = found[..narrower].iter().any(|(other, known)| {

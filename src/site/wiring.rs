@@ -36,7 +36,7 @@ impl Site {
             relays: self.outputs.iter().flat_map(|output| self.relays(output)).collect(),
             sensors: self.inputs.iter().filter_map(|input| self.sensor(input)).chain(button).collect(),
             outlets: valves.map(|valve| self.outlet(valve, &simulated)).collect(),
-            houses: self.places.iter().filter_map(|place| self.house(place)).collect(),
+            houses: self.places.iter().filter_map(|place| self.house(place, &simulated)).collect(),
             utc_offset_seconds: self.timezone.to_offset(now).seconds(),
         }
     }
@@ -101,7 +101,7 @@ impl Site {
     }
 
     /// A facility with a heater has air of its own.
-    fn house(&self, place: &Place) -> Option<House> {
+    fn house(&self, place: &Place, among: &[&Input]) -> Option<House> {
         let inside = |kind| {
             self.outputs
                 .iter()
@@ -111,7 +111,7 @@ impl Site {
         let vent = |vent: &Output| {
             Some(Vent { opens: vent.id.into(), closes: vent.id.twin().into(), travel: vent.motor?.travel })
         };
-        let sensors = self.inputs.iter().filter(|input| self.is_within(input.place, place.id));
+        let sensors = among.iter().filter(|input| self.is_within(input.place, place.id));
         (place.kind == PlaceKind::Facility && inside(OutputKind::Heater).next().is_some()).then(|| House {
             sensors: sensors.map(|input| input.id.into()).collect(),
             heaters: relays(OutputKind::Heater),

@@ -1,6 +1,8 @@
 //! One change to one device. It is made to the exported file, which is then read back, so that it
 //! meets every check that a file does.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use toml::{Table, Value};
@@ -114,7 +116,8 @@ impl DeviceEdit {
             }
         }
         let boards = std::mem::take(&mut next.boards).into_iter();
-        let kept = boards.filter(|board| next.uses_board(&board.name) || !site.uses_board(&board.name));
+        let (used, were_used) = (next.used_boards(), site.used_boards());
+        let kept = boards.filter(|it| used.contains(it.name.key()) || !were_used.contains(it.name.key()));
         next.boards = kept.collect();
         Ok(Imported { site: next, warnings })
     }
@@ -212,8 +215,8 @@ fn read_back(file: &Table, current: &Site) -> Result<Imported, String> {
     let text = toml::to_string(file).map_err(|error| error.to_string())?;
     let mut imported = import(&text, current)
         .map_err(|mistakes| mistakes.found.iter().map(Mistake::unplaced).collect::<Vec<_>>().join(" "))?;
-    let place = |name: &Name| current.boards.iter().position(|board| board.name.matches(name));
-    imported.site.boards.sort_by_key(|board| place(&board.name).unwrap_or(usize::MAX));
+    let places: HashMap<_, _> = current.boards.iter().map(|board| board.name.key()).zip(0..).collect();
+    imported.site.boards.sort_by_cached_key(|board| places.get(board.name.key()).unwrap_or(&usize::MAX));
     Ok(imported)
 }
 

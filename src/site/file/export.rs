@@ -1,10 +1,11 @@
 //! A site written out.
 
 use toml_writer::{ToTomlKey, TomlKeyBuilder};
+use uuid::Uuid;
 
 use super::notify::describe_recipient;
 use super::settings::{self, Describer, Settings, Value, day_key, string};
-use crate::{Name, Site};
+use crate::{InputId, Name, OutputId, Site};
 
 /// The text that [`import`](super::import) reads back as the same site. It holds broker passwords.
 pub fn export(site: &Site) -> String {
@@ -38,6 +39,15 @@ pub fn export(site: &Site) -> String {
     text.extend(site.recipients.iter().map(|each| listed("notify", &each.name, describe_recipient(each))));
     text.extend(site.sequences.iter().map(|each| listed("sequence", &each.name, describer.sequence(each))));
     text
+}
+
+/// The keys that [`export`] writes for one output or input, and then those for its board.
+pub fn export_device(site: &Site, device: Uuid) -> Option<[String; 2]> {
+    let describer = Describer::new(&[site]);
+    let output = site.output(OutputId(device)).map(|it| (describer.output(it), &it.board));
+    let (own, board) =
+        output.or_else(|| site.input(InputId(device)).map(|it| (describer.input(it), &it.board)))?;
+    Some([own, settings::board(site.board(board)?)].map(lines))
 }
 
 fn lines(settings: Settings) -> String {

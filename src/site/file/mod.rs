@@ -39,7 +39,7 @@ mod watering;
 
 pub use boards::{Endpoint, Hardware};
 pub use buses::host_and_port;
-pub use export::export;
+pub use export::{export, export_device};
 pub use function_options::OptionRow;
 pub use functions::{function_from, options_of};
 pub use mistake::{Mistake, Mistakes};

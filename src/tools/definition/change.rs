@@ -1,5 +1,8 @@
 //! The one change that creates, edits, deletes or replaces a device.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use headgate_site::file::edit::{self, Action, DeviceEdit};
 use headgate_site::file::{self, Imported, Mistake};
 use headgate_site::{Difference, Input, InputId, Name, Output, OutputId, SequenceId, Site, diff};
@@ -25,6 +28,9 @@ pub struct DeviceChange {
     inputs: Vec<InputId>,
     sequences: Vec<SequenceId>,
     warnings: Vec<String>,
+    /// The site that it was worked out on, and the result. Working it out reads the whole site file.
+    #[serde(skip)]
+    worked_out: Option<(Arc<Site>, Site)>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,7 +74,7 @@ impl DeviceChange {
                 _ => "This would change nothing.".to_owned(),
             }));
         }
-        let known: Vec<_> = edit::warnings(&shown).iter().map(Mistake::unplaced).collect();
+        let known = LazyCell::new(|| Vec::from_iter(edit::warnings(&shown).iter().map(Mistake::unplaced)));
         let warnings = warnings.iter().map(Mistake::unplaced).filter(|it| !known.contains(it)).collect();
 
         let named = |id: Uuid| id == edit.id || matches!(edit.action, Action::HandOver(heir) if heir == id);
@@ -95,10 +101,14 @@ impl DeviceChange {
             differences,
             on_map,
             warnings,
+            worked_out: Some((old, new)),
         })
     }
 
-    fn site_after(&self, old: &Site) -> Result<Site, Failure> {
+    fn site_after(&self, old: &Arc<Site>) -> Result<Site, Failure> {
+        if let Some((_, new)) = self.worked_out.as_ref().filter(|(basis, _)| Arc::ptr_eq(basis, old)) {
+            return Ok(new.clone());
+        }
         let new = self.edit.applied_to(old).ok().map(|imported| imported.site);
         new.filter(|new| differences(old, new) == self.differences).ok_or_else(|| {
             Failure::refused(

@@ -47,15 +47,15 @@ impl GetDeviceSettings {
         let thing = Thing::find(&site, "device", &self.device_id, Thing::devices(&site))?;
         let side = if matches!(thing, Thing::Input(_)) { Side::Input } else { Side::Output };
         let board = thing.board().and_then(|name| site.board(name));
-        let (board, profile) = board
-            .and_then(|board| Some((board, site.profile_named(&board.profile)?)))
+        let profile = board
+            .and_then(|board| site.profile_named(&board.profile))
             .ok_or_else(|| Failure::failed("Its board's profile is gone."))?;
 
-        let file: Value = toml::from_str(&file::export(&site))
-            .map_err(|_| Failure::failed("The site cannot be exported."))?;
-        let mut devices = file[side.word()].as_array().into_iter().flatten();
-        let own = devices.find(|device| device["name"] == thing.name().as_str()).unwrap_or(&Value::Null);
-        let of_board = &file["board"][board.name.as_str()];
+        let tables =
+            file::export_device(&site, thing.uuid()).map(|it| it.map(|keys| toml::from_str::<Value>(&keys)));
+        let Some([Ok(own), Ok(of_board)]) = tables else {
+            return Err(Failure::failed("The device cannot be exported."));
+        };
         let params = options::keys(side, profile)
             .into_iter()
             .filter_map(|key| Some((key.to_owned(), own.get(key).or(of_board.get(key))?.clone())));

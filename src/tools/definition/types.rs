@@ -209,11 +209,10 @@ fn choices(site: &Site, profile: &Profile, key: &str) -> Vec<String> {
             site.buses.iter().filter(|bus| fits(&bus.link)).map(|bus| bus.name.to_string()).collect()
         }
         "board" => {
-            let used = site
-                .boards
-                .iter()
-                .filter(|board| board.profile == profile.name && site.uses_board(&board.name));
-            used.map(|board| board.name.to_string()).collect()
+            let used = site.used_boards();
+            let fits =
+                site.boards.iter().filter(|it| it.profile == profile.name && used.contains(it.name.key()));
+            fits.map(|board| board.name.to_string()).collect()
         }
         "supply" => {
             site.outputs.iter().filter(|it| it.pump.is_some()).map(|it| it.name.to_string()).collect()

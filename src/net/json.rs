@@ -3,7 +3,6 @@
 //! axum's `json` feature turns on serde_json's `raw_value` for the whole program. With it, the string under one reserved
 //! key is parsed as JSON with a fresh count of levels, so any message from outside could overflow the stack.
 
-use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -11,7 +10,10 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::body;
+
 const MEDIA_TYPE: &str = "application/json";
+const LARGEST: usize = 2 << 20;
 
 pub struct Json<T>(pub T);
 
@@ -27,13 +29,13 @@ impl<T: Serialize> IntoResponse for Json<T> {
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Json<T> {
     type Rejection = Response;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, Response> {
         // Another site's form cannot send this type.
         let declared = request.headers().get(CONTENT_TYPE);
         if !declared.is_some_and(|declared| declared.as_bytes().starts_with(MEDIA_TYPE.as_bytes())) {
             return Err(StatusCode::UNSUPPORTED_MEDIA_TYPE.into_response());
         }
-        let body = Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
+        let body = body::read(request.into_body(), LARGEST).await.map_err(IntoResponse::into_response)?;
         let value = serde_json::from_slice(&body);
         value.map(Self).map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()).into_response())
     }

@@ -3,7 +3,6 @@
 mod address;
 mod base;
 mod bearer;
-pub(super) mod body;
 pub(super) mod console;
 mod docs;
 mod files;
@@ -21,20 +20,21 @@ pub use address::Address;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{any, get};
 pub use base::{Base, Peer};
 use headgate_access::Switch;
 use headgate_assistant::public::SharedFiles;
 use headgate_engine::Engine;
 use headgate_net::Json;
+pub(super) use headgate_net::{Refusal, body, refuse};
 use headgate_tools::{Gate, SWITCHED_OFF};
 use http::StatusCode;
 pub use port::Port;
 pub(super) use port::{HEADERS_WITHIN, serve};
 #[cfg(test)]
 pub use port::{MOST_CONNECTIONS, MOST_CONNECTIONS_EACH};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::VERSION;
 
@@ -91,21 +91,4 @@ async fn health(State(gate): State<Gate>) -> (StatusCode, Json<Health>) {
     let (ok, commit) = (gate.context().engine.is_running(), gate.context().settings.manual.commit);
     let (code, status) = if ok { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "down") };
     (code, Json(Health { ok, status, version: VERSION, commit }))
-}
-
-/// The body of an answer to a request that was turned away before any protocol saw it.
-#[derive(Serialize, Deserialize)]
-pub struct Refusal {
-    error: String,
-    pub message: String,
-}
-
-impl Refusal {
-    fn new(error: &str, message: impl ToString) -> Self {
-        Self { error: error.to_owned(), message: message.to_string() }
-    }
-}
-
-pub(super) fn refuse(status: StatusCode, error: &str, message: impl ToString) -> Response {
-    (status, Json(Refusal::new(error, message))).into_response()
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::extract::{Form, Path, State};
+use axum::body::Body;
+use axum::extract::{Path, State};
 use axum::routing::{get, post, put};
 use headgate_access::jwt::SigningKey;
-use headgate_net::Json;
+use headgate_net::{Json, body};
 use headgate_site::{BotCloud, Hidden, Name, Severity, TeamsBot};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};
@@ -171,6 +172,8 @@ impl Platform {
     }
 }
 
+const LARGEST_FORM: usize = 16 << 10;
+
 type Shared = State<Arc<Platform>>;
 type Answer = Result<Json<Value>, StatusCode>;
 
@@ -180,7 +183,9 @@ struct Credentials {
     client_secret: String,
 }
 
-async fn sign_in(State(platform): Shared, Form(sent): Form<Credentials>) -> Answer {
+async fn sign_in(State(platform): Shared, form: Body) -> Answer {
+    let form = body::read(form, LARGEST_FORM).await.map_err(|unread| unread.status())?;
+    let sent: Credentials = serde_html_form::from_bytes(&form).map_err(|_| StatusCode::BAD_REQUEST)?;
     let is_bot = sent.client_id == platform.bot.app_id && sent.client_secret == platform.bot.secret.0;
     let granted = Json(json!({ "access_token": platform.bot_token, "expires_in": 3600 }));
     is_bot.then_some(granted).ok_or(StatusCode::UNAUTHORIZED)
@@ -216,4 +221,19 @@ async fn edit(
         found.map(|message| message.activity = activity).is_some()
     });
     is_found.then(|| Json(json!({ "id": id }))).ok_or(StatusCode::NOT_FOUND)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_sign_in_is_read_within_its_limit() {
+        let platform = Arc::new(Platform::new("http://127.0.0.1").unwrap());
+        let form =
+            format!("client_id={}&client_secret={}&scope=", platform.bot.app_id, platform.bot.secret.0);
+        let send = |padding| sign_in(State(platform.clone()), (form.clone() + &"a".repeat(padding)).into());
+        assert!(send(1).await.is_ok());
+        assert_eq!(send(LARGEST_FORM).await.err(), Some(StatusCode::PAYLOAD_TOO_LARGE));
+    }
 }

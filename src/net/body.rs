@@ -1,11 +1,11 @@
-//! Reads a request's body, within limits of size and time.
+//! The one reader of a request's body, within limits of size and time.
 
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use http::StatusCode;
 
 const BODY_WITHIN: Duration = Duration::from_secs(30);
 
@@ -59,18 +59,28 @@ async fn gather(body: Body, most_bytes: usize) -> Result<Bytes, Unread> {
 
 #[cfg(test)]
 mod tests {
+    use axum::extract::{FromRequest, Request};
+
     use super::*;
+    use crate::Json;
+
+    fn trickle() -> Body {
+        let buffer = Bytes::from(vec![b'1'; 8192]);
+        Body::from_stream(futures_util::stream::iter(0..3).map(move |at| {
+            assert!(buffer.is_unique());
+            std::io::Result::Ok(buffer.slice(at..=at))
+        }))
+    }
 
     #[tokio::test]
     async fn a_trickled_body_holds_on_to_no_buffer_and_has_its_limit() {
-        let trickle = || {
-            let buffer = Bytes::from(vec![b'a'; 8192]);
-            Body::from_stream(futures_util::stream::iter(0..3).map(move |at| {
-                assert!(buffer.is_unique());
-                std::io::Result::Ok(buffer.slice(at..=at))
-            }))
-        };
-        assert_eq!(read(trickle(), 3).await.unwrap(), "aaa");
+        assert_eq!(read(trickle(), 3).await.unwrap(), "111");
         assert!(matches!(read(trickle(), 2).await, Err(Unread::TooLarge(2))));
+    }
+
+    #[tokio::test]
+    async fn json_is_read_in_the_same_way() {
+        let request = Request::builder().header("content-type", "application/json").body(trickle()).unwrap();
+        assert_eq!(Json::<u8>::from_request(request, &()).await.unwrap().0, 111);
     }
 }

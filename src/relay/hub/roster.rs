@@ -22,8 +22,14 @@ const MOST_VISITORS_EACH: usize = 32;
 
 pub struct Roster {
     folder: Folder,
-    stamp: tokio::sync::Mutex<Stamp>,
+    last_look: tokio::sync::Mutex<Look>,
     sites: Mutex<HashMap<SiteName, Member>>,
+}
+
+#[derive(Default)]
+struct Look {
+    stamp: Stamp,
+    is_loaded: bool,
 }
 
 struct Member {
@@ -56,26 +62,30 @@ impl Member {
 
 impl Roster {
     pub fn load(folder: &Folder) -> Result<Self> {
-        let roster = Self { folder: folder.clone(), stamp: Default::default(), sites: Mutex::default() };
+        let roster = Self { folder: folder.clone(), last_look: Default::default(), sites: Mutex::default() };
         roster.install(register::load(folder)?);
         Ok(roster)
     }
 
     /// Takes up what `add` and `revoke` have written.
     pub async fn refresh(&self) {
-        let mut stamp = self.stamp.lock().await;
-        let now = Stamp::of(&[register::path(&self.folder)]).await;
-        if *stamp == now {
-            return;
+        if let Some(error) = self.reload().await {
+            tracing::error!("The sites stay as they were: {error:#}");
+        }
+    }
+
+    /// Gives a fault once for each change of the file. It is still tried each time, since the fault may be the system's.
+    async fn reload(&self) -> Option<anyhow::Error> {
+        let mut last = self.last_look.lock().await;
+        let stamp = Stamp::of(&[register::path(&self.folder)]).await;
+        let has_changed = stamp != last.stamp;
+        if last.is_loaded && !has_changed {
+            return None;
         }
         let folder = self.folder.clone();
-        match off_thread(move || register::load(&folder)).await {
-            Ok(sites) => {
-                self.install(sites);
-                *stamp = now;
-            }
-            Err(error) => tracing::error!("The sites stay as they were: {error:#}"),
-        }
+        let loaded = off_thread(move || register::load(&folder)).await.map(|sites| self.install(sites));
+        *last = Look { stamp, is_loaded: loaded.is_ok() };
+        loaded.err().filter(|_| has_changed)
     }
 
     fn install(&self, entries: Sites) {
@@ -123,5 +133,26 @@ impl Roster {
 
     pub fn webhook(&self, name: &SiteName) -> Option<Url> {
         self.sites.lock().get(name)?.entry.webhook.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_damaged_file_is_told_of_once_for_each_change_and_the_sites_stay() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder::new(scratch.path());
+        let write = |text| std::fs::write(register::path(&folder), text).unwrap();
+        write(r#"{ "a.test": { "token_sha256": "" } }"#);
+        let roster = Roster::load(&folder).unwrap();
+        for damaged in ["{", "{ ["] {
+            write(damaged);
+            assert!(roster.reload().await.is_some() && roster.reload().await.is_none());
+            assert_eq!(roster.standings().len(), 1);
+        }
+        write("{}");
+        assert!(roster.reload().await.is_none() && roster.standings().is_empty());
     }
 }

@@ -1,6 +1,8 @@
 //! Whether a newer Headgate is on offer, by the system's package lists. Nothing is asked of the network.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use headgate_access::Module;
 use schemars::JsonSchema;
@@ -8,8 +10,45 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
-/// apt takes tens of megabytes, which a Pi can spare only once.
-static ASKING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+/// What apt's answer rests on. apt and dpkg replace a file by renaming, which its folder shows too.
+const APT_STATE: [&str; 6] = [
+    "/var/lib/dpkg/status",
+    "/var/lib/apt/lists",
+    "/etc/apt/sources.list",
+    "/etc/apt/sources.list.d",
+    "/etc/apt/preferences",
+    "/etc/apt/preferences.d",
+];
+
+/// Held while apt runs: it takes tens of megabytes, which a Pi can spare only once.
+static POLICY: tokio::sync::Mutex<Remembered> = tokio::sync::Mutex::const_new(Remembered::NOTHING);
+
+/// An answer, and when each file that it rests on was last changed.
+struct Remembered {
+    answer: Option<String>,
+    changed: Vec<Option<SystemTime>>,
+}
+
+impl Remembered {
+    const NOTHING: Self = Self { answer: None, changed: Vec::new() };
+
+    fn or_ask(&mut self, files: &[impl AsRef<Path>], ask: impl FnOnce() -> Option<String>) -> Option<&str> {
+        let changed: Vec<_> =
+            files.iter().map(|file| file.as_ref().metadata().ok()?.modified().ok()).collect();
+        if self.answer.is_none() || self.changed != changed {
+            *self = Self { answer: ask(), changed };
+        }
+        self.answer.as_deref()
+    }
+}
+
+/// It takes about a second.
+fn ask_apt() -> Option<String> {
+    let mut apt = Command::new("timeout");
+    apt.args(["20", "apt-cache", "policy", "headgate"]).env("LC_ALL", "C").stdin(Stdio::null());
+    let output = apt.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSystemUpdateStatus {}
@@ -39,17 +78,8 @@ impl Tool for GetSystemUpdateStatus {
 
 impl ReadTool for GetSystemUpdateStatus {
     async fn read(self, context: &Context, _: &Caller) -> Result<UpdateStatus, Failure> {
-        let turn = ASKING.lock().await;
-        let ask = move |_: &Context| {
-            let _turn = turn;
-            let mut apt = Command::new("timeout");
-            apt.args(["20", "apt-cache", "policy", "headgate"]).env("LC_ALL", "C").stdin(Stdio::null());
-            let answer = apt.output().ok().filter(|output| output.status.success());
-            Ok(UpdateStatus::of(
-                answer.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).as_deref(),
-            ))
-        };
-        context.off_thread(ask).await
+        let mut policy = POLICY.lock().await;
+        context.off_thread(move |_| Ok(UpdateStatus::of(policy.or_ask(&APT_STATE, ask_apt)))).await
     }
 }
 
@@ -84,6 +114,20 @@ impl UpdateStatus {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn apt_is_asked_again_only_after_a_failure_or_a_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let (files, mut remembered) = ([folder.path().join("status")], Remembered::NOTHING);
+        let mut answer =
+            |fresh: Option<&str>| remembered.or_ask(&files, || fresh.map(Into::into)).map(String::from);
+        assert_eq!(answer(None), None);
+        assert_eq!([answer(Some("a")).unwrap(), answer(Some("b")).unwrap()], ["a", "a"]);
+        let status = std::fs::File::create(&files[0]).unwrap();
+        assert_eq!([answer(Some("c")).unwrap(), answer(Some("d")).unwrap()], ["c", "c"]);
+        status.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        assert_eq!(answer(Some("e")).unwrap(), "e");
+    }
 
     #[test]
     fn only_a_repository_can_say_whether_there_is_an_update() {

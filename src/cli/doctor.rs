@@ -58,18 +58,16 @@ fn examine(folder: &Folder) -> Checkup {
     let mut daemon_running = false;
     let checkup = Session::open(folder).and_then(|mut session| {
         daemon_running = matches!(session, Session::Daemon(_));
-        session.call(&CheckSite {})
+        session.call(&CheckSite { skip_database: true })
     });
-    checkup.unwrap_or_else(|error| {
-        let mut findings = check_folder(folder);
-        findings.push(
-            About("doctor", "the other checks").problem(
-                format!("could not run: {error:#}"),
-                "Mend that, or try sudo, and run doctor again.",
-            ),
-        );
-        Checkup { daemon_running, findings }
-    })
+    let mut checkup = checkup.unwrap_or_else(|error| {
+        let finding = About("doctor", "the other checks")
+            .problem(format!("could not run: {error:#}"), "Mend that, or try sudo, and run doctor again.");
+        Checkup { daemon_running, findings: vec![finding] }
+    });
+    // This can take minutes on a card. Here it has no limit of time, and needs neither the daemon nor the folder's lock.
+    checkup.findings.extend(check_folder(folder));
+    checkup
 }
 
 fn ask(folder: &Folder, tool: &MeasureTimer) -> Result<()> {

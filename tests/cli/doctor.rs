@@ -1,5 +1,7 @@
 //! `doctor`, `scan` and `completions`.
 
+use std::os::unix::fs::FileExt;
+
 use crate::harness::{SITE, Site};
 
 #[test]
@@ -27,4 +29,29 @@ fn scan_refuses_what_is_no_bus_and_completions_know_it() {
     assert_eq!(site.run(&["scan", "cabinet", "--units", "9-1"]).code, 2);
     assert_eq!(site.run(&["scan", "cabinet", "--set-address", "2", "--profile", "xy-md02"]).code, 2);
     assert!(site.ok(&["completions", "bash"]).contains("--set-address"));
+}
+
+#[test]
+fn doctor_reads_every_page_by_itself_and_finds_one_that_is_damaged() {
+    let site = Site::with(SITE);
+    let path = site.data().join("headgate.db");
+    let db = rusqlite::Connection::open(&path).unwrap();
+    db.execute_batch(
+        "CREATE TABLE unread (it); INSERT INTO unread VALUES (1); PRAGMA wal_checkpoint(TRUNCATE)",
+    )
+    .unwrap();
+    let place =
+        "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'unread'";
+    let at: u32 = db.query_one(place, [], |row| row.get(0)).unwrap();
+    std::fs::File::options().write(true).open(&path).unwrap().write_all_at(&[7; 64], at.into()).unwrap();
+
+    let ran = site.run(&["doctor"]);
+    assert!(
+        ran.code == 1 && ran.out.contains("Restore a backup") && !ran.out.contains("could not run"),
+        "{ran:?}"
+    );
+    // The call is what holds the folder's lock.
+    let asked = site.json(&["audit", "--json"])[0]["arguments"].take();
+    let checked = |arguments| site.ok(&["call", "check_site", arguments]).contains("Restore a backup");
+    assert!(checked("{}") && !checked(asked.as_str().unwrap()));
 }

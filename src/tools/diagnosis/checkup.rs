@@ -12,6 +12,8 @@ use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 type Check = fn(Context) -> Pin<Box<dyn Future<Output = Vec<Finding>> + Send>>;
 
+const FOLDER: &str = "database";
+
 /// To add a check, add a row. They run side by side, and are reported in this order.
 const CHECKS: &[(&str, Check)] = &[
     ("devices", |context| Box::pin(boards::examine(context))),
@@ -19,6 +21,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("permissions", |context| Box::pin(blocking(context, nodes::check))),
     ("gpio", |context| Box::pin(blocking(context, machine::gpio))),
     ("clock", |context| Box::pin(blocking(context, machine::clock))),
+    (FOLDER, |context| Box::pin(blocking(context, |context| machine::check_folder(&context.folder)))),
     ("storage", |context| Box::pin(blocking(context, machine::storage))),
     ("sandbox", |_| Box::pin(crate::connections::sandbox::examine())),
     ("notifications", |context| Box::pin(blocking(context, standing::notifications))),
@@ -35,8 +38,12 @@ async fn blocking(context: Context, check: fn(&Context) -> Vec<Finding>) -> Vec<
     findings.unwrap_or_else(|failure| vec![About("doctor", "a check").problem(failure, "Run it again.")])
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct CheckSite {}
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct CheckSite {
+    /// Leaves out free space and the database's pages, which take as long as the database is large.
+    #[serde(default)]
+    pub skip_database: bool,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Checkup {
@@ -61,7 +68,7 @@ impl Tool for CheckSite {
 impl ReadTool for CheckSite {
     async fn read(self, context: &Context, _: &Caller) -> Result<Checkup, Failure> {
         let mut running = Vec::new();
-        for (name, check) in CHECKS {
+        for (name, check) in CHECKS.iter().filter(|(name, _)| !self.skip_database || *name != FOLDER) {
             running.push((*name, tokio::spawn(tokio::time::timeout(LONGEST_CHECK, check(context.clone())))));
         }
         let mut findings = Vec::new();

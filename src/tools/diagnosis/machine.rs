@@ -34,8 +34,7 @@ pub(super) fn clock(context: &Context) -> Vec<Finding> {
 }
 
 pub(super) fn storage(context: &Context) -> Vec<Finding> {
-    let mut findings = check_folder(&context.folder);
-    findings.extend(unsaved(context));
+    let mut findings = Vec::from_iter(unsaved(context));
     let about = About("safe-off", context.folder.last_good().display().to_string());
     let (site, now) = (context.engine.site(), context.engine.now().wall);
     let mend = "Make the disk writable, and restart Headgate.";

@@ -63,7 +63,7 @@ pub async fn show(person: Person) -> Shown {
 }
 
 pub async fn run(Posted(person, _): Posted<IgnoredAny>) -> Shown {
-    results(&person, person.call(&CheckSite {}).await?.findings)
+    results(&person, person.call(&CheckSite::default()).await?.findings)
 }
 
 pub async fn relay(Posted(person, _): Posted<IgnoredAny>) -> Shown {

@@ -31,7 +31,7 @@ pub struct Question {
 
 pub fn ask(folder: &Folder, Question { words, model, public, format }: Question) -> Result<()> {
     let mut session = Session::patient(folder)?;
-    if matches!(session, Session::Local { .. }) {
+    if matches!(session, Session::Alone(_)) {
         match session.call(&GetAssistantSettings {})?.missing {
             Some(missing) => bail!(missing),
             None => bail!("the assistant needs the daemon; start it with `headgate run`"),

@@ -29,7 +29,7 @@ pub fn backup(folder: &Folder, file: &Path, salvage: bool) -> Result<()> {
 pub fn restore(folder: &Folder, file: &Path, force: bool) -> Result<()> {
     let backup = Backup::check(file)?;
     Folder::create(folder.path())?;
-    let Holder::Us(_lock) = Holder::of(folder)? else {
+    let Holder::Us(lock) = Holder::of(folder)? else {
         bail!("Headgate is running. Stop it first, with `systemctl stop headgate` on an appliance");
     };
     let staged = backup.stage(folder)?;
@@ -40,6 +40,7 @@ pub fn restore(folder: &Folder, file: &Path, force: bool) -> Result<()> {
     let kept = staged.commit()?;
     // Makes the log's files, without which a read-only disk could not be read.
     Store::open(folder)?;
+    drop(lock);
     lines.extend(kept.map(|kept| format!("The database that it replaced is kept in {}.", kept.display())));
     lines.extend((voided > 0).then(|| format!("Waiting requests, now void: {voided}.")));
     lines.extend(revoked.filter(|count| *count > 0).map(|count| format!("Keys that stay revoked: {count}.")));

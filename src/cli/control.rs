@@ -2,15 +2,19 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use headgate_engine::Engine;
-use headgate_store::Folder;
+use headgate_store::{Folder, FolderLock, StoreError};
 use headgate_tools::device::{ModeName, OperateDevice, SetOutputMode, SetRainDelay, WantedState};
 use headgate_tools::function::{ControlPass, PassCommand};
 use headgate_tools::people::{AcknowledgeAlarms, Done, JogPump, Resume, Stop};
 
 use super::session::{Holder, Session};
 use super::{Exit, print};
+
+/// How long `stop` and `safe-off` wait for the folder before they go to the devices: enough for a daemon to start.
+const CLOSE_WITHIN: Duration = Duration::from_secs(2);
+const SAVE_WITHIN: Duration = Duration::from_mins(15);
 
 pub fn on(
     folder: &Folder,
@@ -61,12 +65,12 @@ pub fn report(done: Done) -> Result<()> {
 
 /// A daemon that has died may have left water running, so with none this closes the outputs itself.
 pub fn stop(folder: &Folder, all: bool) -> Result<()> {
-    let mut session = match Holder::of(folder)? {
+    let mut session = match holder_for_stop(folder)? {
         Holder::Daemon(client) => Session::Daemon(client),
         Holder::Us(lock) => match Session::with_engine(folder, lock) {
             Ok(session) => session,
             Err(error) if folder.last_good().exists() => {
-                drive_safe(folder)?;
+                drive_safe(folder, None)?;
                 return Err(error.context("everything is off, but the stop could not be saved"));
             }
             Err(error) => return Err(error),
@@ -75,6 +79,18 @@ pub fn stop(folder: &Folder, all: bool) -> Result<()> {
     let stopped = session.call(&Stop { all });
     session.shut_down()?;
     report(stopped?)
+}
+
+/// The outputs do not wait for a command that is slow with the folder. Only saving the stop does.
+fn holder_for_stop(folder: &Folder) -> Result<Holder> {
+    match Holder::within(folder, CLOSE_WITHIN) {
+        Err(error) if matches!(error.downcast_ref(), Some(StoreError::Locked(_))) => {
+            print::warnings(drive_safe(folder, None).err().map(|error| format!("{error:#}")));
+            print::note("Another command has the data folder. Waiting for it, to save the stop.");
+            Holder::within(folder, SAVE_WITHIN).context("the stop could not be saved")
+        }
+        holder => holder,
+    }
 }
 
 pub fn resume(folder: &Folder) -> Result<()> {
@@ -87,7 +103,7 @@ pub fn acknowledge(folder: &Folder, alarm: Option<String>) -> Result<()> {
 
 pub fn safe_off(folder: &Folder) -> Result<()> {
     // Whatever keeps this from the lock, the outputs still have to go off.
-    let _lock = match Holder::of(folder) {
+    let lock = match Holder::within(folder, CLOSE_WITHIN) {
         Ok(Holder::Daemon(client)) => {
             client.set_timeout(Duration::from_secs(30))?;
             match Session::Daemon(client).call(&Stop { all: true }) {
@@ -99,13 +115,15 @@ pub fn safe_off(folder: &Folder) -> Result<()> {
         Ok(Holder::Us(lock)) => Some(lock),
         Err(_) => None,
     };
-    drive_safe(folder)
+    drive_safe(folder, lock)
 }
 
-fn drive_safe(folder: &Folder) -> Result<()> {
+/// `lock` is released before anything is printed.
+fn drive_safe(folder: &Folder, lock: Option<FolderLock>) -> Result<()> {
     let site = folder.load_last_good()?;
     let count = site.outputs.len();
     let unconfirmed = super::runtime()?.block_on(Engine::safe_off(site))?;
+    drop(lock);
     if unconfirmed.is_empty() {
         return print::line(format!("Every output is off ({count} confirmed)."));
     }

@@ -17,15 +17,38 @@ pub use crate::daemon::Holder;
 
 pub enum Session {
     Daemon(Client),
-    Local { gate: Gate, runtime: Runtime, _lock: FolderLock },
+    /// No daemon runs. The folder is held for each call alone, so that a command that waits for its reader or
+    /// for an answer keeps neither `stop` from working nor the daemon from starting.
+    Alone(Folder),
+    Local {
+        gate: Gate,
+        runtime: Runtime,
+        _lock: FolderLock,
+    },
 }
 
 impl Session {
     pub fn open(folder: &Folder) -> Result<Self> {
-        match Holder::of(folder)? {
-            Holder::Daemon(client) => Ok(Self::Daemon(client)),
-            Holder::Us(lock) => Self::local(Context::offline(folder.clone(), local_settings())?, lock),
+        Ok(match Holder::of(folder)? {
+            Holder::Daemon(client) => Self::Daemon(client),
+            Holder::Us(_) => Self::Alone(folder.clone()),
+        })
+    }
+
+    /// Opens the folder once for all of `calls`, which must wait for nothing else.
+    pub fn holding<R>(&mut self, calls: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        if let Self::Alone(folder) = self {
+            match Holder::of(folder)? {
+                Holder::Daemon(client) => *self = Self::Daemon(client),
+                Holder::Us(lock) => {
+                    return calls(&mut Self::local(
+                        Context::offline(folder.clone(), local_settings())?,
+                        lock,
+                    )?);
+                }
+            }
         }
+        calls(self)
     }
 
     /// With an engine of its own, which closes everything. End it with [`Self::shut_down`].
@@ -60,6 +83,7 @@ impl Session {
                 Exit::Unconfirmed(format!("the daemon gave no answer ({error}), so the outcome is not known"))
                     .into()
             }),
+            Self::Alone(_) => self.holding(|session| session.call_raw(tool, arguments)),
             Self::Local { gate, runtime, .. } => {
                 let caller = Caller { identity: Identity::admin(), door: Door::Cli };
                 Ok(runtime.block_on(gate.call(caller, tool, arguments)).body)

@@ -12,7 +12,7 @@ use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::TimeZone;
 use rustix::time::{ClockId, Timespec, clock_settime};
 
-use super::session::{Holder, Session};
+use super::session::Session;
 use super::{Exit, control, print};
 
 /// Any other year is a slip.
@@ -34,9 +34,9 @@ fn set_through(folder: &Folder, typed: &str, clock: impl FnOnce(Timestamp) -> io
     let done = print::line(format!("The clock is set to {} at {}.", site.local_time(at), site.name));
     let has_rtc = Path::new("/sys/class/rtc/rtc0").exists();
     print::warnings(has_rtc.then_some("the real-time clock keeps its own time until `hwclock --systohc`"));
-    match Holder::of(folder)? {
-        Holder::Daemon(client) => control::report(Session::Daemon(client).call(&TrustClock {})?).and(done),
-        Holder::Us(_) => print::line("Headgate is not running. Once it is, run `headgate clock --trust`."),
+    match Session::open(folder)? {
+        mut daemon @ Session::Daemon(_) => control::report(daemon.call(&TrustClock {})?).and(done),
+        _ => print::line("Headgate is not running. Once it is, run `headgate clock --trust`."),
     }
 }
 

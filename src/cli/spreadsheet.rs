@@ -1,5 +1,7 @@
 //! `headgate csv`
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use headgate_serve::spreadsheet::{BYTE_ORDER_MARK, Sheet};
@@ -9,7 +11,10 @@ use jiff::civil::Date;
 
 use super::arguments::parse_date;
 use super::print;
-use super::session::Session;
+use super::session::{Holder, Session};
+
+/// With no daemon. Opening the folder costs more than a page does.
+const HOLD_FOR: Duration = Duration::from_millis(400);
 
 #[derive(Args)]
 pub struct Csv {
@@ -47,12 +52,27 @@ pub fn export(folder: &Folder, Csv { what, from, to, devices, bom }: Csv) -> Res
 
 /// The heading goes out with the first page, so that a refused export prints nothing.
 fn print_pages<S: Sheet>(session: &mut Session, mark: &str, first: S) -> Result<()> {
-    let (mut heading, mut next) = (format!("{mark}{}\n", S::HEADING), Some(first));
-    while let Some(sheet) = next {
-        let page = session.call(&sheet)?;
-        let (lines, rest) = sheet.turn(page)?;
-        print::while_read(&(std::mem::take(&mut heading) + &lines))?;
-        next = rest;
+    let (mut text, mut next) = (format!("{mark}{}\n", S::HEADING), Some(first));
+    loop {
+        session.holding(|session| {
+            let (started, is_local) = (Instant::now(), matches!(session, Session::Local { .. }));
+            while let Some(sheet) = next.take() {
+                let page = session.call(&sheet)?;
+                let (lines, rest) = sheet.turn(page)?;
+                text += &lines;
+                next = rest;
+                if !is_local || started.elapsed() > HOLD_FOR {
+                    break;
+                }
+            }
+            Ok(())
+        })?;
+        print::while_read(&std::mem::take(&mut text))?;
+        match (&next, &*session) {
+            (None, _) => return Ok(()),
+            // Whoever waits for the folder gets it now.
+            (_, Session::Alone(_)) => std::thread::sleep(2 * Holder::TRY_EVERY),
+            _ => {}
+        }
     }
-    Ok(())
 }

@@ -56,7 +56,6 @@ pub enum TeamsCommand {
 pub fn run(folder: &Folder, command: TeamsCommand) -> Result<()> {
     match command {
         TeamsCommand::Set { name, organisation, tenant, app_id, secret } => {
-            // Before the session, which may hold the folder's lock.
             let secret = secret.then(read_secret).transpose()?;
             let mut session = Session::open(folder)?;
             session.call(&SetTeams { name, organisation, tenant, app_id, secret })?;

@@ -18,7 +18,15 @@ pub enum Holder {
 }
 
 impl Holder {
+    /// How often one who waits for the lock tries it.
+    pub const TRY_EVERY: Duration = Duration::from_millis(20);
+
     pub fn of(folder: &Folder) -> Result<Self> {
+        Self::within(folder, LOCK_WITHIN)
+    }
+
+    /// Fails with [`StoreError::Locked`] if another process has the folder for that long, and does not answer.
+    pub fn within(folder: &Folder, patience: Duration) -> Result<Self> {
         let started = Instant::now();
         loop {
             match Client::connect(folder) {
@@ -32,8 +40,8 @@ impl Holder {
                 }
             }
             match folder.lock() {
-                Err(StoreError::Locked(_)) if started.elapsed() < LOCK_WITHIN => {
-                    std::thread::sleep(Duration::from_millis(20))
+                Err(StoreError::Locked(_)) if started.elapsed() < patience => {
+                    std::thread::sleep(Self::TRY_EVERY)
                 }
                 lock => return Ok(Self::Us(lock?)),
             }

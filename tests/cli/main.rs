@@ -12,6 +12,7 @@ mod demo;
 mod devices;
 mod disk;
 mod doctor;
+mod folder_lock;
 mod harness;
 mod kills;
 mod knowledge;

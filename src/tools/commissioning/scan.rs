@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Target, Tool, WriteTool};
+use crate::{
+    Caller, Change, Class, Context, Failure, Preview, ReadTool, SiteLock, Spec, Target, Tool, WriteTool,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NamedBus {
@@ -224,12 +226,14 @@ impl SetUnitAddress {
 }
 
 impl Tool for SetUnitAddress {
+    /// It holds no lock while it waits for the bus. The driver refuses a unit that has been given an output meanwhile.
     const SPEC: Spec = spec(
         "set_unit_address",
         "Set a Modbus address",
         Class::Approval,
         "Gives a unit an address that is free. Every device at the old one takes it.",
     )
+    .locking(SiteLock::None)
     .working_offline();
     type Output = AddressSet;
 }
@@ -253,6 +257,9 @@ impl Change for SetUnitAddress {
     }
 
     async fn apply(self, context: &Context, _: &Name) -> Result<AddressSet, Failure> {
+        // Or two units could find the same address free.
+        static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _turn = ONE_AT_A_TIME.lock().await;
         self.run(&context.engine.site(), context.engine.inspector()).await
     }
 

@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::spec;
 use crate::diagnosis::{About, Finding};
 use crate::preview::{Trial, approver, placed};
-use crate::{Change, Class, Context, Failure, Preview, Spec, Target, Tool, WriteTool, order, resolve};
+use crate::{
+    Change, Class, Context, Failure, Preview, SiteLock, Spec, Target, Tool, WriteTool, order, resolve,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A pump's timer is set only 3 s ahead of its valves', so more than this would undo their order.
@@ -36,12 +38,15 @@ pub struct TimerMeasured {
 }
 
 impl Tool for MeasureTimer {
+    /// It holds no lock, since an edit that waited for the trial would hold up every order behind it. The
+    /// controller checks the trial's order itself, and an edit of the output ends the trial.
     const SPEC: Spec = spec(
         "measure_timer",
         "Time a device's own timer",
         Class::Physical,
         "Switches an output on once, without its pump, and times the device's own switching off.",
-    );
+    )
+    .locking(SiteLock::None);
     type Output = TimerMeasured;
 }
 
@@ -93,7 +98,7 @@ impl Change for TimerTrial {
             }
             None if engine.now().mono.since(began) < TRIAL_LEASE => {
                 return Err(Failure::failed(
-                    "A stop, an order, a schedule or a lost link came between, so nothing was measured.",
+                    "A stop, an order, an edit, a schedule or a lost link came between, so nothing was measured.",
                 ));
             }
             None => about.problem(

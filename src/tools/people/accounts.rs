@@ -5,9 +5,10 @@ use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::sign_in::administering;
 use super::spec;
 use crate::gate::fire::stranded_reservations;
-use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
+use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, SiteLock, Spec, Tool, WriteTool};
 
 pub(super) const fn account_spec(
     name: &'static str,
@@ -18,11 +19,17 @@ pub(super) const fn account_spec(
     spec(name, title, class, description).needing(Permission::EditUsers).working_offline()
 }
 
+/// For a tool that gives a way in. Unlike one that takes a right away, it need not wait for the orders that are
+/// under way, and none should wait while it hashes a password.
+pub(super) const fn granting(spec: Spec) -> Spec {
+    spec.locking(SiteLock::None)
+}
+
 /// Declares a tool whose arguments are already its change.
 macro_rules! own_change {
-    ($tool:ident, $output:ty, $name:literal, $title:literal, $description:literal) => {
+    ($tool:ident, $output:ty, $spec:expr) => {
         impl Tool for $tool {
-            const SPEC: Spec = account_spec($name, $title, Class::Approval, $description);
+            const SPEC: Spec = $spec;
             type Output = $output;
         }
 
@@ -56,7 +63,11 @@ pub struct KeyCreated {
     pub secret: Secret,
 }
 
-own_change!(CreateKey, KeyCreated, "create_key", "Issue a key", "Issues an API key for an assistant.");
+own_change!(
+    CreateKey,
+    KeyCreated,
+    granting(administering("create_key", "Issue a key", "Issues an API key for an assistant."))
+);
 
 impl Change for CreateKey {
     type Output = KeyCreated;
@@ -88,9 +99,7 @@ pub struct KeyRevoked {
 own_change!(
     RevokeKey,
     KeyRevoked,
-    "revoke_key",
-    "Revoke a key",
-    "Revokes a key, and voids its waiting requests."
+    administering("revoke_key", "Revoke a key", "Revokes a key, and voids its waiting requests.")
 );
 
 impl Change for RevokeKey {
@@ -139,9 +148,7 @@ impl From<User> for UserEdited {
 own_change!(
     EditUser,
     UserEdited,
-    "edit_user",
-    "Add, change or remove a user",
-    "Removing a user revokes their keys."
+    administering("edit_user", "Add, change or remove a user", "Removing a user revokes their keys.")
 );
 
 impl EditUser {

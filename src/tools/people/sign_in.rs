@@ -7,7 +7,7 @@ use headgate_site::Name;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, account_spec};
+use super::{CreateKey, KeyCreated, KeyRevoked, Keys, UserEdited, account_spec, granting};
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
 
 pub(super) const fn administering(
@@ -66,7 +66,8 @@ pub struct SetPassword {
 
 account_tool!(
     SetPassword -> UserEdited,
-    administering("set_password", "Set a user's password", "Signs them out everywhere.").with_secret_arguments(),
+    granting(administering("set_password", "Set a user's password", "Signs them out everywhere."))
+        .with_secret_arguments(),
     |tool, context, _| UserEdited::from(context.access.set_password(&tool.user, tool.password).await?)
 );
 
@@ -77,7 +78,8 @@ pub struct SetOwnPassword {
 
 account_tool!(
     SetOwnPassword -> UserEdited,
-    own("set_own_password", "Set your password", "Signs you out everywhere.").with_secret_arguments(),
+    granting(own("set_own_password", "Set your password", "Signs you out everywhere."))
+        .with_secret_arguments(),
     |tool, context, by| UserEdited::from(context.access.set_password(by.as_str(), tool.password).await?)
 );
 
@@ -94,7 +96,7 @@ pub struct PasswordLink {
 
 account_tool!(
     CreatePasswordLink -> PasswordLink,
-    administering("create_password_link", "Make a link that sets a password", "It works once, within a day."),
+    granting(administering("create_password_link", "Make a link that sets a password", "It works once, within a day.")),
     |tool, context, _| {
         let user = context.access.user(&tool.user);
         if user.is_some_and(|user| !user.role.grants(Permission::EditOwnAccount)) {
@@ -118,7 +120,7 @@ pub struct CreateOwnKey {
 
 account_tool!(
     CreateOwnKey -> KeyCreated,
-    own("create_own_key", "Issue yourself a key", "It has your rights at most."),
+    granting(own("create_own_key", "Issue yourself a key", "It has your rights at most.")),
     |CreateOwnKey { name, profile, readonly }, context, by| {
         let mut created = CreateKey { user: by.clone(), name, profile, readonly }.apply(context, by).await?;
         // Or a new key would undo an administrator's `page`. Until this is saved, nobody has the secret.
@@ -171,7 +173,7 @@ pub struct ClientConnected {
 
 account_tool!(
     ConnectClient -> ClientConnected,
-    own("connect_client", "Let an OAuth client in", "What the consent page does."),
+    granting(own("connect_client", "Let an OAuth client in", "What the consent page does.")),
     |tool, context, by| ClientConnected { code: context.access.connect(by.as_str(), tool.connection).await? }
 );
 
@@ -184,7 +186,7 @@ pub struct LinkAccount {
 
 account_tool!(
     LinkAccount -> LinkedAccount,
-    administering("link_account", "Link an outside account to a user", "Its tokens act as that user's assistant."),
+    granting(administering("link_account", "Link an outside account to a user", "Its tokens act as that user's assistant.")),
     |tool, context, _| context.access.link_account(outside(context, None, &tool.subject)?, &tool.user).await?
 );
 

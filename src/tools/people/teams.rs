@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::granting;
 use super::sign_in::{account_tool, administering, own};
 use super::{ApplySite, ReplaceSite, SiteApplied};
 use crate::{Caller, Change, Class, Context, Failure, Preview, ReadTool, Spec, Tool, WriteTool};
@@ -188,7 +189,7 @@ pub struct TeamsInvitation {
 
 account_tool!(
     InviteTeamsUser -> TeamsInvitation,
-    administering("invite_teams_user", "Invite a user to the Teams bot", "A code that links them: once, within a day."),
+    granting(administering("invite_teams_user", "Invite a user to the Teams bot", "A code that links them: once, within a day.")),
     |tool, context, _| {
         bot(context)?;
         let only = tool.entra_id.map(|typed| guid("Entra id", &typed)).transpose()?;
@@ -203,7 +204,7 @@ pub struct ConnectOwnTeams {
 
 account_tool!(
     ConnectOwnTeams -> TeamsInvitation,
-    own("connect_own_teams", "Connect your Teams account", "A code for that account alone, good for ten minutes."),
+    granting(own("connect_own_teams", "Connect your Teams account", "A code for that account alone, good for ten minutes.")),
     |tool, context, by| {
         let only = Some(guid("Entra id", &tool.entra_id)?);
         TeamsInvitation { code: context.access.create_teams_code(by.as_str(), only, CONNECTING_LASTS).await? }

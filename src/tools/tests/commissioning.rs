@@ -5,7 +5,8 @@ use headgate_engine::Engine;
 use headgate_hal::Inspector;
 use headgate_site::Site;
 use headgate_tools::commissioning::{NamedBus, ScanUnit};
-use headgate_tools::{Context, Gate};
+use headgate_tools::testing::lock_site;
+use headgate_tools::{Context, Gate, find};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, person};
@@ -150,7 +151,7 @@ async fn an_address_is_set_only_if_it_is_free_and_no_output_is_lost() {
 }
 
 #[tokio::test]
-async fn a_timer_is_measured_unless_water_is_stopped() {
+async fn a_timer_is_measured_unless_water_is_stopped_and_holds_up_no_edit() {
     let (address, _units) = units::serve();
     let site = site_of(&site_on(address)).await;
     until_not_fresh(&site, 0).await;
@@ -158,7 +159,12 @@ async fn a_timer_is_measured_unless_water_is_stopped() {
     site.run("stop", json!({})).await;
     assert_refused(&site.call(&person(), "measure_timer", valve.clone()).await, "stopped");
     site.run("resume", json!({})).await;
-    let measured = site.run("measure_timer", valve).await;
+    let edit = async {
+        site.wait_until_on(&["Valve"]).await;
+        let lock = lock_site(&site.gate, &find("apply_site").unwrap().spec);
+        assert!(tokio::time::timeout(Duration::ZERO, lock).await.is_ok(), "an edit waits for the trial");
+    };
+    let (measured, ()) = tokio::join!(site.run("measure_timer", valve), edit);
     assert!(measured["measured_sec"].as_f64().unwrap() >= 4.9, "{measured}");
     site.wait_until_on(&[]).await;
 }

@@ -56,5 +56,10 @@ fn orders_share_the_site_and_plans_hold_it_alone() {
         .iter()
         .map(|tool| &tool.spec)
         .filter(|spec| spec.class.may_need_approval() && matches!(spec.site_lock, SiteLock::None));
-    assert_eq!(unlocked.map(|spec| spec.name).collect::<Vec<_>>(), ["knowledge_save"]);
+    let mut unlocked: Vec<_> = unlocked.map(|spec| spec.name).collect();
+    unlocked.sort_unstable();
+    // None of these edits the site, or takes away a right by which an order was let through.
+    let expected = "connect_client connect_own_teams create_key create_own_key create_password_link \
+        invite_teams_user knowledge_save link_account measure_timer set_own_password set_password set_unit_address";
+    assert_eq!(unlocked.join(" "), expected);
 }

@@ -34,6 +34,7 @@ word_enum!(ReasonCode, "a reason code" {
     Stopped = "stopped",
     RateLimited = "rate_limited",
     NotRunning = "not_running",
+    HungUp = "hung_up",
     Storage = "storage",
     Unconfirmed = "unconfirmed",
     ConfirmationNotFound = "confirmation_not_found",

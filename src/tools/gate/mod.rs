@@ -4,6 +4,7 @@
 mod decide;
 mod envelope;
 pub(super) mod fire;
+mod hang_up;
 mod quality;
 pub(super) mod queue;
 mod rate;
@@ -99,7 +100,7 @@ impl Gate {
         usable_by(identity)
     }
 
-    /// A write that has begun is finished and audited even if the caller hangs up.
+    /// A write that has begun is finished and audited even if the caller hangs up. A read ends there, and is audited.
     pub async fn call(&self, caller: Caller, name: &str, arguments: Object) -> Reply {
         let (name, arguments) = system::UseTool::unwrap(name, arguments);
         let Some(tool) = find(&name) else { return self.unknown_tool(&caller, &name) };
@@ -157,7 +158,18 @@ impl Gate {
                 .is_some_and(|(name, value)| arguments.values.get(name).is_some_and(|own| own == value));
             let is_unread = spec.secret_arguments && (is_personal || !spec.class.may_need_approval());
             arguments.reason.take_if(|_| wraps_secret || is_unread);
-            self.dispatch(&caller, tool, &mut arguments).await
+            let mut read = (spec.class == Class::Read).then(|| hang_up::OpenRead {
+                gate: self,
+                caller: &caller,
+                tool: spec.name,
+                arguments: &audited,
+                reason: arguments.reason.clone(),
+                started,
+                is_answered: false,
+            });
+            let outcome = self.dispatch(&caller, tool, &mut arguments).await;
+            read.iter_mut().for_each(|read| read.is_answered = true);
+            outcome
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));
         let mut reply = self.reply_to(&caller, spec.class, outcome, &arguments.ignored);

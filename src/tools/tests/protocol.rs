@@ -113,3 +113,32 @@ async fn an_approval_that_cannot_start_in_time_never_runs() {
     assert_refused(&site.decide(&person(), "approve", &pending).await, "confirmation_expired");
     assert!(site.on().is_empty());
 }
+
+#[tokio::test]
+async fn a_password_is_hashed_without_the_site_lock() {
+    let site = site_of(&site_text()).await;
+    let _edit =
+        headgate_tools::testing::lock_site(&site.gate, &headgate_tools::find("apply_site").unwrap().spec)
+            .await;
+    let set = site.run("set_password", json!({ "user": "admin", "password": "correct horse battery" }));
+    tokio::time::timeout(std::time::Duration::from_secs(60), set).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_read_has_one_row_in_the_audit_whether_or_not_its_caller_hangs_up() {
+    let site = site_of(&site_text()).await;
+    let key = site.assistant().await;
+    let id = site.call(&key, "operate_device", on("Lamp")).await["confirmation_id"].take();
+    let wait = site.call(&key, "wait_for_confirmation", json!({ "confirmation_id": id, "_reason": "dark" }));
+    tokio::time::timeout(std::time::Duration::ZERO, wait).await.unwrap_err();
+    site.call(&key, "get_local_time", json!({})).await;
+    let audit = site.run("list_audit", json!({ "limit": 3 })).await;
+    let [answered, left, asked] = [0, 1, 2].map(|at| &audit["calls"][at]);
+    let tools = [answered, left, asked].map(|row| row["tool"].as_str().unwrap());
+    assert_eq!(tools, ["get_local_time", "wait_for_confirmation", "operate_device"]);
+    assert!(
+        left["reason_code"] == "hung_up" && left["reason"] == "dark" && left["key"] == asked["key"],
+        "{left}"
+    );
+    assert!(left["arguments"].as_str().unwrap().contains(id.as_str().unwrap()));
+}

@@ -99,9 +99,11 @@ impl Controller {
     /// Until when some valve of this pump is expected to be open, without a gap.
     pub(super) fn open_path_until(&self, pump: usize, coming: &[Booking], timer: &mut Timer) -> Mono {
         let now = self.now.mono;
-        let mut periods = Vec::with_capacity(self.plumbing.valves(pump).len());
-        let may_open = |index: &&usize| !coming.is_empty() || !self.outputs[**index].is_at_rest();
-        for &index in self.plumbing.valves(pump).iter().filter(may_open) {
+        let mut periods = Vec::new();
+        let awake = self.awake_valves(pump).map(|(index, _)| index);
+        let booked = coming.iter().map(|(index, _)| *index);
+        // One that comes twice adds the same periods again, which changes nothing.
+        for index in awake.chain(booked.filter(|&index| self.plumbing.supply(index) == Some(pump))) {
             let (valve, cap) = (&self.outputs[index], self.cap(index));
             let relay = &valve.relay;
             let failing = relay.is_told_on()

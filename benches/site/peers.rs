@@ -119,7 +119,7 @@ pub struct Mqtt {
 }
 
 impl Mqtt {
-    fn connect(broker: SocketAddr, id: &str) -> Result<Self> {
+    pub fn connect(broker: SocketAddr, id: &str) -> Result<Self> {
         let mut mqtt = Self { stream: connect(broker)?, input: BytesMut::new() };
         mqtt.send(Packet::Connect(Connect { keep_alive: 0, ..Connect::new(id) }))?;
         ensure!(matches!(mqtt.receive()?, Packet::ConnAck(_)), "the broker did not accept us");
@@ -132,6 +132,12 @@ impl Mqtt {
         mqtt.send(Packet::Subscribe(Subscribe { pkid: 1, ..commands }))?;
         ensure!(matches!(mqtt.receive()?, Packet::SubAck(_)), "the broker did not take the subscription");
         Ok(mqtt)
+    }
+
+    /// Switches the first relay of a [`Self::tasmota`].
+    pub fn command(&mut self, on: bool) -> Result<()> {
+        let (name, payload) = if on { ("TimedPower", "1000") } else { ("POWER", "OFF") };
+        self.send(Packet::Publish(Publish::new(format!("cmnd/{TOPIC}/{name}1"), QoS::AtMostOnce, payload)))
     }
 
     fn send(&mut self, packet: Packet) -> Result<()> {

@@ -1,6 +1,8 @@
 //! From a person's decision to the command at the far end of the bus.
 
 use std::collections::HashMap;
+use std::io::{BufReader, Read, Write};
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -10,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, Era, Transport};
 use crate::daemon::{Headgate, MODBUS_VALVE, VALVES, valve};
-use crate::peers::Wire;
+use crate::peers::{Broker, Mqtt, Wire};
 use crate::person::Person;
 use crate::reads::{MANY_CLIENTS, Readers};
 use crate::report::{Table, Times};
@@ -37,6 +39,7 @@ pub fn measure(headgate: &Headgate, mqtt: &Wire, folder: &Path, plan: &Plan) -> 
     let (errors, _) = readers.during(|| closing_errors(&mut person, mqtt, plan))?;
     row(&format!("Error in a valve's open time, under {MANY_CLIENTS} HTTP readers"), errors)?;
     row("One bare durable commit", bare_commits(folder, plan)?)?;
+    row("A bare forwarder's MQTT command", bare_commands(folder, plan)?)?;
 
     let (modbus, board) = Wire::modbus_tcp()?;
     person.call("apply_site", json!({ "text": headgate.site_with_modbus_valve(board) }))?;
@@ -106,6 +109,21 @@ fn closing_errors(person: &mut Person, wire: &Wire, plan: &Plan) -> Result<Vec<D
         }
     }
     Ok(errors)
+}
+
+/// The least that any controller could take: one thread that publishes a command for each byte on a socket.
+fn bare_commands(folder: &Path, plan: &Plan) -> Result<Vec<Duration>> {
+    let broker = Broker::start(folder)?;
+    let (wire, mut mqtt) = (Wire::tasmota(broker.address)?, Mqtt::connect(broker.address, "forwarder")?);
+    let (mut caller, calls) = UnixStream::pair()?;
+    std::thread::spawn(move || BufReader::new(calls).bytes().try_for_each(|on| mqtt.command(on? == 1)));
+    let command = |count| {
+        std::thread::sleep(PAUSE);
+        let sent = Instant::now();
+        caller.write_all(&[u8::from(count % 2 == 0)])?;
+        Ok(wire.next()?.at - sent)
+    };
+    (0..plan.switches).map(command).collect()
 }
 
 /// SQLite alone, on the daemon's disk and as durable as the daemon's.

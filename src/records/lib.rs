@@ -7,6 +7,7 @@ mod child;
 pub mod dashboards;
 pub mod knowledge;
 pub mod map;
+mod memo;
 pub mod notes;
 pub mod photos;
 pub mod picture;
@@ -20,4 +21,7 @@ mod table;
 mod tests;
 pub mod words;
 
-pub use table::{Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, list, list_where};
+pub use memo::Rows;
+pub use table::{
+    Record, RecordId, Row, Stamp, TABLE, change, create, delete, get, is_taken, list, list_where,
+};

@@ -35,7 +35,10 @@ impl Subject {
             SubjectKind::Place => site.place(PlaceId(self.id)).map(|place| &place.name),
             SubjectKind::Output => site.output(OutputId(self.id)).map(|output| &output.name),
             SubjectKind::Input => site.input(InputId(self.id)).map(|input| &input.name),
-            SubjectKind::Function => site.sequence(SequenceId(self.id)).map(|sequence| &sequence.name),
+            SubjectKind::Function => {
+                let (id, sequence) = (SequenceId(self.id), site.sequence(SequenceId(self.id)));
+                sequence.map(|sequence| &sequence.name).or_else(|| Some(&site.function(id)?.name))
+            }
             SubjectKind::Plot => None,
         }
     }
@@ -96,18 +99,50 @@ impl Selection {
         Ok(sum.try_into().unwrap_or_default())
     }
 
-    /// Those for which the SQL `first` holds, and then the others, each newest first.
-    pub fn rows<R: Record>(
+    /// How many there are, and some of them: those for which the SQL `first` holds, and then the others,
+    /// each newest first.
+    pub fn page<R: Record>(
         &self,
         db: &Connection,
         first: Option<&'static str>,
         offset: usize,
         limit: usize,
-    ) -> Result<Vec<Row<R>>, StoreError> {
-        let first = first.map(|first| format!("{first} DESC, ")).unwrap_or_default();
-        let sql =
-            format!("true{} ORDER BY {first}created_us DESC, number DESC LIMIT ? OFFSET ?", self.conditions);
-        let range = [limit, offset].map(|number| number.min(i32::MAX as usize).to_string());
-        list_where(db, &sql, params_from_iter(self.values.iter().chain(&range)))
+    ) -> Result<(usize, Vec<Row<R>>), StoreError> {
+        let (numbers, mut rows) = (self.ranked(db, R::KIND, first)?, Vec::new());
+        for number in numbers.iter().skip(offset).take(limit) {
+            rows.extend(list_where(db, "number = ?", [number])?);
+        }
+        Ok((numbers.len(), rows))
+    }
+
+    /// One pass that both counts and sorts, and carries no body through the sort.
+    fn ranked(&self, db: &Connection, kind: &str, first: Option<&str>) -> Result<Vec<i64>, StoreError> {
+        let sql = format!(
+            "SELECT ({}) IS TRUE, created_us, number FROM records WHERE kind = '{kind}'{}",
+            first.unwrap_or("false"),
+            self.conditions
+        );
+        let mut select = db.prepare_cached(&sql)?;
+        let ranks = select.query_map(params_from_iter(&self.values), |row| row.try_into())?;
+        let mut ranks: Vec<(bool, i64, i64)> = ranks.collect::<Result<_, _>>()?;
+        ranks.sort_unstable();
+        Ok(ranks.into_iter().rev().map(|(.., number)| number).collect())
+    }
+
+    /// How many there are with each value of the SQL `term`.
+    pub fn counts_by<R: Record>(
+        &self,
+        db: &Connection,
+        term: &'static str,
+    ) -> Result<Vec<(String, u32)>, StoreError> {
+        let sql = format!(
+            "SELECT {term}, count(*) FROM records WHERE kind = '{}'{} GROUP BY 1",
+            R::KIND,
+            self.conditions
+        );
+        let mut select = db.prepare_cached(&sql)?;
+        Ok(select
+            .query_map(params_from_iter(&self.values), |row| row.try_into())?
+            .collect::<Result<_, _>>()?)
     }
 }

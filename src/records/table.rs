@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display};
 
-use headgate_site::{Name, PlaceId};
+use headgate_site::{Name, NameKey, PlaceId};
 use headgate_store::StoreError;
 use headgate_store::column::{Json, Micros, Parsed};
 use jiff::Timestamp;
@@ -11,10 +11,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::words;
+use super::{Rows, words};
 
 pub const TABLE: &str = "records";
-const COLUMNS: &str = "id, version, created_us, created_by, changed_us, changed_by, body";
+pub(crate) const COLUMNS: &str = "id, version, created_us, created_by, changed_us, changed_by, body";
 
 pub trait RecordId:
     Copy + Debug + Display + PartialEq + From<Uuid> + Into<Uuid> + Serialize + DeserializeOwned + Send + Sync
@@ -52,6 +52,16 @@ pub trait Record: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// What a person calls it.
     fn label(&self) -> String;
+
+    /// What no two of its kind may share, such as the name by which people pick one.
+    fn unique_key(&self) -> Option<NameKey> {
+        None
+    }
+
+    /// Oldest first. A kind of which there are many keeps them parsed.
+    fn all(db: &Connection) -> Result<Rows<Self>, StoreError> {
+        list(db).map(Rows::new)
+    }
 
     /// The places that it belongs to, by which groups limit who may write it.
     fn places(&self) -> Vec<PlaceId> {
@@ -97,7 +107,7 @@ pub struct Row<R: Record> {
 }
 
 impl<R: Record> Row<R> {
-    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+    pub(crate) fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
         let stamp = |at: usize| -> rusqlite::Result<Stamp> {
             Ok(Stamp { at: row.get::<_, Micros>(at)?.0, by: row.get(at + 1)? })
         };
@@ -155,6 +165,11 @@ fn saved<R: Record>(db: &Connection, number: i64, id: R::Id, record: &R) -> Resu
 
 pub fn get<R: Record>(db: &Connection, id: R::Id) -> Result<Option<Row<R>>, StoreError> {
     Ok(list_where(db, "id = ?", [id.to_string()])?.pop())
+}
+
+/// Whether a record of this kind has that [`Record::unique_key`].
+pub fn is_taken<R: Record>(db: &Connection, key: &NameKey) -> Result<bool, StoreError> {
+    Ok(R::all(db)?.iter().any(|row| row.record.unique_key().as_ref() == Some(key)))
 }
 
 /// Oldest first.

@@ -24,7 +24,7 @@ impl Record for Jotting {
 }
 
 fn search(db: &rusqlite::Connection, query: &str) -> Result<Vec<Row<Jotting>>, headgate_store::StoreError> {
-    Selection::default().with_words(Some(query)).rows(db, None, 0, 9)
+    Ok(Selection::default().with_words(Some(query)).page(db, None, 0, 9)?.1)
 }
 
 fn stamp() -> Stamp {
@@ -47,6 +47,35 @@ fn a_write_that_rests_on_an_old_version_changes_nothing() {
     });
     written.wait().unwrap();
     assert_eq!(count(&store, "record_words"), 0);
+}
+
+#[test]
+fn parsed_rows_follow_every_write_and_every_database() {
+    static PARSED: memo::Memo<Jotting> = memo::Memo::new();
+    let texts = |db: &rusqlite::Connection| {
+        Vec::from_iter(PARSED.list(db).unwrap().iter().map(|row| row.record.0.clone()))
+    };
+    let (first, second, jotting) =
+        (JottingId::random(), JottingId::random(), |text: &str| Jotting(text.into()));
+    let at = |second| Stamp { at: jiff::Timestamp::from_second(second).unwrap(), ..stamp() };
+    // The second database has the same ids and versions, as after a restore.
+    for (start, last) in [(0, "thrips"), (10, "slugs")] {
+        let (_directory, _, store) = fresh();
+        let written = store.write(move |db| {
+            create(db, first, &jotting("aphids"), &at(0))?;
+            create(db, second, &jotting("mites"), &at(0))?;
+            change(db, first, 1, &jotting("ants"), &at(start + 1))?;
+            change(db, first, 2, &jotting(last), &at(start + 2))?;
+            assert_eq!(texts(db), [last, "mites"]);
+            assert!(Rows::ptr_eq(&PARSED.list(db)?, &PARSED.list(db)?));
+            change(db, second, 1, &jotting("moths"), &at(0))?;
+            assert_eq!(texts(db), [last, "moths"]);
+            delete::<Jotting>(db, second, 2)?;
+            assert_eq!(texts(db), [last]);
+            Ok(())
+        });
+        written.wait().unwrap();
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::failure::to_object;
+use super::record::Claim;
 use super::{Context, Failure, Object, Spec, Target};
 
 pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
@@ -29,6 +30,11 @@ pub trait Change: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// site, unless its class is `Record` or `Advice`.
     fn targets(&self) -> Vec<Target> {
         Vec::new()
+    }
+
+    /// The name that it takes. No two steps of a plan may take the same.
+    fn claim(&self) -> Option<Claim> {
+        None
     }
 
     /// For the `Config` class: whether it cannot alter what any equipment does, and so needs no approval.
@@ -112,6 +118,7 @@ pub(super) trait AnyChange: Send + Sync {
     fn preview(&self, context: &Context) -> Result<Preview, Failure>;
     fn apply<'a>(self: Box<Self>, context: &'a Context, by: &'a Name) -> Answer<'a>;
     fn targets(&self) -> Vec<Target>;
+    fn claim(&self) -> Option<Claim>;
     fn is_inert(&self) -> bool;
     fn is_urgent(&self) -> bool;
     fn ignores_groups(&self) -> bool;
@@ -132,6 +139,10 @@ impl<C: Change> AnyChange for C {
 
     fn targets(&self) -> Vec<Target> {
         Change::targets(self)
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        Change::claim(self)
     }
 
     fn is_inert(&self) -> bool {

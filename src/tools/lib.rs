@@ -41,7 +41,7 @@ mod tool;
 pub use change::{Change, Preview, Stretch};
 pub use context::{Caller, Context, Protocol, Settings};
 pub use failure::{Failure, ReasonCode};
-pub use gate::{EditId, Gate, Image, Outcomes, Quality, Reply, Review, Spread};
+pub use gate::{EditId, Gate, Image, Look, Outcomes, Quality, Reply, Review, Spread};
 pub use offer::{Annotations, INSTRUCTIONS, SWITCHED_OFF};
 pub use order::Ordered;
 pub use page::{Excerpt, Page};

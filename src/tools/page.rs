@@ -52,4 +52,13 @@ impl<T> Excerpt<T> {
         let rest = all.count();
         Self { total: items.len() + rest, items, truncated: rest > 0 }
     }
+
+    /// So that only what is shown is worked out.
+    pub(super) fn map<U>(self, show: impl FnMut(T) -> U) -> Excerpt<U> {
+        Excerpt {
+            total: self.total,
+            items: self.items.into_iter().map(show).collect(),
+            truncated: self.truncated,
+        }
+    }
 }

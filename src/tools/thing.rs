@@ -1,7 +1,7 @@
-//! Anything on the site that has a name. A place, a device and a sequence may share one.
+//! Anything on the site that has a name. A place, a device and a function may share one.
 
 use headgate_access::Covered;
-use headgate_site::{Input, Name, Output, OutputKind, Place, PlaceId, PlaceKind, Sequence, Site};
+use headgate_site::{Function, Input, Name, Output, OutputKind, Place, PlaceId, PlaceKind, Sequence, Site};
 use headgate_store::column::word_enum;
 use serde::Serialize;
 use uuid::Uuid;
@@ -15,6 +15,8 @@ pub(super) enum Thing<'a> {
     Output(&'a Output),
     Input(&'a Input),
     Sequence(&'a Sequence),
+    /// A timer, a rule or a loop.
+    Function(&'a Function),
 }
 
 word_enum!(ThingType, "a type" {
@@ -53,6 +55,7 @@ impl Named for Thing<'_> {
             Self::Output(output) => output.id.0,
             Self::Input(input) => input.id.0,
             Self::Sequence(sequence) => sequence.id.0,
+            Self::Function(function) => function.id.0,
         }
     }
 
@@ -67,7 +70,8 @@ impl<'a> Thing<'a> {
             Self::Place(Place { name, .. })
             | Self::Output(Output { name, .. })
             | Self::Input(Input { name, .. })
-            | Self::Sequence(Sequence { name, .. }) => name,
+            | Self::Sequence(Sequence { name, .. })
+            | Self::Function(Function { name, .. }) => name,
         }
     }
 
@@ -85,6 +89,11 @@ impl<'a> Thing<'a> {
 
     pub fn all(site: &'a Site) -> impl Iterator<Item = Self> + Clone {
         Self::places(site).chain(Self::devices(site)).chain(site.sequences.iter().map(Self::Sequence))
+    }
+
+    /// All that a record can be about.
+    pub fn all_and_functions(site: &'a Site) -> impl Iterator<Item = Self> + Clone {
+        Self::all(site).chain(site.functions.iter().map(Self::Function))
     }
 
     /// It never picks among equal names. `what` is a noun such as "device".
@@ -107,7 +116,7 @@ impl<'a> Thing<'a> {
             Self::Place(Place { parent: place, .. })
             | Self::Output(Output { place, .. })
             | Self::Input(Input { place, .. }) => *place,
-            Self::Sequence(_) => None,
+            Self::Sequence(_) | Self::Function(_) => None,
         }
     }
 
@@ -124,7 +133,7 @@ impl<'a> Thing<'a> {
     pub fn board(self) -> Option<&'a Name> {
         match self {
             Self::Output(Output { board, .. }) | Self::Input(Input { board, .. }) => Some(board),
-            Self::Place(_) | Self::Sequence(_) => None,
+            Self::Place(_) | Self::Sequence(_) | Self::Function(_) => None,
         }
     }
 
@@ -138,7 +147,7 @@ impl<'a> Thing<'a> {
             },
             Self::Output(_) => ThingType::Output,
             Self::Input(_) => ThingType::Input,
-            Self::Sequence(_) => ThingType::Function,
+            Self::Sequence(_) | Self::Function(_) => ThingType::Function,
         }
     }
 
@@ -149,6 +158,7 @@ impl<'a> Thing<'a> {
             Self::Output(output) => output.kind.word(),
             Self::Input(_) => "sensor",
             Self::Sequence(_) => "sequence",
+            Self::Function(_) => "function",
         };
         let words = [everyday, self.r#type().as_str()].into_iter().chain(self.board().map(|_| "device"));
         words.into_iter().any(|known| matches!(word.strip_prefix(known), Some("" | "s" | "es")))

@@ -1,7 +1,7 @@
 //! An entry is a model's address and key, which only an administrator sets. An agent is a way of using one.
 
 use headgate_outbound::model::{Effort, Endpoint};
-use headgate_site::Name;
+use headgate_site::{Name, NameKey};
 use headgate_store::StoreError;
 use rusqlite::Connection;
 use schemars::JsonSchema;
@@ -26,6 +26,10 @@ impl Record for Entry {
 
     fn label(&self) -> String {
         self.name.to_string()
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(self.name.key().clone())
     }
 }
 
@@ -89,6 +93,10 @@ impl Record for Agent {
 
     fn label(&self) -> String {
         self.name.to_string()
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(self.name.key().clone())
     }
 
     fn after_save(&self, db: &Connection, _: AgentId) -> Result<(), StoreError> {

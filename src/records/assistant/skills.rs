@@ -1,5 +1,6 @@
 //! Instructions for one kind of job, which a model loads when it needs them.
 
+use headgate_site::NameKey;
 use headgate_store::StoreError;
 use headgate_store::column::Json;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -27,6 +28,10 @@ impl Record for Skill {
 
     fn label(&self) -> String {
         self.name.clone()
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(NameKey::new(&self.name))
     }
 
     fn after_save(&self, db: &Connection, id: SkillId) -> Result<(), StoreError> {

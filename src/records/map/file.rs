@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use headgate_site::{Name, NameKey, Site, closest, is_invisible};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::geometry::check_crs;
@@ -200,28 +201,46 @@ fn facility(properties: Properties) -> Result<Facility, MapError> {
     Ok(facility)
 }
 
+#[derive(Serialize)]
+#[serde(tag = "type")]
+struct Feature<'a> {
+    properties: Written<'a>,
+    geometry: &'a Geometry,
+}
+
+#[derive(Serialize)]
+struct Written<'a> {
+    name: &'a str,
+    r#type: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    address: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    valve: Option<&'a str>,
+    #[serde(flatten)]
+    figures: serde_json::Map<String, Value>,
+}
+
 /// One feature on each line. The shape of a removed place or device becomes a landmark.
-pub fn export(map: &Map, site: &Site) -> String {
-    let features = map.shapes().map(|shape| {
-        let word = if shape.is_orphan(site) { "landmark" } else { shape.word() };
-        let (figures, valve) = match &shape.role {
-            Role::Place { facility, .. } => (json!(facility), None),
-            Role::Equipment(Equipment { fitting, valve }) => {
-                (json!(fitting), valve.and_then(|id| site.output(id)))
-            }
-            _ => (Value::Null, None),
+pub fn export(map: &Map, site: &Site) -> serde_json::Result<String> {
+    let mut text = String::from(r#"{"type":"FeatureCollection","features":["#);
+    for (index, shape) in map.shapes().enumerate() {
+        let figures = match &shape.role {
+            Role::Place { facility, .. } if *facility != Facility::default() => json!(facility),
+            Role::Equipment(equipment) => json!(equipment.fitting),
+            _ => Value::Null,
         };
-        let valve = valve.map(|valve| &valve.name);
-        let own = json!({ "name": shape.name, "type": word, "address": shape.address, "valve": valve });
-        let properties = [&own, &figures].into_iter().filter_map(Value::as_object).flatten();
-        let properties: serde_json::Map<_, _> = properties
-            .filter(|(key, value)| !value.is_null() && *key != "kind")
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect();
-        format!("\n{}", json!({ "type": "Feature", "properties": properties, "geometry": shape.geometry }))
-    });
-    format!(
-        "{{\"type\":\"FeatureCollection\",\"features\":[{}\n]}}\n",
-        features.collect::<Vec<_>>().join(",")
-    )
+        let mut figures = if let Value::Object(figures) = figures { figures } else { Default::default() };
+        figures.retain(|_, value| value.is_number());
+        let valve = shape.equipment().and_then(|equipment| site.output(equipment.valve?));
+        let properties = Written {
+            name: shape.name.as_str(),
+            r#type: if shape.is_orphan(site) { "landmark" } else { shape.word() },
+            address: shape.address.as_deref(),
+            valve: valve.map(|valve| valve.name.as_str()),
+            figures,
+        };
+        text += if index == 0 { "\n" } else { ",\n" };
+        text += &serde_json::to_string(&Feature { properties, geometry: &shape.geometry })?;
+    }
+    Ok(text + "\n]}\n")
 }

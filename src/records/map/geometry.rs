@@ -1,11 +1,13 @@
 //! Points, lines and areas in WGS 84, and their measures.
 
 use geo::{
-    Area, BooleanOps, Centroid, Coord, CoordsIter, Distance, Geodesic, InteriorPoint, Intersects, Length,
-    MapCoords, MultiLineString, MultiPolygon, Orient, Point, RemoveRepeatedPoints, Validation,
+    Area, BooleanOps, BoundingRect, Centroid, Coord, CoordsIter, Distance, Geodesic, InteriorPoint,
+    Intersects, Length, LineString, MapCoords, MultiLineString, MultiPolygon, Orient, Point, Polygon,
+    RemoveRepeatedPoints, Validation,
 };
 use headgate_site::Position;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 /// Checking an outline compares each edge with every other.
@@ -18,8 +20,8 @@ const LEAST_OVERLAP: f64 = 0.02;
 #[error("{0}")]
 pub struct MapError(pub String);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "geojson::Geometry", into = "geojson::Geometry")]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "geojson::Geometry")]
 pub enum Geometry {
     Point(Point),
     Line(MultiLineString),
@@ -63,15 +65,45 @@ fn has_short_position(given: &geojson::GeometryValue) -> bool {
     }
 }
 
-impl From<Geometry> for geojson::Geometry {
-    fn from(geometry: Geometry) -> Self {
-        Self::new(match &geometry {
-            Geometry::Point(point) => geojson::GeometryValue::from(point),
-            Geometry::Line(lines) if lines.0.len() == 1 => (&lines.0[0]).into(),
-            Geometry::Line(lines) => lines.into(),
-            Geometry::Area(polygons) if polygons.0.len() == 1 => (&polygons.0[0]).into(),
-            Geometry::Area(polygons) => polygons.into(),
-        })
+/// GeoJSON's nested lists, written from where they are. The library would first copy every point.
+#[derive(Clone, Copy)]
+enum Coordinates<'a> {
+    Point(Coord),
+    Line(&'a LineString),
+    Lines(&'a [LineString]),
+    Polygon(&'a Polygon),
+    Polygons(&'a [Polygon]),
+}
+
+impl Serialize for Coordinates<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Point(at) => [at.x, at.y].serialize(to),
+            Self::Line(line) => to.collect_seq(line.0.iter().copied().map(Self::Point)),
+            Self::Lines(lines) => to.collect_seq(lines.iter().map(Self::Line)),
+            Self::Polygon(polygon) => {
+                to.collect_seq(std::iter::once(polygon.exterior()).chain(polygon.interiors()).map(Self::Line))
+            }
+            Self::Polygons(polygons) => to.collect_seq(polygons.iter().map(Self::Polygon)),
+        }
+    }
+}
+
+impl Serialize for Geometry {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let (kind, coordinates) = match self {
+            Self::Point(point) => ("Point", Coordinates::Point(point.0)),
+            Self::Line(lines) if lines.0.len() == 1 => ("LineString", Coordinates::Line(&lines.0[0])),
+            Self::Line(lines) => ("MultiLineString", Coordinates::Lines(&lines.0)),
+            Self::Area(polygons) if polygons.0.len() == 1 => {
+                ("Polygon", Coordinates::Polygon(&polygons.0[0]))
+            }
+            Self::Area(polygons) => ("MultiPolygon", Coordinates::Polygons(&polygons.0)),
+        };
+        let mut object = to.serialize_struct("Geometry", 2)?;
+        object.serialize_field("type", kind)?;
+        object.serialize_field("coordinates", &coordinates)?;
+        object.end()
     }
 }
 
@@ -141,19 +173,26 @@ impl Geometry {
         if let Self::Line(lines) = self { Some(Geodesic.length(lines)) } else { None }
     }
 
-    /// Whether the middle of `inner` is in this area. Unlike its centre, that lies on a bent shape too.
-    pub fn holds(&self, inner: &Self) -> bool {
-        let middle = match inner {
+    /// Unlike its centre, it lies on a bent area too.
+    pub(super) fn middle(&self) -> Option<Point> {
+        match self {
             Self::Point(point) => Some(*point),
             Self::Line(lines) => lines.centroid(),
             Self::Area(polygons) => polygons.interior_point(),
-        };
-        self.outline().zip(middle).is_some_and(|(outline, middle)| outline.intersects(&middle))
+        }
+    }
+
+    /// Whether the middle of `inner` is in this area.
+    pub fn holds(&self, inner: &Self) -> bool {
+        self.outline().is_some_and(|outline| inner.middle().is_some_and(|middle| outline.intersects(&middle)))
     }
 
     /// How much of this area lies in `other`, from 0 to 1.
     pub fn share_in(&self, other: &Self) -> f64 {
         let (Some(own), Some(other)) = (self.outline(), other.outline()) else { return 0.0 };
+        if own.bounding_rect().zip(other.bounding_rect()).is_some_and(|(a, b)| !a.intersects(&b)) {
+            return 0.0;
+        }
         let plane = Plane::at(self.centre());
         let own = plane.flatten(own);
         own.intersection(&plane.flatten(other)).unsigned_area() / own.unsigned_area()

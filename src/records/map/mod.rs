@@ -5,6 +5,7 @@ mod facility;
 pub mod file;
 mod geometry;
 mod layer;
+mod scatter;
 mod shape;
 mod strips;
 #[cfg(test)]
@@ -13,5 +14,6 @@ mod tests;
 pub use facility::{Capacity, Facility};
 pub use geometry::{Geometry, MapError, metres_between, rounded};
 pub use layer::{Layer, LayerId, LayerType};
+pub use scatter::Scatter;
 pub use shape::{DeviceId, Equipment, Fitting, Map, Role, Shape, ShapeId};
 pub use strips::{Cut, Ground, Heading, Planting, Spacing, Strip};

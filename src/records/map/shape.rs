@@ -1,12 +1,17 @@
 //! What a shape stands for.
 
-use headgate_site::{InputId, Name, OutputId, PlaceId, Site};
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use headgate_site::{InputId, Name, NameKey, OutputId, PlaceId, Site};
 use headgate_store::StoreError;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::{Facility, Geometry};
-use crate::{self as records, Record, Row, record_id};
+use crate::memo::Memo;
+use crate::{Record, Row, Rows, record_id};
 
 record_id!(ShapeId);
 
@@ -63,12 +68,29 @@ impl Record for Shape {
         self.name.to_string()
     }
 
+    /// A device has one marker.
+    fn unique_key(&self) -> Option<NameKey> {
+        self.device().map(|device| NameKey::new(&device.uuid().to_string()))
+    }
+
+    fn all(db: &Connection) -> Result<Rows<Self>, StoreError> {
+        static PARSED: Memo<Shape> = Memo::new();
+        PARSED.list(db)
+    }
+
     fn places(&self) -> Vec<PlaceId> {
         self.place().into_iter().collect()
     }
 }
 
 impl DeviceId {
+    pub fn uuid(self) -> Uuid {
+        match self {
+            Self::Output(id) => id.0,
+            Self::Input(id) => id.0,
+        }
+    }
+
     /// Its name and its place, if `site` has it.
     pub fn in_site(self, site: &Site) -> Option<(&Name, Option<PlaceId>)> {
         match self {
@@ -87,14 +109,27 @@ impl Shape {
         if let Role::Device { device } = self.role { Some(device) } else { None }
     }
 
+    /// The place or the device that it stands for.
+    pub fn subject(&self) -> Option<Uuid> {
+        self.place().map(|place| place.0).or(self.device().map(DeviceId::uuid))
+    }
+
+    /// What `site` calls its place or its device.
+    fn name_in<'a>(&self, site: &'a Site) -> Option<&'a Name> {
+        match self.role {
+            Role::Place { place, .. } => Some(&site.place(place)?.name),
+            Role::Device { device } => Some(device.in_site(site)?.0),
+            Role::Equipment(_) | Role::Landmark => None,
+        }
+    }
+
     pub fn equipment(&self) -> Option<&Equipment> {
         if let Role::Equipment(equipment) = &self.role { Some(equipment) } else { None }
     }
 
     /// Whether the place or device that it stands for has been removed.
     pub fn is_orphan(&self, site: &Site) -> bool {
-        self.place().is_some_and(|place| site.place(place).is_none())
-            || self.device().is_some_and(|device| device.in_site(site).is_none())
+        self.subject().is_some() && self.name_in(site).is_none()
     }
 
     /// The `type` in a map file.
@@ -126,29 +161,42 @@ impl Shape {
 
 /// A site has one.
 pub struct Map {
-    pub rows: Vec<Row<Shape>>,
+    rows: Rows<Shape>,
+    /// Where in `rows` each place and device is drawn.
+    positions: OnceLock<HashMap<Uuid, usize>>,
 }
 
 impl Map {
     pub fn load(db: &Connection) -> Result<Self, StoreError> {
-        Ok(Self { rows: records::list(db)? })
-    }
-
-    /// Only the shapes of places, which are few.
-    pub fn load_places(db: &Connection) -> Result<Self, StoreError> {
-        Ok(Self { rows: records::list_where(db, "body ->> '$.role.type' = 'place' ORDER BY number", [])? })
+        Ok(Self { rows: Shape::all(db)?, positions: OnceLock::new() })
     }
 
     /// With today's names, and without the markers of devices that `whole` has and `shown` hides.
-    pub fn seen_in(mut self, shown: &Site, whole: &Site) -> Self {
-        self.rows.retain(|row| !row.record.is_orphan(shown) || row.record.is_orphan(whole));
-        for Row { record: shape, .. } in &mut self.rows {
-            let of_place = shape.place().and_then(|place| shown.place(place)).map(|place| &place.name);
-            if let Some(name) = of_place.or_else(|| Some(shape.device()?.in_site(shown)?.0)) {
-                shape.name = name.clone();
-            }
+    pub fn seen_in(self, shown: &Site, whole: &Site) -> Self {
+        let is_as_stored = |shape: &Shape| match shape.name_in(shown) {
+            Some(name) => *name == shape.name,
+            None => shape.name_in(whole).is_none(),
+        };
+        if self.shapes().all(is_as_stored) {
+            return self;
         }
-        self
+        let mut rows = self.rows.to_vec();
+        rows.retain_mut(|Row { record: shape, .. }| {
+            shape.name = shape.name_in(shown).unwrap_or(&shape.name).clone();
+            is_as_stored(shape)
+        });
+        Self { rows: Rows::new(rows), positions: OnceLock::new() }
+    }
+
+    /// Oldest first.
+    pub fn rows(&self) -> std::slice::Iter<'_, Row<Shape>> {
+        self.rows.iter()
+    }
+
+    fn row_of(&self, subject: Uuid) -> Option<&Row<Shape>> {
+        // Backwards, so that the oldest counts.
+        let drawn = self.rows().enumerate().rev().filter_map(|(at, row)| Some((row.record.subject()?, at)));
+        self.rows.get(*self.positions.get_or_init(|| drawn.collect()).get(&subject)?)
     }
 
     pub fn shapes(&self) -> impl Iterator<Item = &Shape> + Clone {
@@ -156,7 +204,7 @@ impl Map {
     }
 
     pub fn of_place(&self, place: PlaceId) -> Option<&Shape> {
-        self.shapes().find(|shape| shape.place() == Some(place))
+        self.row_of(place.0).map(|row| &row.record)
     }
 
     pub fn outline_of(&self, place: PlaceId) -> Option<&Geometry> {
@@ -164,12 +212,12 @@ impl Map {
     }
 
     pub fn marker(&self, device: DeviceId) -> Option<&Row<Shape>> {
-        self.rows.iter().find(|row| row.record.device() == Some(device))
+        self.row_of(device.uuid())
     }
 
     /// The shapes that change when `heir` replaces `old`, as they then are. An heir with a marker keeps its own.
     pub fn handed_over(&self, old: DeviceId, heir: DeviceId) -> Vec<Row<Shape>> {
-        let (mut rows, has_marker) = (self.rows.clone(), self.marker(heir).is_some());
+        let (mut rows, has_marker) = (self.rows.to_vec(), self.marker(heir).is_some());
         rows.retain_mut(|row| match (&mut row.record.role, heir) {
             (Role::Device { device }, _) if *device == old && !has_marker => {
                 *device = heir;
@@ -188,8 +236,9 @@ impl Map {
 
     /// The smallest place on which a point or a line's middle lies, or nine tenths of an area.
     pub fn place_around(&self, site: &Site, inner: &Geometry) -> Option<PlaceId> {
+        let middle = Geometry::Point(inner.middle()?);
         let holds = |outer: &Geometry| {
-            outer.holds(inner) && (inner.outline().is_none() || inner.share_in(outer) >= 0.9)
+            outer.holds(&middle) && (inner.outline().is_none() || inner.share_in(outer) >= 0.9)
         };
         let around = self.shapes().filter(|shape| shape.place().is_some() && !shape.is_orphan(site));
         let sized = around

@@ -19,6 +19,39 @@ fn assert_near(value: f64, expected: f64) {
 }
 
 #[test]
+fn a_geometry_is_written_as_it_was_read() {
+    let ring = |x: f64, side: f64| json!([[x, 1.0], [x + side, 1.0], [x + side, 1.0 + side], [x, 1.0]]);
+    for (kind, coordinates) in [
+        ("Point", json!([13.4, 52.5])),
+        ("LineString", ring(0.0, 1.0)),
+        ("MultiLineString", json!([ring(0.0, 1.0), ring(2.0, 1.0)])),
+        ("Polygon", json!([ring(0.0, 4.0), ring(2.0, 1.0)])),
+        ("MultiPolygon", json!([[ring(0.0, 4.0), ring(2.0, 1.0)], [ring(6.0, 1.0)]])),
+    ] {
+        let given = json!({ "type": kind, "coordinates": coordinates });
+        assert_eq!(json!(serde_json::from_value::<Geometry>(given.clone()).unwrap()), given);
+    }
+}
+
+#[test]
+fn a_scatter_finds_what_an_outline_holds() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut triangle = |side: f64| {
+        let (x, y) = (random.f64() * 100.0, random.f64() * 100.0);
+        polygon(&[(x, y), (x + side, y), (x, y + side)])
+    };
+    let small: Vec<_> = (0..200).map(|_| triangle(1.0)).collect();
+    let (scatter, mut found) = (Scatter::of(small.iter()), 0);
+    for area in (0..20).map(|_| triangle(40.0)) {
+        let mut held = scatter.held_by(&area);
+        held.sort_unstable();
+        assert_eq!(held, Vec::from_iter((0..small.len()).filter(|at| area.holds(&small[*at]))));
+        found += held.len();
+    }
+    assert!(found > 100, "{found}");
+}
+
+#[test]
 fn a_wrong_geometry_is_refused_with_its_cause() {
     let point = |x: f64, y: f64| json!({ "type": "Point", "coordinates": [x, y] });
     let area = |rings: Value| json!({ "type": "Polygon", "coordinates": rings });

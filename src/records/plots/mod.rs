@@ -19,8 +19,9 @@ use serde::{Deserialize, Serialize};
 pub use steering::{Aim, Shift, is_daytime};
 
 use super::map::Geometry;
+use super::memo::Memo;
 use super::programs::{CropKind, Program, ProgramId, Stage, StageKey};
-use super::{Record, Row, record_id};
+use super::{Record, Rows, record_id};
 
 record_id!(PlotId);
 
@@ -83,6 +84,11 @@ impl Record for Plot {
         format!("{}, from {}", self.name, self.started_on)
     }
 
+    fn all(db: &Connection) -> Result<Rows<Self>, StoreError> {
+        static PARSED: Memo<Plot> = Memo::new();
+        PARSED.list(db)
+    }
+
     fn places(&self) -> Vec<PlaceId> {
         vec![self.place]
     }
@@ -128,13 +134,13 @@ impl Plot {
 /// Every plot and program, oldest first.
 #[derive(Clone, Default)]
 pub struct Crops {
-    pub plots: Vec<Row<Plot>>,
-    pub programs: Vec<Row<Program>>,
+    pub plots: Rows<Plot>,
+    pub programs: Rows<Program>,
 }
 
 impl Crops {
     pub fn load(db: &Connection) -> Result<Self, StoreError> {
-        Ok(Self { plots: super::list(db)?, programs: super::list(db)? })
+        Ok(Self { plots: Plot::all(db)?, programs: Program::all(db)? })
     }
 
     pub fn program_of(&self, plot: &Plot) -> Option<&Program> {

@@ -1,6 +1,7 @@
 //! Which plot gives a coordinator its targets, and what they are.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use headgate_agronomy::sun::{Polar, SunDay};
@@ -98,15 +99,23 @@ impl Candidate<'_> {
     }
 }
 
+impl Plot {
+    /// How far inside or around a coordinator's place it is. `None` for one that cannot steer there.
+    pub fn levels_from(&self, site: &Site, place: Option<PlaceId>) -> Option<usize> {
+        let levels = |inner, outer| site.ancestry(Some(inner)).position(|around| around.id == outer);
+        let place = place?;
+        levels(self.place, place).or_else(|| levels(place, self.place))
+    }
+}
+
 impl Crops {
     /// Those in the place, inside it or around it: the nearest first, and then the one that started first.
     fn candidates(&self, site: &Site, place: Option<PlaceId>, from: Date) -> Vec<Candidate<'_>> {
-        let levels = |inner, outer| site.ancestry(Some(inner)).position(|around| around.id == outer);
         let plots = self.plots.iter().map(|row| &row.record).filter(|plot| !plot.is_over(from));
         let mut found: Vec<_> = plots
             .filter_map(|plot| {
-                let distance = levels(plot.place, place?).or(levels(place?, plot.place))?;
-                let recipe = &self.program_of(plot)?.reviewed.as_ref()?.recipe;
+                let distance = plot.levels_from(site, place)?;
+                let recipe = self.recipe_of(plot)?;
                 Some((distance, Candidate { plot, recipe, course: Course::of(plot, Some(recipe)) }))
             })
             .collect();
@@ -136,8 +145,31 @@ impl Crops {
         timeline
     }
 
+    /// The plots that may steer differently in `after`, as they are on either side.
+    fn differing<'a>(&'a self, after: &'a Self) -> Vec<&'a Plot> {
+        let (old, new) =
+            (self.plots.iter().map(|row| &row.record), after.plots.iter().map(|row| &row.record));
+        let is_same = |(old, new): &(&Plot, &Plot)| {
+            old == new
+                && (Arc::ptr_eq(&self.programs, &after.programs)
+                    || self.recipe_of(old) == after.recipe_of(new))
+        };
+        let head = old.clone().zip(new.clone()).take_while(is_same).count();
+        let (old, new) = (old.skip(head), new.skip(head));
+        let tail = old.clone().rev().zip(new.clone().rev()).take_while(is_same).count();
+        old.rev().skip(tail).chain(new.rev().skip(tail)).collect()
+    }
+
+    fn recipe_of(&self, plot: &Plot) -> Option<&Recipe> {
+        Some(&self.program_of(plot)?.reviewed.as_ref()?.recipe)
+    }
+
     pub fn shifts_to(&self, after: &Self, site: &Site, from: Date) -> Vec<Shift> {
-        let active = site.coordinators().filter(|(function, _)| function.active);
+        let mut differing = self.differing(after);
+        differing.retain(|plot| !plot.is_over(from));
+        let active = site.coordinators().filter(|(function, place)| {
+            function.active && differing.iter().any(|plot| plot.levels_from(site, *place).is_some())
+        });
         let shifts = active.map(|(function, place)| Shift {
             coordinator: function.id,
             name: function.name.clone(),

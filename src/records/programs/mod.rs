@@ -4,13 +4,16 @@ mod curve;
 mod recipe;
 
 pub use curve::Curve;
-use headgate_site::Name;
+use headgate_site::{Name, NameKey};
+use headgate_store::StoreError;
 use headgate_store::column::word_enum;
 pub use recipe::{LONGEST_STAGE, MOST_STAGES, Recipe, ResourceRole, Stage, StageKey, TargetDef};
+use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Record, Stamp, record_id};
+use super::memo::Memo;
+use super::{Record, Rows, Stamp, record_id};
 
 record_id!(ProgramId);
 
@@ -59,6 +62,15 @@ impl Record for Program {
 
     fn label(&self) -> String {
         self.name.to_string()
+    }
+
+    fn all(db: &Connection) -> Result<Rows<Self>, StoreError> {
+        static PARSED: Memo<Program> = Memo::new();
+        PARSED.list(db)
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(self.name.key().clone())
     }
 }
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 pub use address::Address;
 pub use answer::{Answer, Fields};
 pub use fetch::Credentials;
-use headgate_site::Name;
+use headgate_site::{Name, NameKey};
 use headgate_store::StoreError;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -167,6 +167,10 @@ impl Record for Source {
 
     fn label(&self) -> String {
         self.name.to_string()
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(self.name.key().clone())
     }
 
     fn after_save(&self, db: &Connection, id: SourceId) -> Result<(), StoreError> {

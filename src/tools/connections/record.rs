@@ -2,7 +2,7 @@
 
 use headgate_outbound::mcp::{RemoteTool, Server};
 use headgate_records::{Record, record_id};
-use headgate_site::{Name, is_bare};
+use headgate_site::{Name, NameKey, is_bare};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
@@ -40,6 +40,10 @@ impl Record for McpConnection {
 
     fn label(&self) -> String {
         self.name.to_string()
+    }
+
+    fn unique_key(&self) -> Option<NameKey> {
+        Some(self.name.key().clone())
     }
 }
 

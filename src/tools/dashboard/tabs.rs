@@ -51,7 +51,7 @@ fn members(context: &Context, page: PageType, typed: &[String]) -> Result<Vec<Su
         }
     };
     let site = context.engine.site();
-    typed.iter().map(|typed| Thing::of_kind(&site, kind, typed).map(Thing::subject)).collect()
+    typed.iter().map(|typed| Thing::of_kind(&site, kind.as_str(), typed).map(Thing::subject)).collect()
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use headgate_records::dashboards::{
     ApprovalsOptions, Area, COLUMNS, Content, GaugeOptions, GraphOptions, ListOptions, NotesOptions,
     OutputOptions, ROWS, Reference, SequenceOptions, Source, TALLEST, TabId, Widget, WidgetId, WidgetType,
 };
-use headgate_records::subject::Subject;
+use headgate_records::subject::{Subject, SubjectKind};
 use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,9 @@ impl Loose {
 }
 
 fn resolve(site: &Site, reference: Reference) -> Result<Subject, Failure> {
-    let thing = Thing::of_kind(site, reference.kind, reference.thing)?;
+    // No widget shows any other function.
+    let word = if reference.kind == SubjectKind::Function { "sequence" } else { reference.kind.as_str() };
+    let thing = Thing::of_kind(site, word, reference.thing)?;
     if let (Thing::Input(input), Some(typed)) = (thing, reference.measurement) {
         let names: Vec<_> =
             site.measurements(input).iter().map(|measurement| measurement.name.as_str()).collect();

@@ -177,7 +177,7 @@ impl ReadTool for GetDeviceDetail {
                 DeviceDetail::Output(output_detail(context, &controller, output).await?.into())
             }
             Thing::Input(input) => DeviceDetail::Input(input_detail(context, &controller, input).into()),
-            Thing::Place(_) | Thing::Sequence(_) => return Err(Refusal::Gone.into()),
+            Thing::Place(_) | Thing::Sequence(_) | Thing::Function(_) => return Err(Refusal::Gone.into()),
         })
     }
 }

@@ -12,6 +12,7 @@ mod retry;
 mod review;
 pub(super) mod rights;
 mod size;
+mod typed;
 mod watching;
 pub(super) mod write;
 
@@ -30,6 +31,7 @@ pub use quality::{Outcomes, Quality, Spread};
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
+pub use typed::Look;
 
 use super::arguments::{Arguments, parse};
 use super::registry::Handler;
@@ -239,9 +241,7 @@ impl Gate {
             Some(_) => check_permission(&caller.identity, &tool.spec)?,
             None => rights::check_allowed(context, &caller.identity, &tool.spec)?,
         }
-        if !tool.spec.works_offline && !context.engine.is_running() {
-            return Err(headgate_engine::EngineError::NotRunning.into());
-        }
+        check_running(context, &tool.spec)?;
         match (tool.handler, &arguments.confirmation_id) {
             (Handler::Read(read), _) => read(&arguments.values, context, caller).await,
             (Handler::Wait, id) => self.wait(caller, parse(&arguments.values)?, id.as_deref()).await,
@@ -260,6 +260,13 @@ impl Gate {
             SiteLock::Alone => Some(SiteGuard::Alone(self.0.site_lock.write().await)),
         }
     }
+}
+
+fn check_running(context: &Context, spec: &Spec) -> Result<(), Failure> {
+    if !spec.works_offline && !context.engine.is_running() {
+        return Err(headgate_engine::EngineError::NotRunning.into());
+    }
+    Ok(())
 }
 
 /// Those in drawers too.

@@ -40,9 +40,9 @@ fn scope_of(thing: Thing) -> ScopeType {
 
 /// `scope` only settles which of several things with one name is meant.
 fn scoped<'a>(site: &'a Site, scope: Option<ScopeType>, typed: &str) -> Result<Thing<'a>, Failure> {
-    let alike = Thing::all(site).filter(|thing| Some(scope_of(*thing)) == scope);
+    let alike = Thing::all_and_functions(site).filter(|thing| Some(scope_of(*thing)) == scope);
     Thing::find(site, "target", typed, alike)
-        .or_else(|_| Thing::find(site, "target", typed, Thing::all(site)))
+        .or_else(|_| Thing::find(site, "target", typed, Thing::all_and_functions(site)))
 }
 
 #[derive(Deserialize, JsonSchema)]

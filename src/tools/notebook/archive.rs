@@ -173,11 +173,9 @@ impl ReadTool for GetStorageTierStatus {
     async fn read(self, context: &Context, _: &Caller) -> Result<StorageTiers, Failure> {
         let (shown, folder) = (all_shown(context), context.folder.clone());
         let status = context.store.read(move |db| {
-            let mut notes_by_tier = BTreeMap::new();
-            for tier in Tier::ALL {
-                let notes = shown.clone().and("body ->> 'tier' = ?", Some(tier));
-                notes_by_tier.insert(tier.as_str(), notes.count::<Note>(db)?);
-            }
+            let counts = shown.counts_by::<Note>(db, "body ->> 'tier'")?;
+            let count = |tier: &str| counts.iter().find(|(own, _)| own == tier).map_or(0, |it| it.1 as usize);
+            let notes_by_tier = Tier::ALL.iter().map(|tier| (tier.as_str(), count(tier.as_str()))).collect();
             let archive = ArchiveSize {
                 documents: shown.count::<Document>(db)?,
                 original_bytes: shown.sum::<Document>(db, "body ->> 'original_bytes'")?,

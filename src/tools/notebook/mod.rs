@@ -35,8 +35,7 @@ fn page_of<R: Record, T>(
     show: impl Fn(Row<R>) -> Result<T, Failure>,
 ) -> Result<Found<T>, Failure> {
     let offset = offset.unwrap_or(0);
-    let (total, rows) =
-        context.read(|db| Ok((selection.count::<R>(db)?, selection.rows::<R>(db, first, offset, limit)?)))?;
+    let (total, rows) = context.read(|db| selection.page::<R>(db, first, offset, limit))?;
     let page = Page::of(rows.len(), total, offset, limit);
     Ok(Found { page, results: rows.into_iter().map(show).collect::<Result<_, _>>()? })
 }

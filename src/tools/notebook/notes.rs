@@ -4,7 +4,7 @@ use headgate_access::Role;
 use headgate_records::notes::{Document, LONGEST_TEXT, Note, NoteId, Tier};
 use headgate_records::plots::Plot;
 use headgate_records::subject::Subject;
-use headgate_records::{self as records, Row, Stamp, photos};
+use headgate_records::{Record, Row, Stamp, photos};
 use headgate_site::{Name, Site};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ impl Tool for CreateNote {
         "Write a note",
         Drawer::Record,
         Class::Record,
-        "Saves an observation or work done, about a place, device or plot if named.",
+        "Saves an observation or work done, about a place, device, function or plot if named.",
     )
     .hiding(&["target_id", "target_type"])
     .working_offline();
@@ -96,7 +96,7 @@ fn target<'a>(
     kind: Option<&str>,
     typed: &str,
 ) -> Result<Meant<'a>, Failure> {
-    let among = Thing::all(site).filter(|thing| kind.is_none_or(|kind| thing.is_a(kind)));
+    let among = Thing::all_and_functions(site).filter(|thing| kind.is_none_or(|kind| thing.is_a(kind)));
     let found = Thing::find(site, "target", typed, among);
     match kind {
         None | Some("plot") => Meant::or_plot(context, typed, found),
@@ -260,7 +260,7 @@ impl SearchNotes {
         }
         if !ids.is_empty() {
             let places: std::collections::HashSet<_> = ids.iter().copied().collect();
-            let plots = context.read(records::list::<Plot>)?;
+            let plots = context.read(Plot::all)?;
             ids.extend(plots.iter().filter(|row| places.contains(&row.record.place.0)).map(|row| row.id.0));
         }
         let selection = all_shown(context)

@@ -35,7 +35,7 @@ pub(crate) fn all_shown(context: &Context) -> Selection {
     if context.caller.is_person() {
         return Selection::default();
     }
-    let ids: Vec<_> = Thing::all(&context.engine.site()).map(|thing| thing.uuid()).collect();
+    let ids: Vec<_> = Thing::all_and_functions(&context.engine.site()).map(|thing| thing.uuid()).collect();
     Selection::default().limited_to(&ids)
 }
 
@@ -79,13 +79,14 @@ impl<'a> Thing<'a> {
             Self::Place(place) => (SubjectKind::Place, Some(place.id)),
             Self::Output(output) => (SubjectKind::Output, output.place),
             Self::Input(input) => (SubjectKind::Input, input.place),
-            Self::Sequence(_) => (SubjectKind::Function, None),
+            Self::Sequence(_) | Self::Function(_) => (SubjectKind::Function, None),
         };
         Subject { id: self.uuid(), kind, name: self.own_name().clone(), place }
     }
 
-    pub(crate) fn of_kind(site: &'a Site, kind: SubjectKind, typed: &str) -> Result<Self, Failure> {
-        Self::find(site, kind.as_str(), typed, Self::all(site).filter(|thing| thing.is_a(kind.as_str())))
+    /// `word` is one that [`Self::is_a`] knows.
+    pub(crate) fn of_kind(site: &'a Site, word: &str, typed: &str) -> Result<Self, Failure> {
+        Self::find(site, word, typed, Self::all_and_functions(site).filter(|thing| thing.is_a(word)))
     }
 
     /// Its own id, and for a place those of all that is in it.

@@ -40,6 +40,13 @@ pub struct Edited {
     pub details: Object,
 }
 
+/// A name that a change would take, and that only one record of its kind may have.
+#[derive(PartialEq)]
+pub struct Claim {
+    pub(crate) noun: String,
+    key: NameKey,
+}
+
 impl<R: Record> Edit<R> {
     pub fn create(new: R) -> Self {
         Self::of(Uuid::new_v4().into(), Step::Create { new })
@@ -118,9 +125,17 @@ impl<R: Record> Change for Edit<R> {
     }
 
     async fn apply(self, context: &Context, by: &Name) -> Result<Edited, Failure> {
+        let (claim, label) = (self.claim(), self.old_and_new().1.map(R::label).unwrap_or_default());
         let (Self { id, step, details, .. }, stamp) = (self, Stamp::now(by));
         let written = context.store.write(move |db| {
-            Ok(match step {
+            // Two requests that each found the name free may both have been approved.
+            if let Some(Claim { noun, key }) = claim
+                && records::is_taken::<R>(db, &key)?
+            {
+                let message = format!("There is already a {noun} {label:?}. It was made meanwhile.");
+                return Ok(Err(Failure::refused(ReasonCode::TargetChanged, message)));
+            }
+            let done = match step {
                 Step::Create { new } => {
                     records::create(db, id, &new, &stamp)?;
                     Some(("created", new.label()))
@@ -131,9 +146,10 @@ impl<R: Record> Change for Edit<R> {
                 Step::Delete { version, old } => {
                     records::delete::<R>(db, id, version)?.then(|| ("deleted", old.label()))
                 }
-            })
+            };
+            Ok(done.ok_or_else(|| changed_meanwhile(&noun::<R>())))
         });
-        let (status, name) = written.await?.ok_or_else(|| changed_meanwhile(&noun::<R>()))?;
+        let (status, name) = written.await??;
         let id = (format!("{}_id", R::KIND), Value::from(id.to_string()));
         Ok(Edited { status, name, details: [id].into_iter().chain(details).collect() })
     }
@@ -143,6 +159,12 @@ impl<R: Record> Change for Edit<R> {
         let places = old.into_iter().chain(new).flat_map(R::places).map(Target::Place);
         let rows = std::iter::once::<Uuid>(self.id.into()).chain(self.holder);
         places.chain(rows.map(|id| Target::record(records::TABLE, id))).collect()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        let (old, new) = self.old_and_new();
+        let key = new?.unique_key().filter(|key| old.and_then(R::unique_key).as_ref() != Some(key))?;
+        Some(Claim { noun: noun::<R>(), key })
     }
 
     fn is_inert(&self) -> bool {

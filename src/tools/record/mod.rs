@@ -4,4 +4,4 @@ pub(super) mod concern;
 mod edit;
 pub(super) mod limits;
 
-pub use edit::{Edit, Edited, changed_meanwhile, look_up, not_found};
+pub use edit::{Claim, Edit, Edited, changed_meanwhile, look_up, not_found};

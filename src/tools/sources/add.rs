@@ -239,6 +239,7 @@ impl Change for Adding {
             match version {
                 Some(version) if !records::change(db, id, version, &source, &stamp)? => return Ok(false),
                 Some(_) => {}
+                None if records::is_taken::<Source>(db, source.name.key())? => return Ok(false),
                 None => records::create(db, id, &source, &stamp)?,
             }
             match material {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use headgate_records as records;
+use headgate_records::Record;
 use headgate_records::advice::{Advice, Severity, Status};
 use headgate_records::plots::Plot;
 use headgate_site::{Name, PlaceKind};
@@ -53,9 +53,8 @@ impl CropsInBrief {
     pub(super) fn read(context: &Context) -> Result<Self, Failure> {
         let site = context.engine.site();
         let today = today(context);
-        let unended = "coalesce(body ->> '$.ended[0]' > ?, true) ORDER BY number";
-        let mut plots = context.read(|db| records::list_where::<Plot>(db, unended, [today.to_string()]))?;
-        plots.retain(|row| row.record.is_active(today));
+        let all = context.read(Plot::all)?;
+        let plots: Vec<_> = all.iter().filter(|row| row.record.is_active(today)).collect();
         let houses = plots.iter().filter_map(|row| {
             site.ancestry(Some(row.record.place)).find(|place| place.kind == PlaceKind::Facility)
         });
@@ -75,9 +74,7 @@ impl AdviceLedger {
     /// It blocks.
     pub(super) fn read(context: &Context) -> Result<Self, Failure> {
         let pending = all_shown(context).and("body ->> 'status' = ?", Some(Status::Pending));
-        let (pending_count, rows) = context.read(|db| {
-            Ok((pending.count::<Advice>(db)?, pending.rows::<Advice>(db, None, 0, MOST_COMPARED)?))
-        })?;
+        let (pending_count, rows) = context.read(|db| pending.page::<Advice>(db, None, 0, MOST_COMPARED))?;
         let advice = rows.iter().map(|row| &row.record);
         let mut first_advisers = BTreeMap::new();
         let contested = advice.clone().filter_map(|advice| {

@@ -15,6 +15,7 @@ use crate::arguments::Arguments;
 use crate::change::AnyChange;
 use crate::gate::{no_such_tool, rights, write};
 use crate::preview::{Trial, capped};
+use crate::record::Claim;
 use crate::registry::{Handler, Writer};
 use crate::{
     Change, Class, Context, Drawer, Entry, Failure, Object, Preview, ReasonCode, SiteLock, Spec, Target,
@@ -195,6 +196,8 @@ struct Rehearsal<'a> {
     forecast: Forecast,
     /// What the steps so far switch or alter, and whether the copy shows it.
     touched: Vec<(Target, Touch)>,
+    /// The copy holds no records, so it cannot tell that a name has been taken.
+    claims: Vec<Claim>,
     previews: Vec<Preview>,
 }
 
@@ -208,7 +211,7 @@ enum Touch {
 impl<'a> Rehearsal<'a> {
     fn of(context: &'a Context) -> Self {
         let forecast = Forecast::from(&context.engine.whole().controller(), context.engine.now());
-        Self { context, forecast, touched: Vec::new(), previews: Vec::new() }
+        Self { context, forecast, touched: Vec::new(), claims: Vec::new(), previews: Vec::new() }
     }
 
     /// The site after the steps so far, as the caller may know it.
@@ -238,6 +241,15 @@ impl<'a> Rehearsal<'a> {
             return Err(Failure::invalid(
                 "An earlier step already has this target. Steps do not wait for each other, so name it once.",
             ));
+        }
+        if let Some(claim) = step.change.claim() {
+            if self.claims.contains(&claim) {
+                return Err(Failure::invalid(format!(
+                    "An earlier step already gives a {} this name.",
+                    claim.noun
+                )));
+            }
+            self.claims.push(claim);
         }
         if !step.tool.spec.class.only_records() {
             self.touched.extend(targets.into_iter().map(|target| (target, touch)));

@@ -12,7 +12,7 @@ use crate::thing::{Thing, ThingType};
 use crate::{Caller, Class, Context, Drawer, Failure, ReadTool, Spec, Tool};
 
 const MOST_CHILDREN: usize = 100;
-pub(super) const ANYTHING: &str = "place, device or sequence";
+pub(super) const ANYTHING: &str = "place, device or function";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ResolveTarget {
@@ -46,7 +46,7 @@ impl Tool for ResolveTarget {
         "Resolve a name",
         Drawer::System,
         Class::Read,
-        "Which place, device, sequence or plot has this name, and what a place holds. Other tools take names.",
+        "Which place, device, function or plot has this name, and what a place holds. Other tools take names.",
     )
     .working_offline();
     type Output = Resolved;
@@ -61,7 +61,7 @@ impl ReadTool for ResolveTarget {
 impl ResolveTarget {
     fn resolve(self, context: &Context) -> Result<Resolved, Failure> {
         let site = context.engine.site();
-        let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all(&site));
+        let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all_and_functions(&site));
         let thing = match Meant::or_plot(context, &self.target_name, found)? {
             Meant::Thing(thing) => thing,
             Meant::Plot(row) => {
@@ -101,6 +101,7 @@ impl ResolveTarget {
                 Thing::Output(_) => "get_output_state reads it.",
                 Thing::Input(_) => "get_sensor_reading reads it, and get_sensor_detail its past.",
                 Thing::Sequence(_) => "A sequence. get_function_detail shows its steps and schedule.",
+                Thing::Function(_) => "A function. get_function_detail shows its options and state.",
             },
         })
     }

@@ -3,7 +3,7 @@ use base64::engine::general_purpose::STANDARD;
 use headgate_tools::Caller;
 use serde_json::{Value, json};
 
-use super::fixture::{Fixture, person};
+use super::fixture::{Fixture, SITE, person};
 use super::rights::add_user;
 use super::samples::{PHOTO, assert_refused, assert_waits};
 
@@ -243,4 +243,35 @@ async fn the_update_status_names_the_running_version() {
     let status = Fixture::new().await.run("get_system_update_status", json!({})).await;
     assert_eq!(status["running_version"], env!("CARGO_PKG_VERSION"));
     assert!(status["update_available"].is_null() || status["offered_package"].is_string(), "{status}");
+}
+
+#[tokio::test]
+async fn a_note_can_be_about_any_function_and_is_hidden_with_it() {
+    let site = Fixture::new().await;
+    let timer = "[[function]]\nname = 'Dawn'\ntype = 'daily_time'\nactive = false\nat = '05:00'\n\
+                 actions = [{ output = 'Lamp', run = '1m' }]";
+    site.apply(&format!("{SITE}{timer}")).await;
+    let assistant = site.assistant().await;
+    note(&site, "Too early in winter", "dawn").await;
+    let found = site.call(&assistant, "search_notes", json!({ "target_name": "Dawn" })).await;
+    let row = &found["results"][0];
+    assert_eq!(
+        json!([row["target_type"], row["target_name"], row["target_removed"]]),
+        json!(["function", "Dawn", null])
+    );
+    let resolved = site.call(&assistant, "resolve_target", json!({ "target_name": "Dawn" })).await;
+    assert_eq!(resolved["target_id"], row["target_id"]);
+    site.run("submit_advice", json!({ "advice": "Start later.", "scope_id": "Dawn" })).await;
+    site.run("create_tab", json!({ "page_type": "function", "members": ["Dawn"] })).await;
+    let tab = site.run("create_tab", json!({ "page_type": "dashboard" })).await;
+    let widget =
+        json!({ "tab_id": tab["tab_id"], "widget_type": "sequence", "options": { "function": "Dawn" } });
+    assert_eq!(
+        site.call(&person(), "create_widget", widget).await["message"],
+        "There is no sequence \"Dawn\"."
+    );
+
+    site.run("set_device_ai", json!({ "device_id": "Lamp", "is_ai_enabled": false })).await;
+    assert_eq!(site.call(&assistant, "search_notes", json!({})).await["total"], 0);
+    assert_eq!(site.run("search_notes", json!({})).await["total"], 1);
 }

@@ -6,7 +6,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use headgate_access::Session;
 use headgate_store::audit::Door;
-use headgate_tools::{Caller, Failure, Gate, Preview, Tool, find};
+use headgate_tools::{Caller, Failure, Gate, Look, Preview, ReadTool, Tool, find};
 use http::StatusCode;
 use http::request::Parts;
 use jiff::Timestamp;
@@ -72,6 +72,12 @@ impl Person {
         tool: &T,
     ) -> Result<T::Output, Failure> {
         self.ask(T::SPEC.name, serde_json::to_value(tool)?).await
+    }
+
+    /// [`Self::call`] for a read whose result is large, since it makes no JSON of it.
+    pub async fn read<T: ReadTool + Serialize>(&self, tool: T) -> Result<T::Output, Failure> {
+        let look = if self.visit.purpose == Purpose::Refresh { Look::Again } else { Look::First };
+        self.gate.read(self.caller(), tool, look).await
     }
 
     /// What a write would do. It changes nothing.

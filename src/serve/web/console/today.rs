@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Router;
 use axum::routing::get;
-use headgate_control::ClockTrust;
+use headgate_control::{ClockTrust, Quality};
 use headgate_site::OutputKind;
 use headgate_tools::Gate;
 use headgate_tools::device::OperateDevice;
@@ -122,10 +122,12 @@ async fn show(person: Person) -> Shown {
     silent.retain(|output| output.is_in_trouble);
     silent.truncate(MOST_ROWS);
 
+    let measured =
+        live.sensors.iter().flat_map(|sensor| sensor.measurements.iter().map(move |it| (sensor, it)));
+    let (good, troubled): (Vec<_>, Vec<_>) = measured.partition(|(_, state)| state.quality == Quality::Good);
+    let shown = troubled.into_iter().chain(good).take(MOST_READINGS);
     let mut readings: Vec<_> =
-        live.sensors.iter().flat_map(|sensor| ReadingView::all(&person, sensor)).collect();
-    readings.sort_by_key(|reading| reading.trouble.is_none());
-    readings.truncate(MOST_READINGS);
+        shown.map(|(sensor, state)| ReadingView::new(&person, sensor, state)).collect();
     ReadingView::add_sparklines(&person, &mut readings).await;
 
     let valves =

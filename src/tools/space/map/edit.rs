@@ -131,7 +131,7 @@ impl WriteTool for DeleteGeoShape {
 
     fn propose(self, context: &Context) -> Result<Self::Change, Failure> {
         let (site, map) = (context.engine.site(), super::as_seen(context, context.read(Map::load)?));
-        let row = one_record(&self.shape_id, map.rows.iter().map(|row| (row, &row.record.name)))?.clone();
+        let row = one_record(&self.shape_id, map.rows().map(|row| (row, &row.record.name)))?.clone();
         let shape = &row.record;
         let preview = Preview::of(format!("Take the {} \"{}\" off the map.", shape.word(), shape.name));
         if shape.is_orphan(&site) {

@@ -1,8 +1,10 @@
 //! Design figures: irrigation equipment by area, and what a facility can heat and air.
 
+use std::collections::HashMap;
+
 use headgate_records::Row;
 use headgate_records::map::{
-    Capacity, Facility, Fitting, Map, Role, Shape, ShapeId, metres_between, rounded,
+    Capacity, Facility, Fitting, Map, Role, Scatter, Shape, ShapeId, metres_between, rounded,
 };
 use headgate_site::{Name, Place, PlaceId, PlaceKind, Site};
 use schemars::JsonSchema;
@@ -16,28 +18,34 @@ const MOST_ROWS: usize = 100;
 const DESIGN_FIGURES: [&str; 1] =
     ["These are design figures from the map, not measurements. Null is not known."];
 
-/// Each piece of equipment, with the places that its valve is in.
+/// Each piece of equipment, by where it is drawn and where its valve is.
 struct Fittings<'a> {
     map: &'a Map,
-    rows: Vec<(&'a Row<Shape>, Vec<PlaceId>)>,
+    rows: Vec<&'a Row<Shape>>,
+    drawn: Scatter,
+    /// Positions in `rows`.
+    fed_from: HashMap<PlaceId, Vec<usize>>,
 }
 
 impl<'a> Fittings<'a> {
     fn of(site: &Site, map: &'a Map) -> Self {
-        let rows = map.rows.iter().filter_map(|row| {
-            let place = row.record.equipment()?.valve.and_then(|valve| site.output(valve)?.place);
-            Some((row, site.ancestry(place).map(|place| place.id).collect()))
-        });
-        Self { map, rows: rows.collect() }
+        let rows: Vec<_> = map.rows().filter(|row| row.record.equipment().is_some()).collect();
+        let mut fed_from: HashMap<_, Vec<_>> = HashMap::new();
+        for (at, row) in rows.iter().enumerate() {
+            let place = row.record.equipment().and_then(|equipment| site.output(equipment.valve?)?.place);
+            site.ancestry(place).for_each(|place| fed_from.entry(place.id).or_default().push(at));
+        }
+        Self { map, drawn: Scatter::of(rows.iter().map(|row| &row.record.geometry)), rows, fed_from }
     }
 
     /// What is drawn in the place, or is fed by a valve of it.
     fn within(&self, place: &Place) -> Vec<&'a Row<Shape>> {
         let outline = self.map.outline_of(place.id);
-        let inside = self.rows.iter().filter(|(row, fed_from)| {
-            fed_from.contains(&place.id) || outline.is_some_and(|outline| outline.holds(&row.record.geometry))
-        });
-        inside.map(|(row, _)| *row).collect()
+        let mut inside = outline.map(|outline| self.drawn.held_by(outline)).unwrap_or_default();
+        inside.extend(self.fed_from.get(&place.id).into_iter().flatten());
+        inside.sort_unstable();
+        inside.dedup();
+        inside.into_iter().map(|at| self.rows[at]).collect()
     }
 }
 
@@ -138,11 +146,10 @@ impl ReadTool for GetMapEquipment {
             .transpose()?;
         let places = site.places.iter().filter(|place| wanted.is_none_or(|wanted| wanted.id == place.id));
         let fittings = Fittings::of(&site, &map);
-        let areas = places.filter_map(|place| {
-            let rows = fittings.within(place);
-            (wanted.is_some() || !rows.is_empty()).then(|| Irrigation::of(&site, &map, place, &rows))
-        });
-        Ok(EquipmentByArea { areas: Excerpt::of(areas, MOST_ROWS), reading: DESIGN_FIGURES })
+        let areas = places.map(|place| (place, fittings.within(place)));
+        let areas = Excerpt::of(areas.filter(|(_, rows)| wanted.is_some() || !rows.is_empty()), MOST_ROWS);
+        let areas = areas.map(|(place, rows)| Irrigation::of(&site, &map, place, &rows));
+        Ok(EquipmentByArea { areas, reading: DESIGN_FIGURES })
     }
 }
 
@@ -266,7 +273,7 @@ impl ReadTool for GetFacilityCapacity {
             None => facilities.collect(),
         };
         let fittings = Fittings::of(&site, &map);
-        let described = chosen.into_iter().map(|place| {
+        let described = Excerpt::of(chosen, MOST_ROWS).map(|place| {
             let design = match map.of_place(place.id) {
                 Some(Shape { role: Role::Place { facility, .. }, .. }) => facility.clone(),
                 _ => Facility::default(),
@@ -280,6 +287,6 @@ impl ReadTool for GetFacilityCapacity {
         });
         let caveat =
             "Heat loss counts the cover alone, not wind, leaks or the ground, so the real lift is lower.";
-        Ok(Capacities { facilities: Excerpt::of(described, MOST_ROWS), reading: [DESIGN_FIGURES[0], caveat] })
+        Ok(Capacities { facilities: described, reading: [DESIGN_FIGURES[0], caveat] })
     }
 }

@@ -60,8 +60,8 @@ impl ReadTool for ListGeoMaps {
         let mut shape_counts = BTreeMap::new();
         map.shapes().for_each(|shape| *shape_counts.entry(shape.word()).or_default() += 1);
         let listed =
-            map.rows.iter().filter(|row| row.record.device().is_none() && row.record.equipment().is_none());
-        let listed = listed.map(|Row { id, record: shape, .. }| ShapeSummary {
+            map.rows().filter(|row| row.record.device().is_none() && row.record.equipment().is_none());
+        let listed = Excerpt::of(listed, MOST_LISTED).map(|Row { id, record: shape, .. }| ShapeSummary {
             shape_id: *id,
             name: shape.name.clone(),
             r#type: shape.word(),
@@ -72,7 +72,7 @@ impl ReadTool for ListGeoMaps {
             name: site.name.clone(),
             centre: site.position.or(Some(first.geometry.centre())),
             shape_counts,
-            places_and_landmarks: Excerpt::of(listed, MOST_LISTED),
+            places_and_landmarks: listed,
         };
         Ok(Maps { count: 1, maps: vec![summary], message: None })
     }
@@ -123,7 +123,7 @@ impl WriteTool for ImportMap {
         let old = super::as_seen(context, context.read(Map::load)?);
         let key = |shape: &Shape| (shape.word(), shape.name.key().clone());
         let mut unmatched: HashMap<_, VecDeque<_>> = HashMap::new();
-        old.rows.iter().for_each(|row| unmatched.entry(key(&row.record)).or_default().push_back(row));
+        old.rows().for_each(|row| unmatched.entry(key(&row.record)).or_default().push_back(row));
 
         let (mut change, mut differences) = (Redrawing::default(), Vec::new());
         let mut note =
@@ -208,6 +208,6 @@ impl Tool for ExportMap {
 
 impl ReadTool for ExportMap {
     async fn read(self, context: &Context, _: &Caller) -> Result<MapFile, Failure> {
-        Ok(MapFile { text: file::export(&super::load(context).await?, &context.engine.site()) })
+        Ok(MapFile { text: file::export(&super::load(context).await?, &context.engine.site())? })
     }
 }

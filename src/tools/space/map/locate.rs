@@ -71,8 +71,7 @@ impl<'a> Spot<'a> {
 
     pub(super) fn all(site: &'a Site, map: &'a Map) -> Vec<Self> {
         let things = Thing::places(site).chain(Thing::devices(site)).map(|thing| Self::of_thing(thing, map));
-        let others =
-            map.rows.iter().filter(|row| row.record.place().is_none() && row.record.device().is_none());
+        let others = map.rows().filter(|row| row.record.place().is_none() && row.record.device().is_none());
         things
             .chain(others.map(|row| Self::of_shape(row.id.0, &row.record.name, Some(&row.record), None)))
             .collect()

@@ -1,5 +1,7 @@
 //! What the map or the site expects a device for, and has none.
 
+use std::collections::{HashMap, HashSet};
+
 use headgate_access::Module;
 use headgate_records::Row;
 use headgate_records::map::{Fitting, Map, Role, ShapeId};
@@ -71,8 +73,9 @@ impl ReadTool for ListUnboundSlots {
             .places
             .iter()
             .filter(|place| wanted.is_none_or(|wanted| site.is_within(Some(place.id), wanted.id)));
+        let stock = Stock::of(&site);
         let slots = of_shapes(&site, &map, wanted.map(|place| place.id))
-            .chain(places.flat_map(|place| of_place(&site, &map, place)));
+            .chain(places.flat_map(|place| of_place(&stock, &map, place)));
         Ok(Slots {
             slots: Excerpt::of(
                 slots.filter(|slot| kinds.is_empty() || kinds.contains(&slot.kind)),
@@ -83,7 +86,7 @@ impl ReadTool for ListUnboundSlots {
 }
 
 fn of_shapes<'a>(site: &'a Site, map: &'a Map, within: Option<PlaceId>) -> impl Iterator<Item = Slot> + 'a {
-    map.rows.iter().filter_map(move |Row { id, record: shape, .. }| {
+    map.rows().filter_map(move |Row { id, record: shape, .. }| {
         let (kind, lacks) = match &shape.role {
             Role::Place { .. } if shape.is_orphan(site) => (SlotKind::Shape, "its place, which was removed"),
             Role::Device { .. } if shape.is_orphan(site) => {
@@ -104,18 +107,36 @@ fn of_shapes<'a>(site: &'a Site, map: &'a Map, within: Option<PlaceId>) -> impl 
     })
 }
 
-fn of_place(site: &Site, map: &Map, place: &Place) -> Vec<Slot> {
-    let has = |kind| {
-        site.outputs.iter().any(|output| output.kind == kind && site.is_within(output.place, place.id))
-    };
-    let measures = |name: &str, anywhere: bool| {
-        let mut inputs = site.inputs.iter().filter(|input| anywhere || site.is_within(input.place, place.id));
-        inputs.any(|input| {
-            !site.is_soil_probe(input)
-                && site.measurements(input).iter().any(|measurement| measurement.name == name)
-        })
-    };
-    let site_measures = |names: [&str; 3]| names.into_iter().any(|name| measures(name, true));
+/// What each place has in it, at any depth. The place `None` is the whole site.
+#[derive(Default)]
+struct Stock<'a> {
+    outputs: HashMap<PlaceId, Vec<OutputKind>>,
+    /// Of the air, and not of the soil.
+    measurements: HashSet<(Option<PlaceId>, &'a str)>,
+}
+
+impl<'a> Stock<'a> {
+    fn of(site: &'a Site) -> Self {
+        let mut stock = Self::default();
+        for output in &site.outputs {
+            site.ancestry(output.place)
+                .for_each(|place| stock.outputs.entry(place.id).or_default().push(output.kind));
+        }
+        for input in site.inputs.iter().filter(|input| !site.is_soil_probe(input)) {
+            let measurements = site.measurements(input);
+            for place in site.ancestry(input.place).map(|place| Some(place.id)).chain([None]) {
+                stock.measurements.extend(measurements.iter().map(|it| (place, it.name.as_str())));
+            }
+        }
+        stock
+    }
+}
+
+fn of_place(stock: &Stock, map: &Map, place: &Place) -> Vec<Slot> {
+    let has = |kind| stock.outputs.get(&place.id).is_some_and(|kinds| kinds.contains(&kind));
+    let measures = |name: &'static str| stock.measurements.contains(&(Some(place.id), name));
+    let site_measures =
+        |names: [&'static str; 3]| names.into_iter().any(|name| stock.measurements.contains(&(None, name)));
     let mut needs = Vec::new();
     if let Some(Role::Place { facility, .. }) = map.of_place(place.id).map(|shape| &shape.role) {
         needs.extend([
@@ -138,8 +159,8 @@ fn of_place(site: &Site, map: &Map, place: &Place) -> Vec<Slot> {
     }
     let (is_house, is_open_ground) = (place.kind == PlaceKind::Facility, place.kind == PlaceKind::Zone);
     needs.extend([
-        (is_house && !measures("temperature", false), SlotKind::SensorRole, "a temperature sensor"),
-        (is_house && !measures("humidity", false), SlotKind::SensorRole, "a humidity sensor"),
+        (is_house && !measures("temperature"), SlotKind::SensorRole, "a temperature sensor"),
+        (is_house && !measures("humidity"), SlotKind::SensorRole, "a humidity sensor"),
         (
             is_house && has(OutputKind::Vent) && !site_measures(["wind", "wind_speed", "speed"]),
             SlotKind::Weather,

@@ -1,8 +1,8 @@
 //! All that a person's map draws.
 
-use headgate_records::map::{DeviceId, Geometry, Layer, LayerType, ShapeId};
-use headgate_records::plots::Crops;
-use headgate_records::{self as records};
+use headgate_records::map::{Geometry, Layer, LayerType, ShapeId};
+use headgate_records::plots::Plot;
+use headgate_records::{self as records, Record, Row};
 use headgate_site::{Name, Position};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetMapView {}
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 pub struct MapView {
     pub centre: Option<Position>,
     pub shapes: Vec<Drawn>,
@@ -23,19 +23,19 @@ pub struct MapView {
     pub tiles: Vec<Tiles>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 pub struct Drawn {
     /// `None` for a plot.
     pub shape_id: Option<ShapeId>,
     /// `plot`, or a `type` of the map file.
-    pub kind: String,
+    pub kind: &'static str,
     pub name: Name,
     /// The place, device or plot that it stands for.
     pub subject: Option<Uuid>,
     pub geometry: Geometry,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 pub struct Tiles {
     pub name: Name,
     pub url: String,
@@ -56,32 +56,21 @@ impl Tool for GetMapView {
 impl ReadTool for GetMapView {
     async fn read(self, context: &Context, _: &Caller) -> Result<MapView, Failure> {
         let (site, today, map) = (context.engine.site(), today(context), super::load(context).await?);
-        let crops = context.store.read(Crops::load).await?;
-        let layers = context.store.read(records::list::<Layer>).await?;
-        let shapes = map.rows.into_iter().map(|row| {
-            let shape = row.record;
-            let device = shape.device().map(|device| match device {
-                DeviceId::Output(id) => id.0,
-                DeviceId::Input(id) => id.0,
-            });
+        let (plots, layers) =
+            context.store.read(|db| Ok((Plot::all(db)?, records::list::<Layer>(db)?))).await?;
+        let shapes = map.rows().map(|Row { id, record: shape, .. }| {
             let is_orphan = shape.is_orphan(&site);
             Drawn {
-                shape_id: Some(row.id),
-                kind: if is_orphan { "landmark" } else { shape.word() }.to_owned(),
-                subject: device.or(shape.place().map(|place| place.0)).filter(|_| !is_orphan),
-                name: shape.name,
-                geometry: shape.geometry,
+                shape_id: Some(*id),
+                kind: if is_orphan { "landmark" } else { shape.word() },
+                subject: shape.subject().filter(|_| !is_orphan),
+                name: shape.name.clone(),
+                geometry: shape.geometry.clone(),
             }
         });
-        let plots = crops.plots.into_iter().filter(|row| row.record.is_active(today)).filter_map(|row| {
-            let (name, geometry) = (row.record.name, row.record.geometry?);
-            Some(Drawn {
-                shape_id: None,
-                kind: "plot".to_owned(),
-                name,
-                subject: Some(row.id.into()),
-                geometry,
-            })
+        let plots = plots.iter().filter(|row| row.record.is_active(today)).filter_map(|row| {
+            let (name, geometry) = (row.record.name.clone(), row.record.geometry.clone()?);
+            Some(Drawn { shape_id: None, kind: "plot", name, subject: Some(row.id.into()), geometry })
         });
         let tiles = layers.into_iter().map(|row| row.record).filter(|layer| {
             layer.active && layer.layer_type != LayerType::Nominatim && !layer.url.contains("{key}")

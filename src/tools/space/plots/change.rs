@@ -3,7 +3,7 @@
 
 use headgate_records::plots::{Crops, Plot, PlotId, Shift};
 use headgate_records::programs::{Program, ProgramId};
-use headgate_records::{self as records, Record, Row, Stamp};
+use headgate_records::{self as records, Record, Row, Rows, Stamp};
 use headgate_site::Name;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::today;
 use crate::preview::capped;
-use crate::record::{Edit, Edited};
+use crate::record::{Claim, Edit, Edited};
 use crate::space::programs::UNREVIEWED;
 use crate::{Change, Context, Failure, Object, Preview, ReasonCode, Target};
 
@@ -42,7 +42,8 @@ fn edit_of<R: Record>(old: Option<&Row<R>>, new: &Option<R>) -> Result<Edit<R>, 
     }
 }
 
-fn put<R: Record>(rows: &mut Vec<Row<R>>, id: R::Id, record: Option<&R>, by: &Name) {
+fn put<R: Record>(rows: &mut Rows<R>, id: R::Id, record: Option<&R>, by: &Name) {
+    let rows = Rows::make_mut(rows);
     match (rows.iter().position(|row| row.id == id), record.cloned()) {
         (Some(at), Some(record)) => rows[at].record = record,
         (Some(at), None) => drop(rows.remove(at)),
@@ -192,6 +193,10 @@ impl Change for CropChange {
         };
         let coordinators = self.shifts.iter().map(|shift| Target::Function(shift.coordinator));
         own.into_iter().chain(coordinators).collect()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        if let Write::Program(program) = &self.write { program.0.claim() } else { None }
     }
 
     fn is_inert(&self) -> bool {

@@ -131,7 +131,7 @@ impl WriteTool for CreatePlot {
 
     fn propose(self, context: &Context) -> Result<CropChange, Failure> {
         let (site, crops, map) =
-            (context.engine.site(), context.read(Crops::load)?, context.read(Map::load_places)?);
+            (context.engine.site(), context.read(Crops::load)?, context.read(Map::load)?);
         let drawn = self.geometry.filter(|geometry| !geometry.is_empty()).map(Value::Object);
         let geometry = drawn
             .map(|drawn| Geometry::read(&drawn, site.position))
@@ -190,7 +190,7 @@ impl WriteTool for CopyPlot {
     type Change = CropChange;
 
     fn propose(self, context: &Context) -> Result<CropChange, Failure> {
-        let (crops, map) = (context.read(Crops::load)?, context.read(Map::load_places)?);
+        let (crops, map) = (context.read(Crops::load)?, context.read(Map::load)?);
         let old = &find(&crops, &self.plot_id, today(context))?.record;
         if context.engine.site().place(old.place).is_none() {
             return Err(Failure::invalid("That plot's place has been removed. Use create_plot."));

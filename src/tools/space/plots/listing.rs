@@ -88,7 +88,7 @@ pub(super) struct Scene {
 
 impl Scene {
     pub async fn load(context: &Context) -> Result<Self, Failure> {
-        let (crops, map) = context.store.read(|db| Ok((Crops::load(db)?, Map::load_places(db)?))).await?;
+        let (crops, map) = context.store.read(|db| Ok((Crops::load(db)?, Map::load(db)?))).await?;
         Ok(Self { site: context.engine.site(), crops, map, on: today(context) })
     }
 
@@ -144,6 +144,7 @@ impl Scene {
         let stage = course.wanted_on(self.on).filter(|_| plot.is_active(self.on));
         let steered = self.site.coordinators().filter(|(function, place)| {
             function.active
+                && plot.levels_from(&self.site, *place).is_some()
                 && self.crops.aim(&self.site, *place, self.on).is_some_and(|(by, _)| std::ptr::eq(by, plot))
         });
         let waiting = self.crops.program_of(plot).filter(|program| program.needs_review());
@@ -181,7 +182,7 @@ impl<T> Plots<T> {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ListPlots {
     pub zone_id: Option<String>,
     #[serde(default)]

@@ -26,7 +26,7 @@ pub use journals::*;
 pub use listing::*;
 pub use resources::*;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 pub use split::*;
 pub use stages::*;
 
@@ -44,7 +44,7 @@ pub(super) const fn write_spec(
 }
 
 /// A date that may be blank.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct GivenDate(Option<Date>);
 

@@ -95,7 +95,7 @@ impl Tool for ProposePlotSplit {
 impl ReadTool for ProposePlotSplit {
     async fn read(self, context: &Context, _: &Caller) -> Result<Split, Failure> {
         let (_, angle_deg, strips) =
-            context.off_thread(|context| self.cut(context, &context.read(Map::load_places)?)).await?;
+            context.off_thread(|context| self.cut(context, &context.read(Map::load)?)).await?;
         let summary = |strip: Strip| StripSummary {
             width_m: rounded(strip.width_m, 2),
             length_m: rounded(strip.length_m, 2),
@@ -129,7 +129,7 @@ impl WriteTool for ApplyPlotSplit {
     type Change = CropChange;
 
     fn propose(self, context: &Context) -> Result<CropChange, Failure> {
-        let (crops, map) = (context.read(Crops::load)?, context.read(Map::load_places)?);
+        let (crops, map) = (context.read(Crops::load)?, context.read(Map::load)?);
         let (place, _, strips) = self.split.cut(context, &map)?;
         let whole = self.sowing.into_plot(place)?;
         let told = describe(context, &crops, &map, &whole)?;

@@ -1,3 +1,7 @@
+use headgate_store::audit::Door;
+use headgate_tools::definition::GetDeviceSettings;
+use headgate_tools::space::{GetMapView, ListPlots};
+use headgate_tools::{Look, ReasonCode};
 use serde_json::json;
 
 use super::*;
@@ -86,6 +90,39 @@ async fn moving_a_marker_changes_neither_the_site_nor_a_group() {
     assert_eq!(site.gate.context().engine.site(), before);
     let swapped = json!({ "device_id": "Mist", "lat": 13.4, "lng": 52.52 });
     assert_says(&site.call(&assistant, "set_device_location", swapped).await, "swapped");
+}
+
+#[tokio::test]
+async fn two_requests_give_a_device_one_marker() {
+    let site = nursery().await;
+    let marker = site.run("get_device_location", json!({ "device_id": "Field sprinklers" })).await;
+    site.run("delete_geo_shape", json!({ "shape_id": marker["shape_id"] })).await;
+    let assistant = site.assistant().await;
+    let at = |lng| json!({ "device_id": "Field sprinklers", "lat": 52.5201, "lng": lng });
+    let late = site.call(&assistant, "set_device_location", at(13.4008)).await;
+    approved(&site, &assistant, "set_device_location", at(13.4009)).await;
+    assert_says(&site.decide(&person(), "approve", &late).await, "There is already a shape");
+    let exported = site.run("export_map", json!({})).await;
+    assert_eq!(site.run("import_map", json!({ "text": exported["text"] })).await["differences"], json!([]));
+}
+
+#[tokio::test]
+async fn a_typed_read_is_checked_and_audited_as_a_call_is() {
+    let site = nursery().await;
+    let view = site.gate.read(person(), GetMapView {}, Look::First).await.unwrap();
+    assert_eq!(json!(view.shapes), site.run("get_map_view", json!({})).await["shapes"]);
+    site.gate.read(person(), GetMapView {}, Look::Again).await.unwrap();
+    site.gate.context().store.flush().await.unwrap();
+    let audit = site.run("list_audit", json!({ "limit": 100 })).await.to_string();
+    assert_eq!(audit.matches("get_map_view").count(), 2, "{audit}");
+
+    let refusal = site.gate.read(site.assistant().await, ListPlots::default(), Look::First).await;
+    assert_eq!(refusal.unwrap_err().reason, Some(ReasonCode::NeedsPerson));
+    site.run("edit_user", json!({ "action": "add", "name": "kim", "role": "guest" })).await;
+    let identity = site.gate.context().access.user("kim").unwrap().into();
+    let settings = GetDeviceSettings { device_id: "Mist".into() };
+    let refusal = site.gate.read(Caller { identity, door: Door::Console }, settings, Look::First).await;
+    assert_eq!(refusal.unwrap_err().reason, Some(ReasonCode::InsufficientRole));
 }
 
 #[tokio::test]

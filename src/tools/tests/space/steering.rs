@@ -167,3 +167,31 @@ async fn a_note_about_a_plot_follows_it_and_keeps_to_its_groups() {
     site.run("delete_plot", json!({ "plot_id": "Greens" })).await;
     assert_eq!(about(json!({})).await, json!(["Salad", true]));
 }
+
+#[tokio::test]
+async fn no_plan_and_no_pair_of_requests_gives_two_programs_one_name() {
+    let site = growing().await;
+    let assistant = site.assistant().await;
+    let create = |name: &str| {
+        let mut arguments = lettuce(21.0);
+        arguments["name"] = name.into();
+        json!({ "tool_name": "create_program", "arguments": arguments })
+    };
+    let rename =
+        json!({ "tool_name": "modify_program", "arguments": { "program_id": "Lettuce", "name": "cress" } });
+    let save = json!({ "tool_name": "save_plot_schedule_as_program", "arguments": { "plot_id": "Salad", "name": "Cress" } });
+    for second in [create(" CRESS"), rename, save] {
+        let refused =
+            site.call(&assistant, "propose_plan", json!({ "steps": [create("Cress"), second] })).await;
+        assert_refused(&refused, "invalid_arguments");
+        assert_says(&refused, "Step 2: An earlier step already gives a program this name");
+    }
+
+    let plan = |other| json!({ "steps": [create("Cress"), create(other)] });
+    let late = site.call(&assistant, "propose_plan", plan("Kale")).await;
+    approved(&site, &assistant, "propose_plan", plan("Leek")).await;
+    assert_says(&site.decide(&person(), "approve", &late).await, "There is already a program");
+    let programs = site.run("list_programs", json!({})).await;
+    let names = programs["programs"].as_array().unwrap().iter().map(|program| program["name"].clone());
+    assert_eq!(names.collect::<Value>(), json!(["Lettuce", "Cress", "Leek"]));
+}

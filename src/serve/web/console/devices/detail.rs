@@ -1,5 +1,7 @@
 //! One device: its state, its past, and tests of it.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::extract::Path;
 use headgate_site::{InputId, Name, OutputId, Site};
@@ -50,7 +52,8 @@ struct Schedule {
 impl Schedule {
     /// A pump runs with its valves.
     fn running(site: &Site, output: OutputId) -> Vec<Self> {
-        let is_own = |id| id == output || site.valves_of(output).any(|valve| valve.id == id);
+        let own: HashSet<_> = site.valves_of(output).map(|valve| valve.id).chain([output]).collect();
+        let is_own = |id| own.contains(&id);
         let sequences = site.sequences.iter().filter(|it| it.steps.iter().any(|step| is_own(step.output)));
         let functions = (site.functions.iter())
             .filter(|it| site.runs_of(it).map(|(id, _)| id).chain(it.rule.held()).any(is_own));
@@ -104,7 +107,7 @@ pub async fn show(person: Person, Path(id): Path<Uuid>) -> Shown {
     if person.may_call::<GetBusHealth>() {
         detail.facts.push((t.board(), board.to_string()));
         detail.facts.extend(profile.map(|profile| (t.profile(), profile.name.clone())));
-        let boards = person.call(&GetBusHealth {}).await?.boards;
+        let boards = person.read(GetBusHealth {}).await?.boards;
         let own = boards.iter().find(|health| health.finding.subject == board.as_str());
         detail.board = own.map(|health| FindingView::new(t, &health.finding));
     }

@@ -50,7 +50,7 @@ impl Health {
 }
 
 pub async fn show(person: Person) -> Shown {
-    let mut health = person.call(&GetBusHealth {}).await?;
+    let mut health = person.read(GetBusHealth {}).await?;
     health.boards.sort_by_key(|board| board.finding.verdict == Verdict::Ok);
     listing(&person, &Health { t: Words(person.language()), f: person.formats(), health })
 }

@@ -15,7 +15,7 @@ const DASHES: [&str; 4] = ["", "7 4", "2 3", "10 3 2 3"];
 
 pub async fn recent(person: &Person, series: Vec<String>, hours: u16) -> Result<Chart, Failure> {
     let to = jiff::Timestamp::now().as_second();
-    person.call(&GetChart { series, outputs: Vec::new(), from: to - i64::from(hours) * 3600, to }).await
+    person.read(GetChart { series, outputs: Vec::new(), from: to - i64::from(hours) * 3600, to }).await
 }
 
 /// The least and the greatest value.

@@ -33,7 +33,7 @@ impl Log {
     pub async fn of(person: &Person, output: Option<OutputId>, most: usize) -> Self {
         let (t, f) = (Words(person.language()), person.formats());
         let asked = GetRunLog { device_id: output.map(|id| id.to_string()), limit: Some(ENTRIES_READ) };
-        match person.call(&asked).await {
+        match person.read(asked).await {
             Ok(log) => {
                 let shown = log.entries.iter().filter(|entry| output.is_some() || !is_routine(&entry.what));
                 Self { t, rows: shown.take(most).map(|entry| Row::of(t, &f, entry)).collect(), fault: None }

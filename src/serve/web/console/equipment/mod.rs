@@ -37,7 +37,7 @@ impl Badge {
 }
 
 pub async fn look(person: &Person) -> Result<LiveState, Failure> {
-    person.call(&GetLiveState {}).await
+    person.read(GetLiveState {}).await
 }
 
 /// Tools tell a time in RFC 3339.

@@ -1,5 +1,7 @@
 //! The map, and the list that says the same. The map's script takes each device's state from the list.
 
+use std::collections::{HashMap, HashSet};
+
 use askama::Template;
 use axum::response::{IntoResponse, Response};
 use headgate_site::PlaceId;
@@ -33,7 +35,6 @@ struct Ground {
     may_set_layers: bool,
 }
 
-#[derive(Clone)]
 struct Device {
     id: Uuid,
     name: String,
@@ -67,13 +68,14 @@ impl Ground {
 
 pub async fn show(person: Person) -> Shown {
     let (t, f, site) = (Words(person.language()), person.formats(), person.gate.context().engine.site());
-    let (view, status) = (person.call(&GetMapView {}).await?, look(&person).await?);
+    let (view, status) = (person.read(GetMapView {}).await?, look(&person).await?);
+    let placed: HashSet<_> = view.shapes.iter().filter_map(|shape| shape.subject).collect();
     let device = |id: Uuid, name: String, (tone, state)| Device {
         id,
         name,
         tone,
         state,
-        is_placed: view.shapes.iter().any(|shape| shape.subject == Some(id)),
+        is_placed: placed.contains(&id),
     };
     let outputs = status.outputs.iter().filter_map(|live| {
         let it = &live.state;
@@ -88,10 +90,10 @@ pub async fn show(person: Person) -> Shown {
             device(it.device_id.0, it.name.to_string(), sensor_state(&f, it)),
         ))
     });
-    let devices: Vec<(Option<PlaceId>, Device)> = outputs.chain(sensors).collect();
+    let mut devices: HashMap<Option<PlaceId>, Vec<Device>> = HashMap::new();
+    outputs.chain(sensors).for_each(|(place, device)| devices.entry(place).or_default().push(device));
     let places = site.places.iter().map(|place| Some(place.id)).chain([None]).filter_map(|place| {
-        let own: Vec<_> = devices.iter().filter(|(own, _)| *own == place).map(|(_, it)| it.clone()).collect();
-        (!own.is_empty()).then(|| (site.path(place).unwrap_or_else(|| t.no_place()), own))
+        devices.remove(&place).map(|own| (site.path(place).unwrap_or_else(|| t.no_place()), own))
     });
     // Leaflet's `{s}` stands for one of several hosts.
     let origins = view.tiles.iter().filter_map(|tiles| Url::parse(&tiles.url).ok());
@@ -134,5 +136,5 @@ pub async fn import(Uploaded(person, form, file): Uploaded<Importing, LARGEST_FI
 
 pub async fn export(person: Person) -> Shown<Response> {
     let headers = [(CONTENT_TYPE, "application/geo+json"), (CONTENT_DISPOSITION, "attachment")];
-    Ok((headers, person.call(&ExportMap {}).await?.text).into_response())
+    Ok((headers, person.read(ExportMap {}).await?.text).into_response())
 }

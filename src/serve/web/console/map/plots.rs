@@ -64,9 +64,8 @@ struct Plots {
 }
 
 pub async fn list(person: Person, Query(Wanted { ended }): Query<Wanted>) -> Shown {
-    let Listed { mut plots } =
-        person.ask("list_plots", json!({ "include_ended": true, "limit": MOST_ROWS })).await?;
-    plots.retain(|plot| ended || plot.active || plot.ended_on.is_none());
+    let Listed { plots } =
+        person.ask("list_plots", json!({ "include_ended": ended, "limit": MOST_ROWS })).await?;
     let t = Words(person.language());
     let content = Plots {
         t,

@@ -13,6 +13,7 @@ use headgate_access::Role;
 use headgate_records::photos;
 use headgate_site::{Name, Site};
 use headgate_tools::notebook::{AttachPhoto, CreateNote};
+use headgate_tools::space::{ListPlots, PlotSummary};
 use headgate_tools::{Failure, Gate, Image};
 use http::header::CONTENT_TYPE;
 use serde::Deserialize;
@@ -37,6 +38,7 @@ words! {
     places = "Places", "장소";
     plots = "Plots", "작기";
     devices = "Devices", "장치";
+    functions = "Sequences and functions", "시퀀스와 기능";
     tags = "Tags, with commas between them", "태그(쉼표로 구분)";
     photo = "Photo", "사진";
     add_photo = "Add a photo", "사진 추가";
@@ -132,17 +134,6 @@ struct Wanted {
     offset: usize,
 }
 
-#[derive(Deserialize)]
-struct Plots {
-    plots: Vec<Plot>,
-}
-
-#[derive(Deserialize)]
-struct Plot {
-    plot_id: String,
-    name: String,
-}
-
 #[derive(Template)]
 #[template(path = "notes/notes.html")]
 struct Notes {
@@ -153,23 +144,29 @@ struct Notes {
     wanted: Wanted,
     found: Found<Note>,
     /// What a note can be about: each kind, with ids and names.
-    subjects: [(String, Vec<(String, String)>); 3],
+    subjects: [(String, Vec<(String, String)>); 4],
 }
 
-fn subjects(t: Words, site: &Site, plots: Vec<Plot>) -> [(String, Vec<(String, String)>); 3] {
+fn subjects(t: Words, site: &Site, plots: Vec<PlotSummary>) -> [(String, Vec<(String, String)>); 4] {
     let outputs = site.outputs.iter().map(|it| (it.id.to_string(), it.name.to_string()));
     let inputs = site.inputs.iter().map(|it| (it.id.to_string(), it.name.to_string()));
+    let sequences = site.sequences.iter().map(|it| (it.id.to_string(), it.name.to_string()));
+    let functions = site.functions.iter().map(|it| (it.id.to_string(), it.name.to_string()));
     [
-        (t.plots(), plots.into_iter().map(|plot| (plot.plot_id, plot.name)).collect()),
+        (
+            t.plots(),
+            plots.into_iter().map(|plot| (plot.plot_id.to_string(), plot.name.to_string())).collect(),
+        ),
         (t.places(), site.places.iter().map(|it| (it.id.to_string(), it.name.to_string())).collect()),
         (t.devices(), outputs.chain(inputs).collect()),
+        (t.functions(), sequences.chain(functions).collect()),
     ]
 }
 
 async fn list(person: Person, Query(wanted): Query<Wanted>) -> Shown {
     let t = Words(person.language());
     let search = json!({ "query": wanted.query, "target_name": wanted.target, "offset": wanted.offset, "limit": NOTES_A_PAGE });
-    let Plots { plots } = person.ask("list_plots", json!({ "limit": 500 })).await?;
+    let plots = person.read(ListPlots { limit: Some(500), ..ListPlots::default() }).await?.plots;
     let content = Notes {
         t,
         f: person.formats(),

@@ -1,9 +1,11 @@
 //! The sequence editor. It saves only what it has just shown the plan of.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
-use headgate_site::{Site, Weekday};
+use headgate_site::{OutputId, Site, Weekday};
 use headgate_tools::function::{DayDraft, GetSequenceDraft, SaveSequence, SequenceDraft, StepDraft};
 use headgate_tools::{Failure, Object};
 use http::StatusCode;
@@ -59,9 +61,11 @@ fn window(day: &DayDraft) -> DayDraft {
 
 impl<'a> StepRow<'a> {
     fn of(person: &Person, site: &'a Site, step: &'a StepDraft, options: &Value) -> Self {
-        let is_own = |id: headgate_site::OutputId| id.to_string() == step.output;
+        let own = step.output.parse().ok().map(OutputId);
+        let is_own = |id| Some(id) == own;
+        let supplies: HashSet<_> = site.outputs.iter().filter_map(|output| output.supply).collect();
         let outputs =
-            site.outputs.iter().filter(|output| is_own(output.id) || !site.follows_valves(output.id));
+            site.outputs.iter().filter(|output| is_own(output.id) || !supplies.contains(&output.id));
         let own = site.outputs.iter().find(|output| is_own(output.id));
         let litres = own.map(|own| settings::text(&options["litres"][own.name.as_str()])).unwrap_or_default();
         let days = Weekday::ALL.into_iter().zip(&step.on);
@@ -140,7 +144,7 @@ fn draft(person: &Person, site: &Site, typed: &Typed) -> SequenceDraft {
     let (mut steps, mut litres) = (Vec::new(), Object::new());
     for row in typed.rows("step") {
         let on = row.all("on");
-        let output = site.outputs.iter().find(|output| output.id.to_string() == row.text("output"));
+        let output = row.text("output").parse().ok().and_then(|id| site.output(OutputId(id)));
         litres.extend(
             output.zip(row.given("litres")).map(|(it, _)| (it.name.to_string(), row.number("litres"))),
         );

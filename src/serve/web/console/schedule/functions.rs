@@ -14,13 +14,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::sequences::{Controls, Live};
-use super::settings::{self, Setting, Shape, named};
+use super::settings::{self, Choices, Setting, Shape, named};
 use super::{Words, labels, page};
 use crate::web::console::rows::Typed;
 use crate::web::console::{FormToken, Language, Page, Person, Posted, PreviewView, Problem, Shown};
 
 /// `text` is how the option describes its type.
-fn shape(person: &Person, site: &Site, text: &str) -> Shape {
+fn shape(person: &Person, site: &Site, sensors: &Choices, text: &str) -> Shape {
     let outputs = || named(site.outputs.iter().map(|output| &output.name));
     let lists = site.functions.iter().filter(|function| function.rule.kind() == RuleType::ActionList);
     if let Some(keys) = text.strip_prefix("list of {").and_then(|keys| keys.strip_suffix('}')) {
@@ -29,7 +29,7 @@ fn shape(person: &Person, site: &Site, text: &str) -> Shape {
             label: labels::of_key(person.language(), key),
             hint: String::new(),
             required: false,
-            shape: shape(person, site, type_in_entry(key)),
+            shape: shape(person, site, sensors, type_in_entry(key)),
         };
         return Shape::Entries(keys.split(", ").map(entry).collect());
     }
@@ -42,7 +42,7 @@ fn shape(person: &Person, site: &Site, text: &str) -> Shape {
         "place" => Shape::One(named(site.places.iter().map(|place| &place.name))),
         "action list" => Shape::One(named(lists.map(|list| &list.name))),
         "sequence" => Shape::One(named(site.sequences.iter().map(|sequence| &sequence.name))),
-        "Input.measurement" => Shape::One(settings::sensors(&person.formats(), site)),
+        "Input.measurement" => Shape::One(sensors.clone()),
         "weekdays" => {
             let day = |day: Weekday| (day.short_name().to_lowercase(), person.formats().day_name(day));
             Shape::Many(Weekday::ALL.map(day).into())
@@ -70,6 +70,7 @@ fn type_in_entry(key: &str) -> &'static str {
 }
 
 fn settings_of(person: &Person, site: &Site, rows: &[OptionRow]) -> Vec<Setting> {
+    let sensors = settings::sensors(&person.formats(), site);
     let setting = |row: &OptionRow| {
         let range = row.shape.split_once(", ").filter(|_| !row.shape.contains('{'));
         let range = range.map(|(_, range)| range.replace(" to ", "–"));
@@ -79,7 +80,7 @@ fn settings_of(person: &Person, site: &Site, rows: &[OptionRow]) -> Vec<Setting>
             label: labels::of_key(person.language(), &row.key),
             hint: meaning.into_iter().chain(range).collect::<Vec<_>>().join(" · "),
             required: row.required,
-            shape: shape(person, site, &row.shape),
+            shape: shape(person, site, &sensors, &row.shape),
         }
     };
     rows.iter().map(setting).collect()
@@ -101,7 +102,7 @@ struct Functions {
 
 pub async fn list(person: Person) -> Shown {
     let (language, site) = (person.language(), person.gate.context().engine.site());
-    let functions = person.call(&GetStatus {}).await?.functions.into_iter().filter_map(|state| {
+    let functions = person.read(GetStatus {}).await?.functions.into_iter().filter_map(|state| {
         let function = site.functions.iter().find(|function| function.name == state.name)?;
         let live = Live {
             function_id: function.id,
@@ -211,6 +212,8 @@ pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
     let site = person.gate.context().engine.site();
     let function = site.function(live.function_id).ok_or_else(|| missing(&person))?;
     let (kind, rows) = (function.rule.kind(), function.rule.options(&site));
+    let form =
+        person.may_call::<ModifyFunctionOptions>().then(|| Form::new(&person, &site, kind, Some(function)));
     let content = OneFunction {
         t: Words(person.language()),
         kind: labels::of_type(person.language(), kind),
@@ -218,9 +221,7 @@ pub async fn show(person: Person, Path(id): Path<String>) -> Shown {
         holds,
         demands,
         why,
-        form: person
-            .may_call::<ModifyFunctionOptions>()
-            .then(|| Form::new(&person, &site, kind, Some(function))),
+        form,
         options: settings::told(&settings_of(&person, &site, &rows), &values_of(&rows)),
         may_delete: person.may_call::<DeleteFunction>(),
     };

@@ -65,7 +65,7 @@ struct Sequences {
 
 pub async fn list(person: Person) -> Shown {
     let (t, site) = (Words(person.language()), person.gate.context().engine.site());
-    let status = person.call(&GetStatus {}).await?;
+    let status = person.read(GetStatus {}).await?;
     let sequences = status.sequences.into_iter().filter_map(|state| {
         let plan = Plan::of(&person, &site, site.sequence(state.function_id)?);
         let live = Live {

@@ -1,5 +1,7 @@
 //! A setting of a function or a sequence: its field, and what a filled-in field means.
 
+use std::sync::Arc;
+
 use askama::Template;
 use headgate_site::Site;
 use headgate_tools::Object;
@@ -17,8 +19,8 @@ pub struct Setting {
     pub shape: Shape,
 }
 
-/// Values, each with its label.
-pub type Choices = Vec<(String, String)>;
+/// Values, each with its label. Shared, since many fields offer every sensor.
+pub type Choices = Arc<[(String, String)]>;
 
 pub enum Shape {
     Text,
@@ -40,23 +42,23 @@ struct Field<'a> {
     t: Words,
     name: String,
     setting: &'a Setting,
-    control: Control,
+    control: Control<'a>,
 }
 
-enum Control {
+enum Control<'a> {
     Input(&'static str, String),
     Tick(bool),
-    Select(Vec<Choice>),
-    Ticks(Vec<Choice>),
+    Select(Vec<Choice<'a>>),
+    Ticks(Vec<Choice<'a>>),
     /// Its fields, and whether any is set.
     Group(String, bool),
     /// Each row's fields, and those of a new one.
     Rows(Vec<String>, String, RowButtons),
 }
 
-struct Choice {
-    value: String,
-    label: String,
+struct Choice<'a> {
+    value: &'a str,
+    label: &'a str,
     is_chosen: bool,
 }
 
@@ -80,16 +82,19 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// A value that is set is always among them, so that saving does not drop it.
-fn choices(offered: &Choices, value: &Value) -> Vec<Choice> {
-    let chosen: Vec<_> = match value {
+fn chosen(value: &Value) -> Vec<String> {
+    match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().map(text).collect(),
         one => vec![text(one)],
-    };
+    }
+}
+
+/// A value that is set is always among them, so that saving does not drop it.
+fn choices<'a>(offered: &'a Choices, chosen: &'a [String]) -> Vec<Choice<'a>> {
     let others = chosen.iter().filter(|own| offered.iter().all(|(value, _)| value != *own));
-    let all = offered.iter().cloned().chain(others.map(|own| (own.clone(), own.clone())));
-    all.map(|(value, label)| Choice { is_chosen: chosen.contains(&value), value, label }).collect()
+    let all = offered.iter().map(|(value, label)| (value, label)).chain(others.map(|own| (own, own)));
+    all.map(|(value, label)| Choice { is_chosen: chosen.contains(value), value, label }).collect()
 }
 
 /// The fields of `settings`, as HTML, filled from the object `values`.
@@ -98,6 +103,7 @@ pub fn fields(language: Language, prefix: &str, settings: &[Setting], values: &V
         let (name, value) = (format!("{prefix}{}", setting.key), &values[&setting.key]);
         let inner =
             |settings: &[Setting], values: &Value| fields(language, &format!("{name}."), settings, values);
+        let chosen = chosen(value);
         let control = match &setting.shape {
             // A field for a time has no room for seconds.
             Shape::Time if text(value).len() <= 5 => Control::Input("time", text(value)),
@@ -105,8 +111,8 @@ pub fn fields(language: Language, prefix: &str, settings: &[Setting], values: &V
             Shape::Number => Control::Input("number", text(value)),
             Shape::Date => Control::Input("date", text(value)),
             Shape::Flag => Control::Tick(*value == true),
-            Shape::One(offered) => Control::Select(choices(offered, value)),
-            Shape::Many(offered) => Control::Ticks(choices(offered, value)),
+            Shape::One(offered) => Control::Select(choices(offered, &chosen)),
+            Shape::Many(offered) => Control::Ticks(choices(offered, &chosen)),
             Shape::Group(own) => Control::Group(inner(own, value), !value.is_null()),
             Shape::Entries(own) => {
                 let rows = value.as_array().into_iter().flatten().map(|row| inner(own, row));
@@ -156,7 +162,8 @@ pub fn told(settings: &[Setting], values: &Value) -> Vec<(String, String)> {
                 value.as_array()?.iter().map(|row| within(own, row)).collect::<Vec<_>>().join("; ")
             }
             Shape::One(offered) | Shape::Many(offered) => {
-                let chosen = choices(offered, value).into_iter().filter(|choice| choice.is_chosen);
+                let chosen = chosen(value);
+                let chosen = choices(offered, &chosen).into_iter().filter(|choice| choice.is_chosen);
                 chosen.map(|choice| choice.label).collect::<Vec<_>>().join(", ")
             }
             _ => text(value),

@@ -57,7 +57,8 @@ fn setting(key: &str, label: String, shape: Shape, example: &str) -> Setting {
 pub fn settings(person: &Person, site: &Site) -> Vec<Setting> {
     let t = Words(person.language());
     let number = |key, label| setting(key, label, Number, "");
-    let sensor = |key, label| setting(key, label, One(sensors(&person.formats(), site)), "");
+    let sensors = sensors(&person.formats(), site);
+    let sensor = |key, label| setting(key, label, One(sensors.clone()), "");
     let group = |key, label, own| setting(key, label, Group(own), "");
     let dosers = site.outputs.iter().filter(|output| output.kind == OutputKind::Doser);
     let rain_skip =
@@ -94,7 +95,7 @@ pub fn settings(person: &Person, site: &Site) -> Vec<Setting> {
         setting(
             "days_of_month",
             t.days_of_month(),
-            One(vec![("odd".into(), t.odd()), ("even".into(), t.even())]),
+            One([("odd".into(), t.odd()), ("even".into(), t.even())].into()),
             "",
         ),
         number("every_days", t.every_days()),

@@ -117,7 +117,7 @@ impl Day {
 
 pub async fn show(person: Person) -> Shown {
     let (t, site) = (Words(person.language()), person.gate.context().engine.site());
-    let plan = person.call(&GetWeekPlan {}).await?;
+    let plan = person.read(GetWeekPlan {}).await?;
     let dates = site.timezone.to_datetime(plan.from).date().series(1.day()).take(7);
     let days = dates.filter_map(|date| Day::of(&person, &site, &plan, date)).collect();
     let left_out = plan.left_out.iter().map(Name::as_str).collect::<Vec<_>>().join(", ");

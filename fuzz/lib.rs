@@ -30,10 +30,13 @@ mod register;
 mod request;
 #[path = "../hal/src/modbus/shared.rs"]
 mod shared;
+#[path = "../src/tools/assistant/skills/file.rs"]
+mod skill_file;
 #[allow(dead_code)]
 #[path = "../src/relay/ticket.rs"]
 mod ticket;
 
 use headgate_hal::{Fault, RegisterTable};
+use headgate_records::assistant::skills::Skill;
 pub use targets::{TARGETS, Target};
 use ticket::SiteName;

@@ -4,8 +4,10 @@ mod answer;
 mod history;
 mod library;
 mod modbus;
+mod mqtt;
 mod plan;
 mod site;
+mod skill;
 mod teams;
 mod tunnel;
 
@@ -32,9 +34,11 @@ pub const TARGETS: &[Target] = &[
     site::PROFILE,
     modbus::FRAMES,
     modbus::REGISTERS,
+    mqtt::PAYLOAD,
     teams::GRAMMAR,
     teams::MARKDOWN,
     answer::ANSWER,
+    skill::SKILL,
     tunnel::HANDSHAKE,
     tunnel::HELLO,
     tunnel::TICKET,

@@ -16,7 +16,7 @@ pub mod wiring;
 pub use hal::Hal;
 pub use inspect::{Finding, Health, Inspector, Likeness, ModbusUnits, Readdressed, Verdict};
 pub use message::*;
-pub use mqtt::{Publication, Publisher};
+pub use mqtt::{Meaning, Publication, Publisher};
 pub use profile::{Measurement, Profile, ProfileError, RegisterTable, Transport};
 pub use simulator::{Simulator, greenhouse};
 pub use wiring::*;

@@ -1,6 +1,7 @@
 //! The MQTT driver: one broker, and the relays and sensors behind it.
 
 mod connection;
+mod meaning;
 mod payload;
 mod presence;
 mod publisher;
@@ -17,6 +18,7 @@ use tokio::time::Instant;
 
 pub(crate) use connection::Broker;
 use connection::{Connection, PING_TIMEOUT};
+pub use meaning::Meaning;
 use payload::Heard;
 pub use publisher::{Publication, Publisher};
 use relay::MqttRelay;

@@ -170,16 +170,7 @@ impl MqttRelay {
 
     fn percent_in(&self, message: &Heard) -> Option<f64> {
         self.state_topics.iter().find(|topic| *topic == message.topic())?;
-        let word = message.text(&self.names.fill(&self.state.path))?;
-        match &self.state.level_path {
-            _ if same_word(&word, &self.state.off) => Some(0.0),
-            _ if !same_word(&word, &self.state.on) => None,
-            Some(path) => {
-                let level: f64 = message.text(&self.names.fill(path))?.parse().ok()?;
-                Some(100.0 * level.max(1.0) / self.profile.full_level())
-            }
-            None => Some(100.0),
-        }
+        percent(&self.profile, &self.state, &self.names, message)
     }
 
     fn standing_word(&self) -> Option<f64> {
@@ -251,5 +242,19 @@ impl MqttRelay {
             }
         }
         self.awaited.push_back(new);
+    }
+}
+
+/// The level that a message of state gives, which is 0 for off.
+pub(super) fn percent(profile: &Mqtt, state: &StateTopic, names: &Names, message: &Heard) -> Option<f64> {
+    let word = message.text(&names.fill(&state.path))?;
+    match &state.level_path {
+        _ if same_word(&word, &state.off) => Some(0.0),
+        _ if !same_word(&word, &state.on) => None,
+        Some(path) => {
+            let level: f64 = message.text(&names.fill(path))?.parse().ok()?;
+            Some(100.0 * level.max(1.0) / profile.full_level())
+        }
+        None => Some(100.0),
     }
 }

@@ -118,7 +118,7 @@ impl MqttSensor {
 }
 
 /// `None` if the message says nothing of this measurement.
-fn number(source: &Source, message: &Heard) -> Option<Result<f64, Fault>> {
+pub(super) fn number(source: &Source, message: &Heard) -> Option<Result<f64, Fault>> {
     let text = message.text(&source.path)?;
     if let Some([path, wanted]) = &source.expect
         && message.text(path).is_some_and(|found| !same_word(&found, wanted))

@@ -1,28 +1,26 @@
 //! `SKILL.md`. Its front matter is read more leniently than YAML, in which the common
 //! `description: Use when: …` is an error.
 
-use super::{Skill, checked};
-use crate::Failure;
+use super::Skill;
 
-/// Without a `name`, it is called after its folder.
-pub(super) fn parse(folder: &str, text: &str) -> Result<Skill, Failure> {
+/// Without a `name`, it is called after its folder. Its name and lengths are yet to be checked.
+pub(super) fn parse(folder: &str, text: &str) -> Result<Skill, &'static str> {
     let is_rule =
         |line: &&str| line.trim_end().len() >= 3 && line.trim_end().bytes().all(|byte| byte == b'-');
     let lines: Vec<_> = text.trim_start().lines().collect();
     let end = lines.iter().skip(1).position(|line| is_rule(line) || line.trim_end() == "...");
     let Some(end) = end.filter(|_| lines.first().is_some_and(is_rule)) else {
-        return Err(Failure::invalid("It must start with a `description:` line between two lines of `---`."));
+        return Err("It must start with a `description:` line between two lines of `---`.");
     };
     let field = |key| value(&lines[1..=end], key);
     let public = match field("public").map(|word| word.to_lowercase()).as_deref() {
         Some("true" | "yes" | "on") => true,
         Some("false" | "no" | "off") | None => false,
-        Some(_) => return Err(Failure::invalid("`public` is true or false.")),
+        Some(_) => return Err("`public` is true or false."),
     };
-    checked(Skill {
+    Ok(Skill {
         name: field("name").unwrap_or_else(|| folder.to_owned()),
-        description: field("description")
-            .ok_or_else(|| Failure::invalid("Its front matter has no `description:`."))?,
+        description: field("description").ok_or("Its front matter has no `description:`.")?,
         instructions: lines[end + 2..].join("\n"),
         preferred_model: field("preferred_model"),
         public,

@@ -56,7 +56,7 @@ pub fn catalogue(context: &Context) -> Result<Catalogue, Failure> {
         skills.insert(skill.name.clone(), Listed { skill, origin, version, folder });
     };
     for (name, text) in SHIPPED {
-        add(file::parse(name, text)?, Origin::Shipped, 0, None);
+        add(from_file(name, text)?, Origin::Shipped, 0, None);
     }
     let mut folders = match children(&context.folder.path().join("skills")) {
         Ok(children) => children,
@@ -102,7 +102,11 @@ fn read(folder: &Path) -> Result<Skill, Failure> {
     }
     let text =
         decode(&bytes, None).map_err(|_| Failure::failed("It is not UTF-8 text. Save it as UTF-8."))?;
-    file::parse(&name_of(folder), &text)
+    from_file(&name_of(folder), &text)
+}
+
+fn from_file(folder: &str, text: &str) -> Result<Skill, Failure> {
+    checked(file::parse(folder, text).map_err(Failure::invalid)?)
 }
 
 /// "Morning briefing" and `morning_briefing` both mean `morning-briefing`.

@@ -1,6 +1,7 @@
 //! The data folder and its SQLite database. Queries are free functions over a connection, in a module
 //! per table; [`Store`] decides on which thread and in which transaction they run.
 
+mod activity;
 mod aside;
 pub mod audit;
 pub mod backup;
@@ -32,7 +33,7 @@ mod tests;
 mod throttle;
 mod writer;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 pub use error::StoreError;
@@ -128,10 +129,12 @@ impl Store {
         &self,
         query: impl FnOnce(&Connection) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
+        let thread = Arc::new(OnceLock::new());
         let read = async {
-            let (turn, store) = (self.0.readers.turn().await?, self.clone());
+            let (turn, store, thread) = (self.0.readers.turn().await?, self.clone(), thread.clone());
             let task = tokio::task::spawn_blocking(move || {
                 let _turn = turn;
+                thread.get_or_init(activity::Thread::current);
                 store.read_blocking(query)
             });
             task.await.map_err(|_| StoreError::Closed)?
@@ -139,7 +142,7 @@ impl Store {
         tokio::select! {
             biased;
             outcome = read => outcome,
-            () = self.0.readers.stalled() => Err(StoreError::Stalled),
+            () = self.0.readers.stalled(&thread) => Err(StoreError::Stalled),
         }
     }
 

@@ -1,32 +1,38 @@
 //! A small pool of read-only connections, opened when first needed.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::activity::{Activity, Thread};
 use super::health::Health;
 use super::{StoreError, database};
 
-const MOST_READERS: usize = 4;
-/// What a read gets on a stalled disk, since it may need only pages that are in memory.
+pub const MOST_READERS: usize = 4;
+/// How long a read may wait for one answer of a disk that is stalled for writes.
 const PATIENCE: Duration = Duration::from_millis(500);
-/// A read may rightly be long. One that is, while a write has hung for this long, hangs on the disk too.
+/// How often a read that lasts asks after the writer.
+const GLANCE: Duration = Duration::from_millis(100);
+/// A read may rightly be long. One that stands still, while a write has hung for this long, hangs on the disk too.
 pub const WRITER_HUNG_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Readers {
     database: PathBuf,
     idle: Mutex<Vec<Connection>>,
+    /// The threads that are reading.
+    busy: Mutex<Vec<Thread>>,
     turns: Arc<Semaphore>,
     health: Arc<Health>,
 }
 
 impl Readers {
     pub fn new(database: PathBuf, health: Arc<Health>) -> Self {
-        Self { database, idle: Mutex::default(), turns: Arc::new(Semaphore::new(MOST_READERS)), health }
+        let turns = Arc::new(Semaphore::new(MOST_READERS));
+        Self { database, idle: Mutex::default(), busy: Mutex::default(), turns, health }
     }
 
     /// Keeps a crowd of async callers from taking a thread and a connection each.
@@ -34,17 +40,29 @@ impl Readers {
         self.turns.clone().acquire_owned().await.map_err(|_| StoreError::Closed)
     }
 
-    /// Resolves when a read that began with this call should be given up.
-    pub async fn stalled(&self) {
+    /// Resolves when a read should be given up. Until it has a thread of its `own`, it waits for all the others.
+    pub async fn stalled(&self, own: &OnceLock<Thread>) {
+        let activities = || {
+            let threads = own.get().map_or_else(|| self.busy.lock().clone(), |own| vec![own.clone()]);
+            Vec::from_iter(threads.into_iter().map(|thread| (thread.activity(), thread)))
+        };
+        let is_writer_hung = || self.health.busy_for(Instant::now()) >= WRITER_HUNG_AFTER;
         loop {
+            tokio::time::sleep(GLANCE).await;
+            if !is_writer_hung() {
+                continue;
+            }
+            let before = activities();
             tokio::time::sleep(PATIENCE).await;
-            if self.health.busy_for(Instant::now()) >= WRITER_HUNG_AFTER {
+            let all_wait = before.iter().all(|(activity, _)| *activity != Activity::Running);
+            if !before.is_empty() && all_wait && activities() == before && is_writer_hung() {
                 return;
             }
         }
     }
 
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
+        let _busy = Busy::new(&self.busy);
         let idle = self.idle.lock().pop();
         let mut connection = idle.map_or_else(|| database::open_for_reading(&self.database), Ok)?;
         let outcome = query(&*connection.transaction()?);
@@ -54,5 +72,22 @@ impl Readers {
             idle.push(connection);
         }
         outcome
+    }
+}
+
+/// Keeps the present thread in a list.
+struct Busy<'a>(&'a Mutex<Vec<Thread>>, Thread);
+
+impl<'a> Busy<'a> {
+    fn new(list: &'a Mutex<Vec<Thread>>) -> Self {
+        let thread = Thread::current();
+        list.lock().push(thread.clone());
+        Self(list, thread)
+    }
+}
+
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.lock().retain(|thread| *thread != self.1);
     }
 }

@@ -166,11 +166,38 @@ async fn a_stalled_disk_holds_up_no_reader_and_refuses_writes_past_the_bound() {
 #[tokio::test]
 async fn a_read_that_hangs_is_given_up_once_a_write_has_hung_too() {
     let (_directory, _, store) = fresh();
-    let (_release, released) = std::sync::mpsc::channel::<()>();
     let (began, _stalled) = (std::time::Instant::now(), stall(&store));
-    let hanging = store.read(move |_| Ok(released.recv_timeout(Duration::from_secs(60))));
-    assert!(matches!(hanging.await, Err(StoreError::Stalled)));
+    let (mut releases, mut reads) = (Vec::new(), tokio::task::JoinSet::new());
+    // The last never gets a turn.
+    for _ in 0..=readers::MOST_READERS {
+        let ((release, released), store) = (std::sync::mpsc::channel::<()>(), store.clone());
+        releases.push(release);
+        reads.spawn(
+            async move { store.read(move |_| Ok(released.recv_timeout(Duration::from_secs(60)))).await },
+        );
+    }
+    assert!(reads.join_all().await.iter().all(|read| matches!(read, Err(StoreError::Stalled))));
     assert!(began.elapsed() >= readers::WRITER_HUNG_AFTER);
+}
+
+#[tokio::test]
+async fn a_slow_read_that_gets_on_outlasts_a_long_write_and_so_does_one_that_waits_for_it() {
+    let (_directory, _, store) = fresh();
+    let _stalled = stall(&store);
+    tokio::time::sleep(readers::WRITER_HUNG_AFTER).await;
+    let (end, mut reads) =
+        (std::time::Instant::now() + Duration::from_millis(1500), tokio::task::JoinSet::new());
+    for _ in 0..=readers::MOST_READERS {
+        let store = store.clone();
+        let work = move |_: &Connection| {
+            while std::time::Instant::now() < end {
+                std::thread::yield_now();
+            }
+            Ok(())
+        };
+        reads.spawn(async move { store.read(work).await });
+    }
+    reads.join_all().await.into_iter().for_each(Result::unwrap);
 }
 
 #[test]

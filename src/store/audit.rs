@@ -1,20 +1,25 @@
 //! The record of tool calls.
 
+mod search;
+
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use headgate_site::{LONGEST_NAME, Name};
+use headgate_site::Name;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
+pub use search::{Filter, Visitor, each_by_assistants, search};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::StoreError;
 use super::column::{Micros, Parsed, word_enum};
 use super::throttle::ThrottledLog;
 use super::writer::{Chore, LONGEST_BATCHED, commit};
+use super::{Store, StoreError};
 
 /// Of reads, and as many again of writes. The oldest go first.
 pub const MOST_ROWS: i64 = 200_000;
@@ -23,6 +28,7 @@ const ROW_BYTES: usize = 256;
 /// A row's numbers, its fixed words and SQLite's own bytes.
 const FIXED_BYTES: usize = 64;
 const FORGOTTEN_AT_ONCE: u32 = 2000;
+const PATTERN_COLUMN: usize = 14;
 const BATCH_ROWS: usize = 256;
 const MOST_WAITING: usize = 32 * BATCH_ROWS;
 
@@ -87,6 +93,13 @@ impl Row {
         (FIXED_BYTES + id + texts.map(str::len).sum::<usize>()).div_ceil(ROW_BYTES) as i64
     }
 
+    /// Calls with the same number are alike in these. If a release hashes otherwise, a pattern only has two.
+    fn pattern(&self) -> i64 {
+        let who = (self.user.as_str(), self.key.as_ref().map(Name::as_str), self.door.as_str());
+        let outcome = (self.state.as_str(), &self.reason_code, self.fullness.as_str());
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.tool, who, outcome)).cast_signed()
+    }
+
     fn cut_to_size(&mut self) {
         let longest_arguments = match self.kind {
             Kind::Read => LONGEST_READ_ARGUMENTS,
@@ -125,7 +138,7 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
     for rows in rows.chunk_by(|a, b| a.kind == b.kind) {
         let table = rows[0].kind.table();
         let mut insert = connection
-            .prepare_cached(&format!("INSERT INTO {table} VALUES (? + coalesce((SELECT max(id) FROM {table}), 0),?,?,?,?,?,?,?,?,?,?,?,?,?)"))?;
+            .prepare_cached(&format!("INSERT INTO {table} VALUES (? + coalesce((SELECT max(id) FROM {table}), 0),?,?,?,?,?,?,?,?,?,?,?,?,?,?)"))?;
         for row in rows {
             insert.execute(params![
                 row.weight(),
@@ -142,6 +155,7 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
                 i64::try_from(row.duration.as_micros()).unwrap_or(i64::MAX),
                 row.reply_bytes,
                 row.fullness,
+                row.pattern(),
             ])?;
         }
         let mut trim = connection.prepare_cached(&format!("DELETE FROM {table} WHERE id <= ?"))?;
@@ -152,43 +166,41 @@ fn append(connection: &Connection, rows: &[Row]) -> Result<(), StoreError> {
 
 /// The latest calls, newest first. Reads that are still batched appear after [`super::Store::flush`].
 pub fn recent(connection: &Connection, limit: usize) -> Result<Vec<Row>, StoreError> {
-    search(connection, &Filter { everyone: true, ..Filter::default() }, limit)
-}
-
-#[derive(Default)]
-pub struct Filter {
-    /// Part of a tool's, user's or key's name.
-    pub name: String,
-    /// Calls without a key too.
-    pub everyone: bool,
-    pub writes_only: bool,
-    pub faults_only: bool,
-    pub before: Option<Timestamp>,
-}
-
-/// Like [`recent`], of the calls that pass the filter.
-pub fn search(connection: &Connection, filter: &Filter, limit: usize) -> Result<Vec<Row>, StoreError> {
     let mut rows = Vec::new();
-    // Spelt out, so that the index of faults serves.
-    let faults = if filter.faults_only { "state IN ('failed', 'refused')" } else { "true" };
-    // One that is longer than any name finds nothing, and SQLite refuses a huge one.
-    let name: String = filter.name.chars().take(LONGEST_NAME + 1).collect();
-    let pattern = format!("%{}%", name.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
-    for &kind in Kind::ALL.iter().filter(|kind| **kind == Kind::Write || !filter.writes_only) {
-        let sql = format!(
-            "SELECT * FROM {} WHERE coalesce(at_us < ?2, true) AND {faults}
-             AND (tool LIKE ?3 ESCAPE '!' OR user LIKE ?3 ESCAPE '!' OR key LIKE ?3 ESCAPE '!')
-             AND (?1 OR key IS NOT NULL) ORDER BY id DESC",
-            kind.table()
-        );
-        let values = params![filter.everyone, filter.before.map(Micros), pattern];
-        for row in connection.prepare_cached(&sql)?.query_map(values, |row| parse(row, kind))?.take(limit) {
+    for &kind in Kind::ALL {
+        let mut select =
+            connection.prepare_cached(&format!("SELECT * FROM {} ORDER BY id DESC", kind.table()))?;
+        for row in select.query_map([], |row| parse(row, kind))?.take(limit) {
             rows.push(row?);
         }
     }
+    Ok(latest(rows, limit))
+}
+
+fn latest(mut rows: Vec<Row>, limit: usize) -> Vec<Row> {
     rows.sort_by_key(|row| Reverse(row.at));
     rows.truncate(limit);
-    Ok(rows)
+    rows
+}
+
+impl Store {
+    /// The latest wanted calls since `time`, newest first, with the reads that are still batched. `is_wanted`
+    /// may look at the tool, the caller and the outcome.
+    pub async fn calls_since(
+        &self,
+        time: Timestamp,
+        limit: usize,
+        is_wanted: impl Fn(&Row) -> bool + Send + 'static,
+    ) -> Result<Vec<Row>, StoreError> {
+        // Memory first: a row that leaves it from now on is in the snapshot taken below.
+        let mut unsaved = self.0.read_audits.wanted(&|row| row.at >= time && is_wanted(row));
+        let period = time.as_microsecond()..=i64::MAX;
+        let mut rows = self.read(move |db| search::newest(db, period, limit, &is_wanted)).await?;
+        let saved: HashSet<_> = rows.iter().map(|row| (row.at.as_microsecond(), row.pattern())).collect();
+        unsaved.retain(|row| !saved.contains(&(row.at.as_microsecond(), row.pattern())));
+        rows.append(&mut unsaved);
+        Ok(latest(rows, limit))
+    }
 }
 
 /// Deletes some of the oldest rows, if they are from before `time`. Whether there were any.
@@ -201,55 +213,6 @@ pub fn forget_some(connection: &Connection, time: Timestamp) -> Result<bool, Sto
         deleted += connection.execute(&sql, params![FORGOTTEN_AT_ONCE, Micros(time)])?;
     }
     Ok(deleted > 0)
-}
-
-/// A call that was made with a key, without its arguments and reason.
-pub struct Outline<'a> {
-    pub at: Timestamp,
-    pub tool: &'a str,
-    pub user: &'a str,
-    pub key: &'a str,
-    pub door: Door,
-    pub state: CallState,
-    pub reason_code: Option<&'a str>,
-    pub duration: Duration,
-    pub fullness: Fullness,
-}
-
-/// Visits those since `time`, oldest first. The two indexes are merged, so nothing is sorted or held.
-pub fn each_by_assistants(
-    connection: &Connection,
-    time: Timestamp,
-    mut visit: impl FnMut(&Outline),
-) -> Result<(), StoreError> {
-    let select = |kind: &Kind| {
-        format!(
-            "SELECT at_us, tool, user, key, door, state, reason_code, duration_us, fullness
-             FROM {} WHERE at_us >= ?1 AND key IS NOT NULL",
-            kind.table()
-        )
-    };
-    let selects: Vec<_> = Kind::ALL.iter().map(select).collect();
-    let mut select = connection.prepare(&(selects.join(" UNION ALL ") + " ORDER BY at_us"))?;
-    let mut rows = select.query([Micros(time)])?;
-    while let Some(row) = rows.next()? {
-        visit(&outline(row)?);
-    }
-    Ok(())
-}
-
-fn outline<'a>(row: &'a rusqlite::Row) -> rusqlite::Result<Outline<'a>> {
-    Ok(Outline {
-        at: row.get::<_, Micros>(0)?.0,
-        tool: row.get_ref(1)?.as_str()?,
-        user: row.get_ref(2)?.as_str()?,
-        key: row.get_ref(3)?.as_str()?,
-        door: row.get(4)?,
-        state: row.get(5)?,
-        reason_code: row.get_ref(6)?.as_str_or_null()?,
-        duration: Duration::from_micros(row.get::<_, i64>(7)?.unsigned_abs()),
-        fullness: row.get(8)?,
-    })
 }
 
 /// In the order of the table's columns, since finding one by its name takes longer than reading it.
@@ -277,6 +240,8 @@ fn parse(row: &rusqlite::Row, kind: Kind) -> rusqlite::Result<Row> {
 pub(super) struct Waiting {
     /// Oldest first. Only the last can have room.
     batches: Mutex<VecDeque<Batch>>,
+    /// The batch that is being written.
+    saving: Mutex<Arc<Vec<Row>>>,
     log: ThrottledLog,
 }
 
@@ -306,6 +271,13 @@ impl Waiting {
         }
         true
     }
+
+    fn wanted(&self, is_wanted: &dyn Fn(&Row) -> bool) -> Vec<Row> {
+        let batches = self.batches.lock();
+        let saving = self.saving.lock().clone();
+        let rows = saving.iter().chain(batches.iter().flat_map(|batch| &batch.rows));
+        rows.filter(|row| is_wanted(row)).cloned().collect()
+    }
 }
 
 impl Chore for Waiting {
@@ -318,8 +290,17 @@ impl Chore for Waiting {
     }
 
     fn step(&self, connection: &mut Connection) -> Result<(), StoreError> {
-        let Some(batch) = self.batches.lock().pop_front() else { return Ok(()) };
-        commit(connection, |transaction| append(transaction, &batch.rows))
-            .inspect_err(|_| self.batches.lock().push_front(batch))
+        let mut batches = self.batches.lock();
+        let Some(Batch { due, rows }) = batches.pop_front() else { return Ok(()) };
+        let rows = Arc::new(rows);
+        *self.saving.lock() = rows.clone();
+        drop(batches);
+        let outcome = commit(connection, |transaction| append(transaction, &rows));
+        let mut batches = self.batches.lock();
+        *self.saving.lock() = Arc::default();
+        if outcome.is_err() {
+            batches.push_front(Batch { due, rows: Arc::unwrap_or_clone(rows) });
+        }
+        outcome
     }
 }

@@ -282,6 +282,68 @@ fn the_audit_is_searched_for_plain_text_and_for_faults() {
 }
 
 #[test]
+fn each_word_of_a_search_may_be_in_the_tool_the_user_or_the_key() {
+    let (_directory, _, store) = fresh();
+    let calls = [("stop", "admin", None), ("stop", "Jürgen", Some("Night watch")), ("resume", "admin", None)];
+    for (second, (tool, user, key)) in (0..30).zip(calls.into_iter().cycle()) {
+        let (user, key, kind) = (Name::literal(user), key.map(Name::literal), Kind::ALL[second as usize % 2]);
+        store.audit_read(Row { tool: tool.into(), user, key, ..call(kind, second) });
+    }
+    store.flush().wait().unwrap();
+    let found = |filter: audit::Filter| {
+        let rows = store.read_blocking(|db| audit::search(db, &filter, 3)).unwrap();
+        Vec::from_iter(rows.iter().map(|row| row.at.as_second()))
+    };
+    let words = |name: &str| audit::Filter { name: name.into(), everyone: true, ..Default::default() };
+    assert_eq!(found(words("stop admin")), [27, 24, 21]);
+    assert_eq!(found(words(" WATCH  JÜR sto")), [28, 25, 22]);
+    assert!(found(words("resume watch")).is_empty());
+    assert_eq!(found(audit::Filter { before: Some(call(Kind::Read, 7).at), ..words("") }), [6, 5, 4]);
+    assert_eq!(found(audit::Filter { writes_only: true, everyone: false, ..words("stop") }), [25, 19, 13]);
+}
+
+#[test]
+fn assistants_reads_and_writes_are_visited_together_in_the_order_of_time() {
+    #[derive(Default)]
+    struct Seen(Vec<String>, Vec<(i64, String)>);
+    impl audit::Visitor for Seen {
+        fn learn(&mut self, example: &Row) {
+            self.0.push(example.tool.clone());
+        }
+        fn visit(&mut self, pattern: usize, at: Timestamp, _: Duration) {
+            self.1.push((at.as_second(), self.0[pattern].clone()));
+        }
+    }
+    let (_directory, _, store) = fresh();
+    let (read, write) = (Kind::Read, Kind::Write);
+    for (kind, second, tool) in
+        [(read, 1, "a"), (read, 5, "a"), (write, 3, "b"), (read, 2, "c"), (write, 6, "b")]
+    {
+        store.audit_read(Row { tool: tool.into(), ..call(kind, second) });
+    }
+    store.audit_read(Row { key: None, ..call(read, 4) });
+    store.flush().wait().unwrap();
+    let mut seen = Seen::default();
+    store.read_blocking(|db| audit::each_by_assistants(db, call(read, 2).at, &mut seen)).unwrap();
+    assert_eq!(seen.1, [(2, "c"), (3, "b"), (5, "a"), (6, "b")].map(|(at, tool)| (at, tool.to_owned())));
+    assert_eq!(seen.0.len(), 3);
+}
+
+#[tokio::test]
+async fn a_call_is_found_once_whether_it_is_batched_or_saved() {
+    let (_directory, _, store) = fresh();
+    for second in 0..40 {
+        store.audit_read(call(Kind::Read, second));
+        if second % 3 == 0 {
+            // Left to race with the search.
+            drop(store.flush());
+        }
+        let rows = store.calls_since(call(Kind::Read, 1).at, 99, |_| true).await.unwrap();
+        assert!(rows.iter().map(|row| row.at.as_second()).eq((1..=second).rev()));
+    }
+}
+
+#[test]
 fn a_stalled_disk_keeps_only_the_newest_read_audits() {
     let (_directory, _, store) = fresh();
     let stalled = stall(&store);

@@ -150,7 +150,8 @@ CREATE TRIGGER unlinking_revokes AFTER DELETE ON linked_keys BEGIN
 END;
 
 -- Two tables, so that a flood of reads cannot push out the record of a write. `id` grows by
--- a row's size, so the span of ids bounds the table's.
+-- a row's size, so the span of ids bounds the table's. Calls with the same `pattern`
+-- have the same tool, user, key, door, state, reason code and fullness.
 CREATE TABLE audit_writes (
     id           INTEGER PRIMARY KEY,
     at_us        INTEGER NOT NULL,
@@ -165,7 +166,8 @@ CREATE TABLE audit_writes (
     reason_code  TEXT,
     duration_us  INTEGER NOT NULL,
     reply_bytes  INTEGER NOT NULL,
-    fullness     TEXT NOT NULL
+    fullness     TEXT NOT NULL,
+    pattern      INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE audit_reads (
@@ -182,12 +184,13 @@ CREATE TABLE audit_reads (
     reason_code  TEXT,
     duration_us  INTEGER NOT NULL,
     reply_bytes  INTEGER NOT NULL,
-    fullness     TEXT NOT NULL
+    fullness     TEXT NOT NULL,
+    pattern      INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX assistants_writes ON audit_writes (at_us) WHERE key IS NOT NULL;
-CREATE INDEX assistants_reads ON audit_reads (at_us) WHERE key IS NOT NULL;
-CREATE INDEX faulty_writes ON audit_writes (id) WHERE state IN ('failed', 'refused');
-CREATE INDEX faulty_reads ON audit_reads (id) WHERE state IN ('failed', 'refused');
+CREATE INDEX assistants_writes ON audit_writes (at_us, pattern, duration_us) WHERE key IS NOT NULL;
+CREATE INDEX assistants_reads ON audit_reads (at_us, pattern, duration_us) WHERE key IS NOT NULL;
+CREATE INDEX writes_by_pattern ON audit_writes (pattern, at_us);
+CREATE INDEX reads_by_pattern ON audit_reads (pattern, at_us);
 
 CREATE TABLE series (
     id                INTEGER PRIMARY KEY,

@@ -189,15 +189,18 @@ async fn calls(
     since: Timestamp,
 ) -> Result<Vec<Finding>, Failure> {
     let tool = find(tool).ok_or_else(|| Failure::invalid("tool_name is not the name of a tool."))?.spec.name;
-    let rows = context.store.read(|db| audit::recent(db, MOST_ENTRIES as usize)).await?;
+    let user = caller.identity.user.clone();
+    let is_wanted = move |row: &audit::Row| {
+        row.tool == tool
+            && row.user == user
+            && !matches!(
+                row.state,
+                CallState::Executed | CallState::AlreadyExecuted | CallState::PendingApproval
+            )
+    };
     let mut reasons = BTreeMap::<_, usize>::new();
-    for row in
-        rows.into_iter().filter(|row| row.tool == tool && row.at >= since && row.user == caller.identity.user)
-    {
-        if !matches!(row.state, CallState::Executed | CallState::AlreadyExecuted | CallState::PendingApproval)
-        {
-            *reasons.entry(row.reason_code.unwrap_or_else(|| row.state.to_string())).or_default() += 1;
-        }
+    for row in context.store.calls_since(since, MOST_ENTRIES as usize, is_wanted).await? {
+        *reasons.entry(row.reason_code.unwrap_or_else(|| row.state.to_string())).or_default() += 1;
     }
     let finding = |(reason, count): (String, usize)| {
         let mend = match reason.as_str() {

@@ -287,7 +287,7 @@ pub(super) fn no_such_tool(identity: &Identity, name: &str) -> Failure {
     Failure::failed(format!("There is no tool {name:?}.{hint}")).because(ReasonCode::UnknownTool)
 }
 
-async fn commit<T>(write: Pending<T>) -> Result<T, Failure> {
+pub(crate) async fn commit<T>(write: Pending<T>) -> Result<T, Failure> {
     Ok(tokio::time::timeout(COMMIT_WITHIN, write).await.unwrap_or(Err(StoreError::Backlog))?)
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use headgate_access::Permission;
-use headgate_store::audit::{self, CallState, Door, Fullness, Outline};
+use headgate_site::Name;
+use headgate_store::audit::{self, CallState, Door, Fullness, Row};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -64,9 +65,10 @@ pub struct Spread(Vec<f32>);
 
 impl Spread {
     pub fn percentile(&self, percent: usize) -> Option<f32> {
-        let mut values = self.0.clone();
-        let rank = (values.len() * percent).div_ceil(100).saturating_sub(1);
-        (rank < values.len()).then(|| *values.select_nth_unstable_by(rank, f32::total_cmp).1)
+        // No value is negative, so they are in the order of their bits.
+        let mut bits: Vec<_> = self.0.iter().map(|value| value.to_bits()).collect();
+        let rank = (bits.len() * percent).div_ceil(100).saturating_sub(1);
+        (rank < bits.len()).then(|| f32::from_bits(*bits.select_nth_unstable(rank).1))
     }
 }
 
@@ -77,23 +79,62 @@ impl Serialize for Spread {
 }
 
 fn milliseconds(duration: Duration) -> f32 {
-    duration.as_micros() as f32 / 1000.0
+    duration.as_micros() as u64 as f32 / 1000.0
+}
+
+/// The calls of one assistant to one tool that ended alike.
+struct Pattern {
+    /// Its place in [`Tally::open`].
+    assistant: usize,
+    tool: &'static str,
+    drawer: &'static str,
+    is_in_a_drawer: bool,
+    opens_a_drawer: bool,
+    state: CallState,
+    fullness: Fullness,
+    is_question: bool,
+    is_answered_read: bool,
+    calls: u32,
+    read_ms: Vec<f32>,
+}
+
+impl Pattern {
+    fn of(row: &Row, assistant: usize) -> Self {
+        let spec = find(&row.tool).map(|tool| &tool.spec);
+        let (tool, drawer) = spec.map_or((UNKNOWN, UNKNOWN), |spec| (spec.name, spec.drawer.as_str()));
+        let is_question = row.reason_code.as_deref() == Some(ReasonCode::AmbiguousTarget.as_str());
+        // "Which one?" and "there is none" are answers.
+        let state =
+            if is_question || row.fullness == Fullness::Empty { CallState::Executed } else { row.state };
+        Self {
+            assistant,
+            tool,
+            drawer,
+            is_in_a_drawer: spec.is_some_and(|spec| !spec.is_listed(true)),
+            opens_a_drawer: tool == "open_drawer",
+            state,
+            fullness: row.fullness,
+            is_question,
+            is_answered_read: state == CallState::Executed
+                && spec.is_some_and(|spec| spec.class == Class::Read),
+            calls: 0,
+            read_ms: Vec::new(),
+        }
+    }
 }
 
 impl Outcomes {
-    fn add(&mut self, row: &Outline, is_read: bool) {
-        let is_question = row.reason_code == Some(ReasonCode::AmbiguousTarget.as_str());
-        let is_empty = row.fullness == Fullness::Empty;
-        // "Which one?" and "there is none" are answers.
-        let state = if is_question || is_empty { CallState::Executed } else { row.state };
-        self.calls += 1;
-        self.failed += u32::from(state == CallState::Failed);
-        self.refused += u32::from(matches!(state, CallState::Refused | CallState::ApprovalRejected));
-        self.pending += u32::from(state == CallState::PendingApproval);
-        self.empty += u32::from(is_empty);
-        self.asked_back += u32::from(is_question);
-        self.truncated += u32::from(row.fullness == Fullness::Cut);
-        self.read_ms.0.extend((is_read && state == CallState::Executed).then(|| milliseconds(row.duration)));
+    fn add(&mut self, pattern: &Pattern) {
+        let Pattern { state, fullness, calls, .. } = *pattern;
+        let all_if = |holds: bool| if holds { calls } else { 0 };
+        self.calls += calls;
+        self.failed += all_if(state == CallState::Failed);
+        self.refused += all_if(matches!(state, CallState::Refused | CallState::ApprovalRejected));
+        self.pending += all_if(state == CallState::PendingApproval);
+        self.empty += all_if(fullness == Fullness::Empty);
+        self.asked_back += all_if(pattern.is_question);
+        self.truncated += all_if(fullness == Fullness::Cut);
+        self.read_ms.0.extend_from_slice(&pattern.read_ms);
     }
 }
 
@@ -108,22 +149,19 @@ struct Bundle {
 }
 
 impl Habits {
-    /// A row's time is that of its answer.
-    fn follow(&mut self, open: Option<Bundle>, row: &Outline, tool: &'static str) -> Bundle {
-        let gap = |bundle: &Bundle| {
-            Duration::try_from(row.at.duration_since(bundle.ended))
-                .unwrap_or_default()
-                .saturating_sub(row.duration)
-        };
+    /// A call's time is that of its answer.
+    fn follow(&mut self, open: Option<Bundle>, pattern: &Pattern, at: Timestamp, took: Duration) -> Bundle {
+        let (tool, ended) = (pattern.tool, open.as_ref().map_or(at, |bundle| bundle.ended));
+        let gap = Duration::try_from(at.duration_since(ended)).unwrap_or_default().saturating_sub(took);
         let mut bundle = match open {
-            Some(bundle) if gap(&bundle) <= LONGEST_GAP => {
-                self.gap_ms.0.push(milliseconds(gap(&bundle)));
+            Some(bundle) if gap <= LONGEST_GAP => {
+                self.gap_ms.0.push(milliseconds(gap));
                 bundle
             }
             over => {
                 over.into_iter().for_each(|bundle| self.close(&bundle));
                 Bundle {
-                    ended: row.at,
+                    ended: at,
                     calls: 0,
                     first_tool: tool,
                     last_tool: "",
@@ -136,10 +174,9 @@ impl Habits {
         bundle.in_a_row = if bundle.last_tool == tool { bundle.in_a_row + 1 } else { 1 };
         self.repeated_calls += u32::from(bundle.in_a_row > 1);
         self.longest_repeat = self.longest_repeat.max(bundle.in_a_row);
-        bundle.used_drawer |=
-            bundle.opened_drawer && find(tool).is_some_and(|tool| !tool.spec.is_listed(true));
-        bundle.opened_drawer |= tool == "open_drawer";
-        Bundle { ended: row.at, calls: bundle.calls + 1, last_tool: tool, ..bundle }
+        bundle.used_drawer |= bundle.opened_drawer && pattern.is_in_a_drawer;
+        bundle.opened_drawer |= pattern.opens_a_drawer;
+        Bundle { ended: at, calls: bundle.calls + 1, last_tool: tool, ..bundle }
     }
 
     fn close(&mut self, bundle: &Bundle) {
@@ -154,42 +191,50 @@ impl Habits {
 
 struct Tally {
     quality: Quality,
-    /// By user, key and door, in one text.
-    open: HashMap<String, Option<Bundle>>,
-    assistant: String,
+    /// `None` for those that do not count.
+    patterns: Vec<Option<Pattern>>,
+    /// By user, key and door, in one text: a place in `open`.
+    assistants: HashMap<String, usize>,
+    open: Vec<Option<Bundle>>,
 }
 
 impl Tally {
     fn new(days: u16, transport: Option<Door>) -> Self {
-        let (first_call, all, habits, by_drawer, by_tool, open, assistant) = Default::default();
+        let (first_call, all, habits, by_drawer, by_tool, patterns, assistants, open) = Default::default();
         let quality = Quality { days, transport, first_call, all, habits, by_drawer, by_tool };
-        Self { quality, open, assistant }
+        Self { quality, patterns, assistants, open }
     }
 
-    fn add(&mut self, row: &Outline) {
-        let quality = &mut self.quality;
-        if row.door == Door::Prompt || quality.transport.is_some_and(|door| door != row.door) {
-            return;
+    fn finish(self) -> Quality {
+        let mut quality = self.quality;
+        self.open.iter().flatten().for_each(|bundle| quality.habits.close(bundle));
+        for pattern in self.patterns.iter().flatten() {
+            quality.all.add(pattern);
+            quality.by_drawer.entry(pattern.drawer).or_default().add(pattern);
+            quality.by_tool.entry(pattern.tool).or_default().add(pattern);
         }
-        let spec = find(row.tool).map(|tool| &tool.spec);
-        let (tool, drawer) = spec.map_or((UNKNOWN, UNKNOWN), |spec| (spec.name, spec.drawer.as_str()));
-        let is_read = spec.is_some_and(|spec| spec.class == Class::Read);
-        quality.first_call.get_or_insert(row.at);
-        quality.all.add(row, is_read);
-        quality.by_drawer.entry(drawer).or_default().add(row, is_read);
-        quality.by_tool.entry(tool).or_default().add(row, is_read);
-        self.assistant.clear();
-        self.assistant.extend([row.user, "\n", row.key, "\n", row.door.as_str()]);
-        let open = match self.open.get_mut(&self.assistant) {
-            Some(open) => open,
-            None => self.open.entry(self.assistant.clone()).or_default(),
-        };
-        *open = Some(quality.habits.follow(open.take(), row, tool));
+        quality
+    }
+}
+
+impl audit::Visitor for Tally {
+    fn learn(&mut self, row: &Row) {
+        let counts = row.door != Door::Prompt && self.quality.transport.is_none_or(|door| door == row.door);
+        let who = format!("{}\n{}\n{}", row.user, row.key.as_ref().map_or("", Name::as_str), row.door);
+        let assistant = *self.assistants.entry(who).or_insert(self.open.len());
+        self.open.resize_with(self.assistants.len(), || None);
+        self.patterns.push(counts.then(|| Pattern::of(row, assistant)));
     }
 
-    fn finish(mut self) -> Quality {
-        self.open.values().flatten().for_each(|bundle| self.quality.habits.close(bundle));
-        self.quality
+    fn visit(&mut self, pattern: usize, at: Timestamp, duration: Duration) {
+        let Some(pattern) = &mut self.patterns[pattern] else { return };
+        self.quality.first_call.get_or_insert(at);
+        pattern.calls += 1;
+        if pattern.is_answered_read {
+            pattern.read_ms.push(milliseconds(duration));
+        }
+        let open = &mut self.open[pattern.assistant];
+        *open = Some(self.quality.habits.follow(open.take(), pattern, at, duration));
     }
 }
 
@@ -214,7 +259,7 @@ impl Gate {
         let since = Timestamp::now() - Duration::from_hours(24 * u64::from(days));
         let tally = store.read(move |db| {
             let mut tally = Tally::new(days, transport);
-            audit::each_by_assistants(db, since, |row| tally.add(row))?;
+            audit::each_by_assistants(db, since, &mut tally)?;
             Ok(tally)
         });
         Ok(tally.await?.finish())
@@ -223,6 +268,7 @@ impl Gate {
 
 #[cfg(test)]
 mod tests {
+    use headgate_store::audit::Visitor;
     use serde_json::json;
 
     use super::*;
@@ -238,18 +284,25 @@ mod tests {
             (123, "a", "get_local_time"),
             (215, "a", "get_local_time"),
         ];
-        for (second, key, tool) in calls {
-            tally.add(&Outline {
+        for (number, (second, key, tool)) in calls.into_iter().enumerate() {
+            let row = Row {
                 at: Timestamp::from_second(second).unwrap(),
-                tool,
-                user: "admin",
-                key,
+                tool: tool.into(),
+                arguments: "{}".into(),
+                user: Name::literal("admin"),
+                key: Some(Name::literal(key)),
                 door: Door::McpHttp,
+                kind: audit::Kind::Read,
+                reason: None,
+                confirmation: None,
                 state: CallState::Executed,
                 reason_code: None,
                 duration: Duration::from_secs(1),
+                reply_bytes: 0,
                 fullness: Fullness::Whole,
-            });
+            };
+            tally.learn(&row);
+            tally.visit(number, row.at, row.duration);
         }
         let expected = json!({
             "bundles": 3, "calls_per_bundle": { "median": 1.0, "p90": 4.0 }, "long_bundles": 0,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::account_spec;
+use crate::gate::commit;
 use crate::{Caller, Class, Context, Failure, ReadTool, Spec, Tool};
 
 const MOST_AUDIT_ROWS: usize = 10_000;
@@ -34,14 +35,14 @@ impl ReadTool for ListAudit {
             return Err(Failure::invalid(format!("The limit is {MOST_AUDIT_ROWS} at most.")));
         }
         // With a failing disk, what is already there is still worth showing.
-        context.store.flush().await.ok();
+        commit(context.store.flush()).await.ok();
         Ok(Audit { calls: context.store.read(move |db| audit::recent(db, self.limit)).await? })
     }
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct SearchAudit {
-    /// Part of a tool's, user's or key's name.
+    /// Words, each a part of the tool's, user's or key's name.
     pub query: Option<String>,
     /// People's calls too, and not only assistants'.
     #[serde(default)]
@@ -73,9 +74,9 @@ impl Tool for SearchAudit {
 impl ReadTool for SearchAudit {
     async fn read(self, context: &Context, _: &Caller) -> Result<AuditPage, Failure> {
         let Self { query, everyone, writes_only, faults_only, before } = self;
-        let name = query.unwrap_or_default().trim().to_owned();
+        let name = query.unwrap_or_default();
         let filter = audit::Filter { name, everyone, writes_only, faults_only, before };
-        context.store.flush().await.ok();
+        commit(context.store.flush()).await.ok();
         let mut calls = context.store.read(move |db| audit::search(db, &filter, AUDIT_PAGE + 1)).await?;
         let earlier = (calls.len() > AUDIT_PAGE).then(|| calls[AUDIT_PAGE - 1].at);
         calls.truncate(AUDIT_PAGE);

@@ -120,6 +120,19 @@ async fn an_assistant_learns_which_device_is_quiet_and_why_a_run_ended() {
 }
 
 #[tokio::test]
+async fn a_read_that_failed_a_moment_ago_is_among_the_findings() {
+    let site = Fixture::new().await;
+    let (assistant, tool) = (site.assistant().await, "get_sensor_detail");
+    for count in 1..=2 {
+        site.call(&assistant, tool, json!({ "loc_id": "House 1", "time_range": "soon" })).await;
+        let analysis = site.call(&assistant, "analyze_system_failure", json!({ "tool_name": tool })).await;
+        let found = &finding(&analysis["findings"]["items"], "call", tool)["found"];
+        assert_eq!(*found, format!("{count} of your calls ended in invalid_arguments"));
+        site.gate.context().store.flush().await.unwrap();
+    }
+}
+
+#[tokio::test]
 async fn a_scan_needs_no_site_and_only_reads() {
     let (address, units) = units::serve();
     let bus = NamedBus { name: address.to_string(), ..NamedBus::default() };

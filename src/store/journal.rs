@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::StoreError;
-use super::column::{Json, Micros};
+use super::column::{Json, Micros, Parsed};
 
 /// The oldest go first.
 pub const MOST_ENTRIES: i64 = 500_000;
@@ -34,7 +34,7 @@ pub struct Total {
     pub litres: Option<f64>,
 }
 
-/// By the runs that ended in this period. The time of one that began earlier counts from `from`.
+/// By the runs that ended in this period. One that began earlier counts from `from`, with that share of its litres.
 pub fn totals(
     connection: &Connection,
     outputs: &[OutputId],
@@ -42,9 +42,10 @@ pub fn totals(
     to: Timestamp,
 ) -> Result<HashMap<OutputId, Total>, StoreError> {
     let mut select = connection.prepare_cached(
-        "SELECT coalesce(sum(min(ran_us, at_us - ?2)), 0), iif(count(litres) = count(*), sum(litres), NULL)
+        "SELECT coalesce(sum(min(ran_us, at_us - ?2)), 0),
+         iif(count(litres) = count(*), sum(litres * min(1, 1.0 * (at_us - ?2) / ran_us)), NULL)
          FROM journal INDEXED BY journal_runs
-         WHERE output = ?1 AND at_us BETWEEN ?2 AND ?3 AND ran_us IS NOT NULL AND ran_us > 0",
+         WHERE output = ?1 AND at_us > ?2 AND at_us <= ?3 AND ran_us IS NOT NULL AND ran_us > 0",
     )?;
     let total = |&output: &OutputId| {
         let values = params![output.to_string(), Micros(from), Micros(to)];
@@ -130,25 +131,37 @@ pub fn since(
     Ok((entries, is_cut))
 }
 
-/// The entries about outputs that follow the one numbered `after`, with their numbers. The period is in seconds,
-/// and leaves out its end.
+/// An entry's time in microseconds, and its number.
+pub type Position = (i64, i64);
+
+/// A page of the entries about wanted outputs, in the order of their times, and where the next page takes up if
+/// there may be one. The period is in seconds, and leaves out its end. A page may be short, or even empty.
 pub fn of_outputs(
     connection: &Connection,
     (from, end): (i64, i64),
-    after: i64,
-    limit: u32,
-) -> Result<Vec<(i64, Entry)>, StoreError> {
-    // The clock may have stepped, so the index only tells where the first page begins.
+    is_wanted: &dyn Fn(OutputId) -> bool,
+    after: Option<Position>,
+    limit: usize,
+) -> Result<(Vec<Entry>, Option<Position>), StoreError> {
+    /// Passing over an entry costs a small part of reading it.
+    const SEARCHED_FOR_ONE: usize = 6;
     let mut select = connection.prepare_cached(
-        "SELECT at_us, what, id FROM journal NOT INDEXED
-         WHERE id >= CASE WHEN ?1 > 0 THEN ?1 + 1 ELSE (
-             SELECT min(+id) FROM journal INDEXED BY journal_by_time
-             WHERE output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000
-         ) END
-         AND output IS NOT NULL AND at_us >= ?2 * 1000000 AND at_us < ?3 * 1000000 ORDER BY id LIMIT ?4",
+        "SELECT at_us, what, id, output FROM journal INDEXED BY journal_by_time
+         WHERE output IS NOT NULL AND at_us >= max(?1 * 1000000, ?3) AND at_us < ?2 * 1000000
+         AND (at_us > ?3 OR id > ?4) ORDER BY at_us, id",
     )?;
-    let entries = select.query_map(params![after, from, end, limit], |row| Ok((row.get(2)?, entry(row)?)))?;
-    Ok(entries.collect::<Result<_, _>>()?)
+    let (at, id) = after.unwrap_or((i64::MIN, 0));
+    let (mut rows, mut entries, mut searched) = (select.query((from, end, at, id))?, Vec::new(), 0);
+    while let Some(row) = rows.next()? {
+        if row.get(3).is_ok_and(|Parsed(output)| is_wanted(output)) {
+            entries.push(entry(row)?);
+        }
+        searched += 1;
+        if entries.len() >= limit || searched >= SEARCHED_FOR_ONE * limit {
+            return Ok((entries, Some((row.get(0)?, row.get(2)?))));
+        }
+    }
+    Ok((entries, None))
 }
 
 fn entry(row: &Row) -> rusqlite::Result<Entry> {
@@ -173,13 +186,14 @@ mod tests {
         let (_directory, _, store) = fresh();
         let outputs @ [metered, mixed, idle] = [(); 3].map(|()| OutputId::random());
         let runs = [
-            (metered, 50, Some(9.0)),
-            (metered, 104, Some(1.0)),
+            (metered, 99, Some(9.0)),
+            (metered, 104, Some(1.25)),
             (mixed, 150, Some(2.0)),
             (metered, 900, None),
             (mixed, 130, None),
             (metered, 160, Some(4.0)),
             (mixed, 950, None),
+            (idle, 900, None),
         ];
         let entries = runs.map(|(output, ended, litres)| {
             let (name, started, delivered) =
@@ -191,14 +205,27 @@ mod tests {
 
         let sums = store.read_blocking(|db| totals(db, &outputs, at(100), at(200))).unwrap();
         let sums = outputs.map(|output| (sums[&output].time.as_secs(), sums[&output].litres));
-        assert_eq!(sums, [(14, Some(5.0)), (20, None), (0, None)]);
+        assert_eq!(sums, [(14, Some(4.5)), (20, None), (0, None)]);
         let spans = store.read_blocking(|db| run_spans(db, &outputs, 100, 145)).unwrap();
         assert_eq!((&spans[&mixed][..], spans[&idle].len()), (&[[120, 130], [140, 150]][..], 0));
-        let page = |period, after| {
-            let entries = store.read_blocking(|db| of_outputs(db, period, after, 3)).unwrap();
-            Vec::from_iter(entries.into_iter().map(|(id, _)| id))
+        let all = |period, only: Option<OutputId>, limit| {
+            let (mut ends, mut after) = (Vec::new(), None);
+            loop {
+                let is_wanted = |output| only.is_none_or(|only| only == output);
+                let page =
+                    store.read_blocking(|db| of_outputs(db, period, &is_wanted, after, limit)).unwrap();
+                assert!(page.0.len() <= limit);
+                ends.extend(page.0.iter().map(|entry| entry.at.as_second()));
+                after = page.1;
+                if after.is_none() {
+                    return ends;
+                }
+            }
         };
-        assert_eq!([0, 5, 6].map(|after| page((100, 200), after)), [vec![2, 3, 5], vec![6], vec![]]);
-        assert!(page((200, 300), 0).is_empty());
+        for limit in [1, 3, 9] {
+            assert_eq!(all((100, 950), None, limit), [104, 130, 150, 160, 900, 900]);
+            assert_eq!(all((0, 999), Some(idle), limit), [900]);
+            assert!(all((200, 300), None, limit).is_empty());
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::{StoreError, database};
+use super::{StoreError, database, history};
 
 /// The site, users and keys are needed whole. A restore makes up for what is lost of these.
 const DISPENSABLE: &[&str] = &[
@@ -45,10 +45,10 @@ pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
     database::migrate_to(&mut copy, database::version(&source)?)?;
     copy.pragma_update(None, "foreign_keys", false)?;
     let copy = copy.transaction()?;
-    // Of a search index only the content is copied, and the rest is built anew.
+    // Of a search index only the content is copied. The rest is built anew, as the spans of chunks are.
     let mut tables = copy.prepare(
         "SELECT name FROM sqlite_schema JOIN pragma_table_list AS list USING (name)
-         WHERE list.type = 'table' OR list.type = 'shadow' AND name GLOB '*_content'
+         WHERE list.type = 'table' AND name != 'chunk_spans' OR list.type = 'shadow' AND name GLOB '*_content'
          ORDER BY sqlite_schema.rowid",
     )?;
     let mut incomplete = Vec::new();
@@ -79,6 +79,7 @@ pub fn copy(source: &Connection, to: &Path) -> Result<Vec<String>, StoreError> {
         }
         copy.execute("DELETE FROM series", [])?;
     }
+    history::sum_up_all(&copy)?;
     copy.commit()?;
     incomplete.sort();
     incomplete.dedup();

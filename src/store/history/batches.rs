@@ -23,7 +23,7 @@ impl Batch<'_> {
             let mut bytes = codec::unseal(self.blob)?;
             let mut runs = Vec::new();
             while !bytes.is_empty() {
-                let (series, run) = (codec::take(&mut bytes)?, codec::take_run(&mut bytes)?);
+                let (series, run) = (codec::take_signed(&mut bytes)?, codec::take_run(&mut bytes)?);
                 if wanted(series) {
                     runs.push((series, codec::decode(run, self.origin)?));
                 }

@@ -1,15 +1,17 @@
 //! A period cut into buckets, for a chart. A chunk that lies within one bucket is not decoded, so the
 //! work is bounded by the number of buckets, however often a sensor is read.
 
+use std::ops::Range;
+
 use headgate_site::MeasurementRef;
 use rusqlite::Connection;
 
-use super::codec::Sample;
+use super::codec::{self, Sample};
 use super::scan::recent;
 use super::series::{SeriesId, SeriesKey};
 use super::shelf::Shelf;
 use super::summary::Summary;
-use super::{History, chunks, rollups};
+use super::{History, rollups, spans};
 use crate::StoreError;
 
 /// What one series has between two edges. Times are in seconds since 1970.
@@ -43,26 +45,48 @@ impl Sums<'_> {
         }
     }
 
-    fn add_samples(&mut self, mut samples: &[Sample]) {
-        while let Some(first) = samples.first() {
-            let within = self.place_of(first.second).map(|place| self.edges[place]..self.edges[place + 1]);
-            let alike = within
-                .map_or(1, |within| samples.iter().take_while(|it| within.contains(&it.second)).count());
-            self.add(Summary::of(&samples[..alike]));
-            samples = &samples[alike..];
+    /// Adds a summary, unless an edge cuts it.
+    fn takes_whole(&mut self, summary: Summary) -> bool {
+        let place = self.place_of(summary.first).filter(|place| summary.last < self.edges[place + 1]);
+        if let Some(place) = place {
+            self.sums[place] = self.sums[place].and(summary);
         }
+        place.is_some()
+    }
+
+    /// The seconds that are between the same edges as this one.
+    fn around(&self, second: i64) -> Range<i64> {
+        let later = self.edges.partition_point(|edge| *edge <= second);
+        self.edges[..later].last().map_or(i64::MIN, |edge| *edge)
+            ..self.edges.get(later).map_or(i64::MAX, |edge| *edge)
+    }
+
+    fn add_chunk(&mut self, bytes: &[u8]) -> Option<()> {
+        let (mut sum, mut within) = (Summary::EMPTY, 0..0);
+        codec::each(bytes, 0, |sample| {
+            if !within.contains(&sample.second) {
+                self.add(sum);
+                (sum, within) = (Summary::EMPTY, self.around(sample.second));
+            }
+            sum = sum.with(sample);
+        })?;
+        self.add(sum);
+        Some(())
     }
 
     fn add_shelved(&mut self, connection: &Connection, series: SeriesId) -> Result<(), StoreError> {
         let period = self.edges[0]..=self.edges[self.sums.len()] - 1;
-        Shelf::Chunks.each(connection, series, &period, |id, chunk| {
-            match self.place_of(chunk.first) {
-                place @ Some(_) if place == self.place_of(chunk.last) => self.add(chunk),
-                _ => self.add_samples(&chunks::load(connection, id)?.samples),
+        for span in spans::reaching_into(connection, series, &period)? {
+            if !self.takes_whole(span) {
+                spans::each_chunk(connection, series, span, &period, &mut |id, chunk| {
+                    if self.takes_whole(chunk) {
+                        return Ok(());
+                    }
+                    Shelf::Chunks.load(connection, id, |bytes| self.add_chunk(bytes))
+                })?;
             }
-            Ok(())
-        })?;
-        Shelf::Rollups.each(connection, series, &period, |id, _| {
+        }
+        rollups::each(connection, series, &period, &mut |id, _| {
             for hour in rollups::load(connection, id)?.by_start.into_values() {
                 self.add(Summary { last: hour.first + rollups::HOUR - 1, ..hour });
             }
@@ -90,13 +114,13 @@ impl History {
         let [from, .., end] = edges[..] else { return Ok(vec![Vec::new(); wanted.len()]) };
         let keys: Vec<_> = wanted.iter().map(|of| SeriesKey::new(of.input, &of.measurement)).collect();
         // Memory first, as in `query`.
-        let unflushed: Vec<_> = keys.iter().map(|key| self.0.0.samples.unflushed(key)).collect();
+        let unflushed = self.0.0.samples.unflushed(&keys);
         let read = move |connection: &Connection| {
             let mut all = Vec::new();
             for (series, latest) in recent(connection, &keys, &unflushed, &(from..=end - 1))? {
                 let mut sums = Sums { edges: &edges, sums: vec![Summary::EMPTY; edges.len() - 1] };
                 for sample in latest.samples {
-                    sums.add_samples(&[Sample { second: sample.second, value: sample.value }]);
+                    sums.add(Summary::EMPTY.with(Sample { second: sample.second, value: sample.value }));
                 }
                 if let Some(series) = series {
                     sums.add_shelved(connection, series)?;

@@ -117,15 +117,23 @@ impl Buffer {
         waiting == 1 || waiting == BATCH_SAMPLES
     }
 
-    pub(super) fn unflushed(&self, key: &SeriesKey) -> Unflushed {
+    /// For each series, which is named once.
+    pub(super) fn unflushed(&self, keys: &[SeriesKey]) -> Vec<Unflushed> {
+        let none = |_| Unflushed { samples: Vec::new(), numbering: self.numbering.clone() };
+        let mut all: Vec<_> = keys.iter().map(none).collect();
         let state = self.state.lock();
-        let slot = state.slot(key.input, &key.measurement);
-        let numbered = (state.gone + 1..).zip(&state.waiting);
-        let own = numbered.filter(|(_, entry)| Some(entry.slot as usize) == slot);
-        Unflushed {
-            samples: own.map(|(number, entry)| (number, entry.sample)).collect(),
-            numbering: self.numbering.clone(),
+        let mut places = vec![None; state.keys.len()];
+        for (place, key) in keys.iter().enumerate() {
+            if let Some(slot) = state.slot(key.input, &key.measurement) {
+                places[slot] = Some(place);
+            }
         }
+        for (number, entry) in (state.gone + 1..).zip(&state.waiting) {
+            if let Some(place) = places[entry.slot as usize] {
+                all[place].samples.push((number, entry.sample));
+            }
+        }
+        all
     }
 }
 

@@ -34,7 +34,7 @@ fn take_open_chunk(connection: &Connection, series: SeriesId) -> Result<Run, Sto
     let Some(id) = series::open_chunk(connection, series)? else { return Ok(Run::default()) };
     match load(connection, id) {
         Err(StoreError::Damaged(_)) => Ok(Run::default()),
-        loaded => Shelf::Chunks.delete(connection, id).and(loaded),
+        loaded => Shelf::Chunks.delete(connection, &[id]).and(loaded),
     }
 }
 

@@ -86,16 +86,23 @@ pub fn encode(samples: &[Sample], decimals: u8, origin: i64, enough: usize) -> (
 }
 
 pub fn decode(bytes: &[u8], origin: i64) -> Option<Run> {
+    // Most samples take one byte.
+    let mut samples = Vec::with_capacity(bytes.len());
+    let decimals = each(bytes, origin, |sample| samples.push(sample))?;
+    Some(Run { decimals, samples })
+}
+
+/// Visits a run's samples, and gives its decimals. Inlined, so that what `visit` adds up stays in registers.
+#[inline(always)]
+pub fn each(bytes: &[u8], origin: i64, mut visit: impl FnMut(Sample)) -> Option<u8> {
     let (&decimals, mut bytes) = bytes.split_first()?;
     let scale = scale(decimals);
     let seconds = Timestamp::MIN.as_second()..=Timestamp::MAX.as_second();
-    // Most samples take one byte.
-    let mut samples = Vec::with_capacity(bytes.len());
     let (mut second, mut interval, mut level) = (origin, 0i64, 0i64);
     while !bytes.is_empty() {
-        let head = take_change(&mut bytes)?;
+        let head = take_signed(&mut bytes)?;
         if head & NEW_INTERVAL != 0 {
-            interval = interval.checked_add(take_change(&mut bytes)?)?;
+            interval = interval.checked_add(take_signed(&mut bytes)?)?;
         }
         second = second.checked_add(interval).filter(|second| seconds.contains(second))?;
         let value = if head & WHOLE_FLOAT == 0 {
@@ -105,18 +112,22 @@ pub fn decode(bytes: &[u8], origin: i64) -> Option<Run> {
             let float = f64::from_le_bytes(bytes.split_off(..size_of::<f64>())?.try_into().ok()?);
             float.is_finite().then_some(float)?
         };
-        samples.push(Sample { second, value });
+        visit(Sample { second, value });
     }
-    Some(Run { decimals, samples })
+    Some(decimals)
 }
 
-/// [`take`], with a short way for the usual single byte.
-#[inline]
-fn take_change(bytes: &mut &[u8]) -> Option<i64> {
+/// [`take`], with short ways for the usual one or two bytes.
+#[inline(always)]
+pub fn take_signed(bytes: &mut &[u8]) -> Option<i64> {
     match **bytes {
         [byte @ ..0x80, ref rest @ ..] => {
             *bytes = rest;
             Some(i64::from(byte >> 1) ^ -i64::from(byte & 1))
+        }
+        [low, high @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Some((i64::from(high) << 6 | i64::from((low & 0x7f) >> 1)) ^ -i64::from(low & 1))
         }
         _ => take(bytes),
     }
@@ -129,8 +140,12 @@ pub fn put_run(blob: &mut Vec<u8>, samples: &[Sample], decimals: u8, origin: i64
     blob.extend(bytes);
 }
 
+#[inline]
 pub fn take_run<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length: usize = take(bytes)?;
+    let length = match **bytes {
+        [..0x80, ..] => usize::from(*bytes.split_off_first()?),
+        _ => take(bytes)?,
+    };
     bytes.split_off(..length)
 }
 
@@ -140,7 +155,8 @@ pub fn put(bytes: &mut Vec<u8>, number: impl VarInt) {
     bytes.extend_from_slice(&varint[..length]);
 }
 
-pub fn take<N: VarInt>(bytes: &mut &[u8]) -> Option<N> {
+#[inline]
+fn take<N: VarInt>(bytes: &mut &[u8]) -> Option<N> {
     let (number, length) = N::decode_var(bytes)?;
     bytes.split_off(..length).map(|_| number)
 }
@@ -167,6 +183,16 @@ mod tests {
         let bytes = [1, 0xaa, 1, 20, 8, 15, 6, 29, 0, 0, 0, 0, 0, 0, 0xd0, 0x3f];
         assert_eq!(encode(&samples, 1, 100, usize::MAX), (bytes.to_vec(), 4));
         assert_eq!(decode(&bytes, 100), Some(Run { decimals: 1, samples: samples.to_vec() }));
+    }
+
+    #[test]
+    fn the_short_ways_read_what_was_put() {
+        for number in -9000..9000_i64 {
+            let mut bytes = Vec::new();
+            put(&mut bytes, number);
+            let mut rest = &bytes[..];
+            assert_eq!((take_signed(&mut rest), rest.len()), (Some(number), 0));
+        }
     }
 
     #[test]

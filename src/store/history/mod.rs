@@ -1,6 +1,7 @@
 //! Sensor history. A sample waits in memory (`buffer`), is flushed with all others as one row
-//! (`batches`), and is later moved (`compaction`) to rows of its own series (`chunks`). When
-//! there is too much (`retention`), the oldest chunks give way to hourly summaries (`rollups`).
+//! (`batches`), and is later moved (`compaction`) to rows of its own series (`chunks`), which
+//! are summed up in `spans`. When there is too much (`retention`), the oldest chunks give way to
+//! hourly summaries (`rollups`).
 
 mod batches;
 mod buckets;
@@ -14,6 +15,7 @@ mod rollups;
 mod scan;
 mod series;
 mod shelf;
+mod spans;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -30,6 +32,7 @@ pub(super) use retention::Retention;
 pub use scan::{Detail, Spread, Trace};
 use series::SeriesKey;
 pub(super) use shelf::recount;
+pub(super) use spans::sum_up_all;
 
 use super::{Pending, Store, StoreError};
 
@@ -78,9 +81,28 @@ impl History {
     ) -> Result<Series, StoreError> {
         let key = SeriesKey::new(input, measurement);
         // Memory first: a sample that leaves it from now on is in the snapshot taken below.
-        let unflushed = self.0.0.samples.unflushed(&key);
+        let unflushed = self.0.0.samples.unflushed(std::slice::from_ref(&key)).remove(0);
         let period = from.as_second()..=to.as_second();
         self.0.read(move |connection| query::run(connection, &key, &unflushed, period, last_n)).await
+    }
+
+    /// The time by which a series has about `points` points from `from` on. `None` if it has fewer, but for
+    /// those of the latest hours.
+    pub async fn time_of_enough(
+        &self,
+        input: InputId,
+        measurement: &str,
+        from: i64,
+        points: u32,
+    ) -> Result<Option<i64>, StoreError> {
+        let key = SeriesKey::new(input, measurement);
+        let read = move |connection: &rusqlite::Connection| {
+            let Some(series) = series::find(connection, &key)? else { return Ok(None) };
+            let [chunks, rollups] = shelf::Shelf::ALL
+                .map(|shelf| shelf.time_of_enough(connection, series.id, from, points.into()));
+            Ok(chunks?.into_iter().chain(rollups?).min())
+        };
+        self.0.read(read).await
     }
 }
 

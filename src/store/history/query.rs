@@ -1,6 +1,5 @@
 //! Reading a period of one series. Only the chunks at its edges and those with wanted points are decoded.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
@@ -10,9 +9,8 @@ use super::buffer::Unflushed;
 use super::codec::Sample;
 use super::rollups::{self, Hours};
 use super::series::{self, SeriesKey};
-use super::shelf::Shelf;
 use super::summary::Summary;
-use super::{batches, chunks};
+use super::{batches, chunks, spans};
 use crate::StoreError;
 
 /// A query gives no more points than this, and still sums up all.
@@ -50,8 +48,10 @@ struct Gathered {
     period: RangeInclusive<i64>,
     summary: Summary,
     most_points: usize,
-    /// By second, source and place in the source.
-    latest: BTreeMap<(i64, Source, usize), f64>,
+    /// With their second, source and place in the source.
+    latest: Vec<((i64, Source, usize), f64)>,
+    /// No earlier sample can be among the latest.
+    floor: i64,
 }
 
 pub fn run(
@@ -65,7 +65,8 @@ pub fn run(
         period: period.clone(),
         summary: Summary::EMPTY,
         most_points: last_n.min(MOST_POINTS),
-        latest: BTreeMap::new(),
+        latest: Vec::new(),
+        floor: if last_n == 0 { i64::MAX } else { i64::MIN },
     };
     gathered.add(Source::Memory, &unflushed.missing_from(connection)?);
     if let Some(series) = series::find(connection, key)? {
@@ -75,38 +76,62 @@ pub fn run(
             }
             Ok(())
         })?;
-        let mut hours = Hours::default();
-        for shelf in Shelf::ALL {
-            shelf.each(connection, series.id, &period, |id, summary| {
-                let is_inside = period.contains(&summary.first) && period.contains(&summary.last);
-                match shelf {
-                    _ if is_inside && !gathered.wants(summary.last) => {
-                        gathered.summary = gathered.summary.and(summary);
+        for span in spans::reaching_into(connection, series.id, &period)? {
+            if !gathered.takes_whole(span) {
+                spans::each_chunk(connection, series.id, span, &period, &mut |id, chunk| {
+                    if !gathered.takes_whole(chunk) {
+                        gathered.add(Source::Chunk(id), &chunks::load(connection, id)?.samples);
                     }
-                    Shelf::Chunks => gathered.add(Source::Chunk(id), &chunks::load(connection, id)?.samples),
-                    Shelf::Rollups => gathered.add_hours(rollups::load(connection, id)?, &mut hours),
-                }
-                Ok(())
-            })?;
+                    Ok(())
+                })?;
+            }
         }
+        let mut hours = Hours::default();
+        rollups::each(connection, series.id, &period, &mut |id, row| {
+            if !gathered.takes_whole(row) {
+                gathered.add_hours(rollups::load(connection, id)?, &mut hours);
+            }
+            Ok(())
+        })?;
     }
     Ok(gathered.finish())
 }
 
 impl Gathered {
-    /// Whether a sample of this time could be among the latest.
-    fn wants(&self, second: i64) -> bool {
-        self.latest.len() < self.most_points
-            || self.latest.first_key_value().is_some_and(|((earliest, ..), _)| second >= *earliest)
+    /// Adds a summary, unless its samples are needed.
+    fn takes_whole(&mut self, summary: Summary) -> bool {
+        if self.latest.len() > self.most_points
+            || self.latest.len() == self.most_points && self.floor == i64::MIN
+        {
+            self.keep_the_latest();
+        }
+        let is_enough = summary.is_inside(&self.period) && summary.last < self.floor;
+        if is_enough {
+            self.summary = self.summary.and(summary);
+        }
+        is_enough
+    }
+
+    fn keep_the_latest(&mut self) {
+        self.latest.sort_by_key(|(position, _)| *position);
+        // An hour that is in two rows came twice, and whole the second time.
+        self.latest.dedup_by(|later, earlier| {
+            let is_same = later.0 == earlier.0;
+            if is_same {
+                *earlier = *later;
+            }
+            is_same
+        });
+        if let Some(excess) = self.latest.len().checked_sub(self.most_points) {
+            self.latest.drain(..excess);
+            self.floor = self.latest.first().map_or(i64::MAX, |((second, ..), _)| *second);
+        }
     }
 
     fn add(&mut self, source: Source, samples: &[Sample]) {
-        let period = self.period.clone();
-        let within = samples.iter().filter(|sample| period.contains(&sample.second));
-        self.summary = self.summary.and(Summary::of(within));
-        // The latest first, so that the others are turned away and need not be put in and taken out.
-        for (place, sample) in samples.iter().enumerate().rev() {
-            if period.contains(&sample.second) {
+        for (place, sample) in samples.iter().enumerate() {
+            if self.period.contains(&sample.second) {
+                self.summary = self.summary.with(*sample);
                 self.offer((sample.second, source, place), sample.value);
             }
         }
@@ -123,15 +148,13 @@ impl Gathered {
     }
 
     fn offer(&mut self, position: (i64, Source, usize), value: f64) {
-        if self.wants(position.0) {
-            self.latest.insert(position, value);
-            if self.latest.len() > self.most_points {
-                self.latest.pop_first();
-            }
+        if position.0 >= self.floor {
+            self.latest.push((position, value));
         }
     }
 
-    fn finish(self) -> Series {
+    fn finish(mut self) -> Series {
+        self.keep_the_latest();
         let point = |((second, source, _), value): ((i64, Source, usize), f64)| {
             Some(Point {
                 at: Timestamp::from_second(second).ok()?,

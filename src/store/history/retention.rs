@@ -110,8 +110,8 @@ fn discard(connection: &Connection, shelf: Shelf, rows: &[(i64, SeriesId)]) -> R
         return Ok(false);
     }
     shelf.metered(connection, || {
+        shelf.delete(connection, &Vec::from_iter(rows.iter().map(|(id, _)| *id)))?;
         for &(id, series) in rows {
-            shelf.delete(connection, id)?;
             // Another series' chunk may get this id.
             if shelf == Shelf::Chunks && series::open_chunk(connection, series)? == Some(id) {
                 series::set_open_chunk(connection, series, None)?;

@@ -2,6 +2,7 @@
 //! hour: the minimum, the maximum, the mean and the count.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use rusqlite::{Connection, OptionalExtension};
 
@@ -51,7 +52,7 @@ pub fn append(connection: &Connection, series: SeriesId, mut hours: Hours) -> Re
         if let Some((id, _)) = latest.filter(|(_, length)| (*length as usize) < FULL_BYTES / 2)
             && let Ok(earlier) = load(connection, id)
         {
-            Shelf::Rollups.delete(connection, id)?;
+            Shelf::Rollups.delete(connection, &[id])?;
             hours.decimals = hours.decimals.max(earlier.decimals);
             for hour in earlier.by_start.into_values() {
                 hours.add(hour);
@@ -64,6 +65,16 @@ pub fn append(connection: &Connection, series: SeriesId, mut hours: Hours) -> Re
         }
         Ok(())
     })
+}
+
+/// Visits the id and summary of each row that reaches into `period`, the latest first.
+pub fn each(
+    connection: &Connection,
+    series: SeriesId,
+    period: &RangeInclusive<i64>,
+    visit: &mut dyn FnMut(i64, Summary) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
+    Shelf::Rollups.each_until(connection, series, period, i64::MAX, visit)
 }
 
 pub fn load(connection: &Connection, id: i64) -> Result<Hours, StoreError> {

@@ -1,7 +1,7 @@
 //! Reading one period of many series. The waiting batches are read once for all, and a chunk whose
 //! summary is enough for the reader is not decoded.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use super::buffer::Unflushed;
 use super::series::{self, SeriesKey};
 use super::shelf::Shelf;
 use super::summary::Summary;
-use super::{History, batches, chunks, codec, rollups};
+use super::{History, batches, codec, rollups, spans};
 use crate::StoreError;
 
 /// Between the samples that stand for a summary. No reader takes so short a time for a gap.
@@ -38,7 +38,7 @@ pub enum Detail {
 pub struct Trace {
     /// In the order of time.
     pub samples: Vec<Sample>,
-    /// What is not among the samples: undecoded chunks, and hours of which only a rollup is left.
+    /// What is not among the samples: undecoded spans and chunks, and hours of which only a rollup is left.
     summaries: Vec<Summary>,
 }
 
@@ -66,11 +66,8 @@ impl Detail {
 
 impl Trace {
     pub fn spread(&self) -> Option<Spread> {
-        let own = self
-            .samples
-            .iter()
-            .map(|&Sample { second, value }| Summary::of([&codec::Sample { second, value }]));
-        let all = own.chain(self.summaries.iter().copied()).fold(Summary::EMPTY, Summary::and);
+        let own = self.samples.iter().map(|&Sample { second, value }| codec::Sample { second, value });
+        let all = self.summaries.iter().copied().fold(own.fold(Summary::EMPTY, Summary::with), Summary::and);
         (all.count > 0).then(|| Spread {
             count: all.count.unsigned_abs(),
             min: all.min,
@@ -80,29 +77,41 @@ impl Trace {
     }
 
     /// With each summary as a level at its mean. A rolled-up hour lasts as long as its samples, `every` apart, do.
-    pub fn into_levels(mut self, every: Duration) -> Vec<Sample> {
-        for summary in &self.summaries {
+    pub fn levels(&mut self, every: Duration) -> &[Sample] {
+        self.summaries.sort_by_key(Self::start_of);
+        for summary in self.summaries.drain(..) {
             let of_hour = ((summary.count - 1) * every.as_secs() as i64).min(3599);
             let last = if summary.first == summary.last { summary.first + of_hour } else { summary.last };
             let seconds = (summary.first..last).step_by(SPACING).chain([last]);
-            self.samples.extend(seconds.map(|second| Sample { second, value: summary.mean() }));
+            let value = summary.mean();
+            self.samples.extend(seconds.map(|second| Sample { second, value }));
         }
-        self.samples.sort_by_key(|sample| sample.second);
-        self.samples
+        self.in_order()
     }
 
     /// With each summary as a counter's two extremes.
-    pub fn into_counts(mut self) -> Vec<Sample> {
-        self.summaries.sort_by_key(|summary| summary.first);
+    pub fn counts(&mut self) -> &[Sample] {
+        self.summaries.sort_by_key(Self::start_of);
         let mut level = f64::MIN;
-        for Summary { first, last, min, max, .. } in self.summaries {
+        for Summary { first, last, min, max, .. } in self.summaries.drain(..) {
             let (early, late) = if is_reset(level, min) && max >= level { (max, min) } else { (min, max) };
             self.samples
                 .extend([Sample { second: first, value: early }, Sample { second: last, value: late }]);
             level = late;
         }
-        self.samples.sort_by_key(|sample| sample.second);
-        self.samples
+        self.in_order()
+    }
+
+    fn start_of(summary: &Summary) -> i64 {
+        summary.first
+    }
+
+    fn in_order(&mut self) -> &[Sample] {
+        // They nearly always are, and a sort would first take as much memory again.
+        if !self.samples.is_sorted_by_key(|sample| sample.second) {
+            self.samples.sort_by_key(|sample| sample.second);
+        }
+        &self.samples
     }
 
     fn add(&mut self, samples: &[codec::Sample], period: &RangeInclusive<i64>) {
@@ -119,24 +128,66 @@ impl History {
         wanted: Vec<(MeasurementRef, Detail)>,
         from: Timestamp,
         to: Timestamp,
-        mut reduce: impl FnMut(usize, Trace) -> T + Send + 'static,
+        reduce: impl FnMut(usize, &mut Trace) -> T + Send + 'static,
     ) -> Result<Vec<T>, StoreError> {
-        let keys: Vec<_> = wanted.iter().map(|(of, _)| SeriesKey::new(of.input, &of.measurement)).collect();
-        // Memory first, as in `query`.
-        let unflushed: Vec<_> = keys.iter().map(|key| self.0.0.samples.unflushed(key)).collect();
-        let period = from.as_second()..=to.as_second();
+        self.scan_periods(wanted, vec![from.as_second()..=to.as_second()], reduce).await
+    }
+
+    /// Like [`Self::scan`], for one period after another. The index counts on through them.
+    pub async fn scan_periods<T: Send + 'static>(
+        &self,
+        wanted: Vec<(MeasurementRef, Detail)>,
+        periods: Vec<RangeInclusive<i64>>,
+        mut reduce: impl FnMut(usize, &mut Trace) -> T + Send + 'static,
+    ) -> Result<Vec<T>, StoreError> {
+        let scan = Scan::new(self, wanted, periods);
         let read = move |connection: &Connection| {
-            let recent = recent(connection, &keys, &unflushed, &period)?.into_iter().zip(wanted).enumerate();
-            let reduced = recent.map(|(index, ((series, latest), (_, detail)))| {
-                let shelved = series.map(|series| shelved(connection, series, detail, &period));
-                let mut trace = shelved.transpose()?.unwrap_or_default();
-                trace.samples.extend(latest.samples);
-                trace.samples.sort_by_key(|sample| sample.second);
-                Ok(reduce(index, trace))
-            });
-            reduced.collect::<Result<Vec<T>, StoreError>>()
+            let mut all = Vec::new();
+            scan.run(connection, &mut |trace| all.push(reduce(all.len(), trace)))?;
+            Ok(all)
         };
         self.0.read(read).await
+    }
+}
+
+struct Scan {
+    keys: Vec<SeriesKey>,
+    details: Vec<Detail>,
+    unflushed: Vec<Unflushed>,
+    periods: Vec<RangeInclusive<i64>>,
+}
+
+impl Scan {
+    fn new(
+        history: &History,
+        wanted: Vec<(MeasurementRef, Detail)>,
+        periods: Vec<RangeInclusive<i64>>,
+    ) -> Self {
+        let (keys, details): (Vec<_>, _) = wanted
+            .into_iter()
+            .map(|(of, detail)| (SeriesKey::new(of.input, &of.measurement), detail))
+            .unzip();
+        // Memory first, as in `query`.
+        Self { unflushed: history.0.0.samples.unflushed(&keys), keys, details, periods }
+    }
+
+    fn run(&self, connection: &Connection, visit: &mut dyn FnMut(&mut Trace)) -> Result<(), StoreError> {
+        // One for all, since fresh memory costs more than the decoding that fills it.
+        let mut trace = Trace::default();
+        for period in &self.periods {
+            let recent = recent(connection, &self.keys, &self.unflushed, period)?;
+            for ((series, latest), detail) in recent.into_iter().zip(&self.details) {
+                trace.samples.clear();
+                trace.summaries.clear();
+                if let Some(series) = series {
+                    add_shelved(&mut trace, connection, series, *detail, period)?;
+                }
+                trace.samples.extend(latest.samples);
+                trace.in_order();
+                visit(&mut trace);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -147,7 +198,7 @@ pub(super) fn recent(
     unflushed: &[Unflushed],
     period: &RangeInclusive<i64>,
 ) -> Result<Vec<(Option<i64>, Trace)>, StoreError> {
-    let (mut traces, mut places) = (Vec::new(), HashMap::new());
+    let (mut traces, mut places) = (Vec::new(), BTreeMap::new());
     for (index, key) in keys.iter().enumerate() {
         let stored = series::find(connection, key)?;
         places.extend(stored.as_ref().map(|series| (series.id, (index, series.compacted_through))));
@@ -166,25 +217,44 @@ pub(super) fn recent(
     Ok(traces)
 }
 
-fn shelved(
+fn add_shelved(
+    trace: &mut Trace,
     connection: &Connection,
     series: i64,
     detail: Detail,
     period: &RangeInclusive<i64>,
-) -> Result<Trace, StoreError> {
-    let (mut trace, mut to_decode, mut hours) = (Trace::default(), Vec::new(), rollups::Hours::default());
-    Shelf::Chunks.each(connection, series, period, |id, chunk| {
-        if period.contains(&chunk.first) && period.contains(&chunk.last) && detail.is_met_by(chunk) {
-            trace.summaries.push(chunk);
-        } else {
-            to_decode.push(id);
+) -> Result<(), StoreError> {
+    let (mut to_decode, mut hours) = (Vec::new(), rollups::Hours::default());
+    let is_enough = |summary: Summary| detail == Detail::Stats && summary.is_inside(period);
+    for span in spans::reaching_into(connection, series, period)? {
+        if is_enough(span) {
+            trace.summaries.push(span);
+            continue;
         }
-        Ok(())
-    })?;
-    for id in to_decode.into_iter().rev() {
-        trace.add(&chunks::load(connection, id)?.samples, period);
+        spans::each_chunk(connection, series, span, period, &mut |id, chunk| {
+            if chunk.is_inside(period) && detail.is_met_by(chunk) {
+                trace.summaries.push(chunk);
+            } else {
+                to_decode.push(id);
+            }
+            Ok(())
+        })?;
     }
-    Shelf::Rollups.each(connection, series, period, |id, _| {
+    let within = *period.start()..period.end().saturating_add(1);
+    for id in to_decode.into_iter().rev() {
+        Shelf::Chunks.load(connection, id, |bytes| {
+            codec::each(bytes, 0, |codec::Sample { second, value }| {
+                if within.contains(&second) {
+                    trace.samples.push(Sample { second, value });
+                }
+            })
+        })?;
+    }
+    rollups::each(connection, series, period, &mut |id, row| {
+        if is_enough(row) {
+            trace.summaries.push(row);
+            return Ok(());
+        }
         for hour in
             rollups::load(connection, id)?.by_start.into_values().filter(|hour| period.contains(&hour.first))
         {
@@ -193,7 +263,7 @@ fn shelved(
         Ok(())
     })?;
     trace.summaries.extend(hours.by_start.into_values());
-    Ok(trace)
+    Ok(())
 }
 
 #[cfg(test)]
@@ -211,17 +281,17 @@ mod tests {
 
     #[test]
     fn a_rolled_up_hour_covers_only_as_long_as_it_had_samples() {
-        let levels =
-            rolled_up((0..=5400).step_by(60).map(|second| (second, 2.0))).into_levels(Duration::from_mins(1));
+        let mut trace = rolled_up((0..=5400).step_by(60).map(|second| (second, 2.0)));
+        let levels = trace.levels(Duration::from_mins(1));
         let sum =
-            Curve { samples: &levels, longest_gap: Duration::from_mins(15) }.integral(0..7200, |value| value);
+            Curve { samples: levels, longest_gap: Duration::from_mins(15) }.integral(0..7200, |value| value);
         assert_eq!((sum.amount, sum.coverage), (Some(10_800.0), 0.75));
     }
 
     #[test]
     fn a_reset_inside_a_rolled_up_hour_is_not_counted_as_a_rise() {
         let values = [(0, 100.0), (3000, 101.0), (4000, 102.0), (5000, 0.0), (8000, 3.0)];
-        let (risen, resets) = counted(&rolled_up(values.into_iter()).into_counts(), 0..8000);
+        let (risen, resets) = counted(rolled_up(values.into_iter()).counts(), 0..8000);
         assert_eq!((risen.amount, resets), (Some(5.0), 1));
     }
 }

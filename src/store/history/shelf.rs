@@ -1,12 +1,13 @@
 //! What the tables of chunks and of rollups have in common: a row is a blob of one series, with its summary.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use rusqlite::{Connection, OptionalExtension};
 
 use super::series::SeriesId;
 use super::summary::Summary;
-use super::{codec, damaged};
+use super::{codec, damaged, spans};
 use crate::{StoreError, aside};
 
 /// Four such rows fill a page.
@@ -38,7 +39,11 @@ impl Shelf {
         let Summary { first, last, count, min, max, scaled_sum } = summary;
         let sql = format!("INSERT INTO {} VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", self.table());
         let row = (series, first, last, count, min, max, scaled_sum, codec::seal(bytes));
-        Ok(connection.prepare_cached(&sql)?.insert(row)?)
+        let id = connection.prepare_cached(&sql)?.insert(row)?;
+        if self == Self::Chunks {
+            spans::add(connection, series, summary)?;
+        }
+        Ok(id)
     }
 
     pub fn load<T>(
@@ -61,30 +66,63 @@ impl Shelf {
         aside::keep(connection, self.table(), "samples", id)
     }
 
-    pub fn delete(self, connection: &Connection, id: i64) -> Result<(), StoreError> {
-        connection.prepare_cached(&format!("DELETE FROM {} WHERE id = ?", self.table()))?.execute([id])?;
-        Ok(())
+    pub fn delete(self, connection: &Connection, ids: &[i64]) -> Result<(), StoreError> {
+        let sql = format!("DELETE FROM {} WHERE id = ? RETURNING series, last_s", self.table());
+        let (mut delete, mut touched) = (connection.prepare_cached(&sql)?, BTreeSet::new());
+        for id in ids {
+            let row: Option<(SeriesId, i64)> = delete.query_one([id], |row| row.try_into()).optional()?;
+            let chunk = row.filter(|_| self == Self::Chunks);
+            touched.extend(chunk.map(|(series, last)| (series, spans::number(last))));
+        }
+        touched.into_iter().try_for_each(|(series, number)| spans::sum_up_again(connection, series, number))
     }
 
-    /// Visits the id and summary of each row that reaches into `period`, the latest first.
-    pub fn each(
+    /// Visits the id and summary of each row that reaches into `period` and ends by `until`, the latest first.
+    pub fn each_until(
         self,
         connection: &Connection,
         series: SeriesId,
         period: &RangeInclusive<i64>,
-        mut visit: impl FnMut(i64, Summary) -> Result<(), StoreError>,
+        until: i64,
+        visit: &mut dyn FnMut(i64, Summary) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
         let mut select = connection.prepare_cached(&format!(
-            "SELECT id, first_s, last_s, count, min, max, scaled_sum FROM {}
-             WHERE series = ? AND last_s >= ? AND first_s <= ? ORDER BY last_s DESC",
+            "SELECT first_s, last_s, count, min, max, scaled_sum, id FROM {}
+             WHERE series = ? AND last_s BETWEEN ? AND ? AND first_s <= ? ORDER BY last_s DESC",
             self.table()
         ))?;
-        let mut rows = select.query((series, period.start(), period.end()))?;
+        let mut rows = select.query((series, period.start(), until, period.end()))?;
         while let Some(row) = rows.next()? {
-            let (id, first, last, count, min, max, scaled_sum) = row.try_into()?;
-            visit(id, Summary { first, last, count, min, max, scaled_sum })?;
+            visit(row.get(6)?, Summary::from_row(row)?)?;
         }
         Ok(())
+    }
+
+    /// The end of the row with which the points from `from` on come to `points`, if they do.
+    pub fn time_of_enough(
+        self,
+        connection: &Connection,
+        series: SeriesId,
+        from: i64,
+        mut points: i64,
+    ) -> Result<Option<i64>, StoreError> {
+        let mut select = connection.prepare_cached(match self {
+            Self::Chunks => {
+                "SELECT last_s, count FROM sample_chunks WHERE series = ? AND last_s >= ? ORDER BY 1"
+            }
+            Self::Rollups => {
+                "SELECT last_s, (last_s - first_s) / 3600 + 1 FROM sample_rollups
+                 WHERE series = ? AND last_s >= ? ORDER BY 1"
+            }
+        })?;
+        let mut rows = select.query((series, from))?;
+        while let Some(row) = rows.next()? {
+            points -= row.get::<_, i64>(1)?;
+            if points <= 0 {
+                return Ok(Some(row.get(0)?));
+            }
+        }
+        Ok(None)
     }
 
     /// The oldest rows of one series, or else those that were written first, whatever the clock said.
@@ -100,7 +138,7 @@ impl Shelf {
         Ok(select.query_map((series, limit), |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
-    /// What the table and its index take of the file.
+    /// What the table, its index and any spans take of the file.
     pub fn bytes(self, connection: &Connection) -> Result<i64, StoreError> {
         let mut select = connection.prepare_cached("SELECT bytes FROM history_sizes WHERE name = ?")?;
         Ok(select.query_one([self.table()], |row| row.get(0)).optional()?.unwrap_or(0))
@@ -147,6 +185,7 @@ pub fn recount(connection: &Connection) -> Result<(), StoreError> {
 
 pub fn measure(connection: &Connection, table: &str) -> Result<i64, StoreError> {
     let sql = "SELECT sum(pgsize) FROM dbstat('main', 1)
-               WHERE name IN (SELECT name FROM sqlite_schema WHERE tbl_name = ?)";
+               WHERE name IN (SELECT name FROM sqlite_schema
+               WHERE tbl_name = ?1 OR tbl_name = 'chunk_spans' AND ?1 = 'sample_chunks')";
     Ok(connection.query_one(sql, [table], |row| row.get(0))?)
 }

@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use super::codec::Sample;
 
 /// Sums are kept divided by this power of two, which is exact, so that no values can overflow them.
@@ -19,15 +21,30 @@ impl Summary {
         Self { first: i64::MAX, last: i64::MIN, count: 0, min: f64::MAX, max: f64::MIN, scaled_sum: 0.0 };
 
     pub fn of<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Self {
+        samples.into_iter().fold(Self::EMPTY, |sum, sample| sum.with(*sample))
+    }
+
+    /// From a row's first columns.
+    pub fn from_row(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let (first, last, count, min, max, scaled_sum) = row.try_into()?;
+        Ok(Self { first, last, count, min, max, scaled_sum })
+    }
+
+    #[inline]
+    pub fn with(self, Sample { second, value }: Sample) -> Self {
         // A value is never NaN, and `f64::min` pays for that case with every sample.
-        samples.into_iter().fold(Self::EMPTY, |sum, &Sample { second, value }| Self {
-            first: sum.first.min(second),
-            last: sum.last.max(second),
-            count: sum.count + 1,
-            min: if value < sum.min { value } else { sum.min },
-            max: if value > sum.max { value } else { sum.max },
-            scaled_sum: sum.scaled_sum + value / SUM_SCALE,
-        })
+        Self {
+            first: self.first.min(second),
+            last: self.last.max(second),
+            count: self.count + 1,
+            min: if value < self.min { value } else { self.min },
+            max: if value > self.max { value } else { self.max },
+            scaled_sum: self.scaled_sum + value / SUM_SCALE,
+        }
+    }
+
+    pub fn is_inside(self, period: &RangeInclusive<i64>) -> bool {
+        period.contains(&self.first) && period.contains(&self.last)
     }
 
     pub fn and(self, other: Self) -> Self {

@@ -103,7 +103,7 @@ async fn what_is_recorded_is_read_across_flushes_compaction_restarts_and_clock_s
                         recorded[which].push(Point { at: at(now), value, is_hourly_mean: false });
                     }
                 }
-                5 => now = [now - 900, now - 900, now + 86_400, -5, START][random.usize(..5)],
+                5 => now = [now - 900, now - 900, now + 600_000, -5, START][random.usize(..5)],
                 6 | 7 => store.flush().await.unwrap(),
                 // Left to race with the query below.
                 8 => drop(store.flush()),
@@ -122,7 +122,45 @@ async fn what_is_recorded_is_read_across_flushes_compaction_restarts_and_clock_s
             assert_matches(&series, expected.copied().collect(), last_n, seed);
         }
         assert!(count(&store, "sample_chunks") > 10);
+        assert_spans_sum_up_the_chunks(&store);
     }
+}
+
+fn assert_spans_sum_up_the_chunks(store: &Store) {
+    let compare = |db: &rusqlite::Transaction| {
+        let all = || {
+            let sql = "SELECT group_concat(concat_ws(' ', series, number, first_s, last_s, count, min, max)
+                       ORDER BY series, number) FROM chunk_spans";
+            db.query_one(sql, [], |row| row.get::<_, String>(0))
+        };
+        let kept = all()?;
+        db.execute("DELETE FROM chunk_spans", [])?;
+        spans::sum_up_all(db)?;
+        Ok((kept, all()?))
+    };
+    let (kept, anew) = store.write(compare).wait().unwrap();
+    assert_eq!(kept, anew);
+}
+
+#[tokio::test]
+async fn the_figures_of_a_long_period_come_from_spans_and_not_from_each_chunk() {
+    let (_directory, _, store) = fresh();
+    let probe = Probe::new(&store);
+    let samples = (0..20_000).map(|n| (at(START + 300 * n), n as f64));
+    probe.history.import(probe.input, &measurement("level", 0), samples).await.unwrap();
+    let inner = "(SELECT min(number) + 2 FROM chunk_spans)";
+    let hide = format!("DELETE FROM sample_chunks WHERE last_s >> 20 = {inner}");
+    assert!(store.write(move |db| Ok(db.execute(&hide, [])?)).await.unwrap() > 1);
+
+    let (from, to) = (at(START + 300), at(START + 300 * 19_997));
+    let series = probe.history.query(probe.input, "level", from, to, 5).await.unwrap();
+    assert_eq!((series.count, series.max, series.mean), (19_997, Some(19_997.0), Some(9999.0)));
+    let wanted = headgate_site::MeasurementRef { input: probe.input, measurement: "level".into() };
+    let spread = probe.history.scan(vec![(wanted, Detail::Stats)], from, to, |_, trace| trace.spread());
+    assert_eq!(
+        spread.await.unwrap(),
+        [Some(Spread { count: 19_997, min: 1.0, max: 19_997.0, mean: 9999.0 })]
+    );
 }
 
 #[test]
@@ -131,7 +169,7 @@ fn a_sample_that_is_flushed_and_compacted_during_a_query_counts_once() {
     let probe = Probe::new(&store);
     let key = SeriesKey::new(probe.input, "level");
     probe.record(0..5);
-    let unflushed = store.0.samples.unflushed(&key);
+    let unflushed = store.0.samples.unflushed(std::slice::from_ref(&key)).remove(0);
     store.flush().wait().unwrap();
     compact(&store, 2);
     let series = store.read_blocking(|connection| query::run(connection, &key, &unflushed, 0..=i64::MAX, 9));

@@ -225,6 +225,20 @@ CREATE TABLE sample_chunks (
 -- Answers for a long period without touching the samples.
 CREATE INDEX chunk_summaries ON sample_chunks (series, last_s, first_s, count, min, max, scaled_sum);
 
+-- Sums up the chunks of a series whose `last_s >> 20` is `number`. With ids, the rows that change lie together.
+CREATE TABLE chunk_spans (
+    id         INTEGER PRIMARY KEY,
+    series     INTEGER NOT NULL REFERENCES series,
+    number     INTEGER NOT NULL,
+    first_s    INTEGER NOT NULL,
+    last_s     INTEGER NOT NULL,
+    count      INTEGER NOT NULL,
+    min        REAL NOT NULL,
+    max        REAL NOT NULL,
+    scaled_sum REAL NOT NULL,
+    UNIQUE (series, number)
+) STRICT;
+
 -- Like a chunk, with a summary for each hour in place of the samples. Times are the starts of hours.
 CREATE TABLE sample_rollups (
     id         INTEGER PRIMARY KEY,
@@ -239,7 +253,7 @@ CREATE TABLE sample_rollups (
 ) STRICT;
 CREATE INDEX rollup_summaries ON sample_rollups (series, last_s, first_s, count, min, max, scaled_sum);
 
--- What each of those two tables takes of the file, with its index. Counting would read all of it.
+-- What chunks, with their spans, and rollups take of the file, indexes included. Counting would read all of it.
 CREATE TABLE history_sizes (
     name  TEXT PRIMARY KEY,
     bytes INTEGER NOT NULL

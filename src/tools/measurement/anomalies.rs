@@ -158,7 +158,7 @@ async fn past(
         channels.iter().map(|channel| (channel.reference(), Detail::Samples)).collect(),
         context.engine.now(),
     );
-    let judge = move |index: usize, trace: Trace| norms[index].judge(&trace.samples);
+    let judge = move |index: usize, trace: &mut Trace| norms[index].judge(&trace.samples);
     let findings = context.history.scan(wanted, now.wall_at(now.mono - range), now.wall, judge).await?;
     let mut anomalies = Vec::<Anomaly>::new();
     for (Channel { input, measurement }, findings) in channels.into_iter().zip(findings) {

@@ -1,7 +1,6 @@
 //! Light and warmth, day by day.
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use headgate_agronomy::accumulation::{Accumulated, Curve, GrowthRange, photons_per};
 use headgate_site::{Input, Name, NameKey, PlaceId, Rule, Site};
@@ -197,25 +196,22 @@ impl Sum {
         let midnights = midnights.collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?;
         let (longest_gap, every) = (channel.longest_gap(), channel.input.every);
         let photons = photons_per(&channel.measurement.unit).unwrap_or(1.0);
-        let mut sums = Vec::<Accumulated>::new();
-        for first in (0..dates.len()).step_by(DAYS_AT_ONCE) {
-            let midnights = midnights[first..=dates.len().min(first + DAYS_AT_ONCE)].to_vec();
-            let (from, to) = (midnights[0], midnights[midnights.len() - 1]);
-            // An hour of which only a rollup is left may reach into the first day.
-            let from = from.checked_sub(longest_gap + Duration::from_hours(1)).unwrap_or(from);
-            let to = to.checked_add(longest_gap).unwrap_or(to);
-            let reduce = move |_, trace: Trace| {
-                let samples = trace.into_levels(every);
-                let curve = Curve { samples: &samples, longest_gap };
-                let days = midnights.windows(2).map(|day| day[0].as_second()..day[1].as_second());
-                Vec::from_iter(days.map(|day| match self {
-                    Self::Light => curve.light_integral(day, photons),
-                    Self::Warmth(range) => curve.degree_days(day, range),
-                }))
-            };
-            let wanted = vec![(channel.reference(), Detail::Samples)];
-            sums.extend(context.history.scan(wanted, from, to, reduce).await?.concat());
-        }
+        let midnights: Vec<_> = midnights.into_iter().map(|midnight| midnight.as_second()).collect();
+        let firsts = (0..dates.len()).step_by(DAYS_AT_ONCE);
+        let weeks: Vec<_> =
+            firsts.map(|first| midnights[first..=dates.len().min(first + DAYS_AT_ONCE)].to_vec()).collect();
+        // An hour of which only a rollup is left may reach into the first day.
+        let (gap, hour) = (longest_gap.as_secs() as i64, 3600);
+        let periods = weeks.iter().map(|week| week[0] - gap - hour..=week[week.len() - 1] + gap).collect();
+        let reduce = move |index: usize, trace: &mut Trace| {
+            let curve = Curve { samples: trace.levels(every), longest_gap };
+            Vec::from_iter(weeks[index].windows(2).map(|day| match self {
+                Self::Light => curve.light_integral(day[0]..day[1], photons),
+                Self::Warmth(range) => curve.degree_days(day[0]..day[1], range),
+            }))
+        };
+        let wanted = vec![(channel.reference(), Detail::Samples)];
+        let sums = context.history.scan_periods(wanted, periods, reduce).await?.concat();
 
         let is_complete = |sum: &Accumulated| sum.coverage >= ENOUGH_COVERAGE;
         let complete: Vec<_> =

@@ -79,28 +79,48 @@ impl Norms {
 
     /// At most one finding of each kind.
     pub fn judge(&self, samples: &[Sample]) -> Vec<Finding> {
-        [self.out_of_range(samples), self.stuck(samples), self.jumps(samples), self.gaps(samples)]
-            .into_iter()
-            .flatten()
-            .collect()
+        // One plain loop, since this sees every sample and the crate is built for size.
+        let (mut beyond, mut jumps, mut gaps) = (Cases::default(), Cases::default(), Cases::default());
+        let ((low, high), mut worst, mut unchanged_from, mut place) = (self.limits, (0.0, 0.0), 0, 0);
+        let longest_gap = self.longest_gap.as_secs() as i64;
+        while place < samples.len() {
+            let Sample { second, value } = samples[place];
+            if value < low || value > high {
+                beyond.add(place);
+                let excess = (low - value).max(value - high);
+                worst = if excess >= worst.0 { (excess, value) } else { worst };
+            }
+            if place > 0 {
+                let (rise, later_by) = (value - samples[place - 1].value, second - samples[place - 1].second);
+                if (-rise > self.steps.0 || rise > self.steps.1) && later_by <= JUMP_WITHIN_SECONDS {
+                    jumps.add(place);
+                }
+                if later_by > longest_gap {
+                    gaps.add(place);
+                }
+                unchanged_from = if rise == 0.0 && later_by <= longest_gap { unchanged_from } else { place };
+            }
+            place += 1;
+        }
+        let findings = [
+            beyond.latest.map(|place| self.out_of_range(&samples[place], worst.1, beyond.count)),
+            self.stuck(&samples[unchanged_from..]),
+            jumps.latest.map(|place| self.jump(&samples[place - 1], &samples[place], jumps.count)),
+            gaps.latest.map(|place| gap(&samples[place - 1], &samples[place], gaps.count)),
+        ];
+        findings.into_iter().flatten().collect()
     }
 
-    fn out_of_range(&self, samples: &[Sample]) -> Option<Finding> {
+    fn out_of_range(&self, latest: &Sample, worst: f64, cases: usize) -> Finding {
         let (low, high) = self.limits;
-        let excess = |sample: &Sample| (low - sample.value).max(sample.value - high);
-        let beyond: Vec<_> = samples.iter().filter(|sample| excess(sample) > 0.0).collect();
-        let worst = beyond.iter().max_by(|a, b| excess(a).total_cmp(&excess(b)))?.value;
         let (limit, unit) = (if worst < low { low } else { high }, &self.unit);
-        let detail = format!(
-            "reached {worst} {unit}, past its alarm's {limit} {unit}; {} readings were outside",
-            beyond.len()
-        );
-        Some(Finding { kind: AnomalyKind::OutOfRange, second: beyond.last()?.second, detail })
+        let detail =
+            format!("reached {worst} {unit}, past its alarm's {limit} {unit}; {cases} readings were outside");
+        Finding { kind: AnomalyKind::OutOfRange, second: latest.second, detail }
     }
 
-    fn stuck(&self, samples: &[Sample]) -> Option<Finding> {
-        let is_same = |a: &Sample, b: &Sample| a.value == b.value && !self.is_gap(a, b);
-        let run = samples.chunk_by(is_same).next_back()?;
+    /// `run` is the last readings, as far as they are the same.
+    fn stuck(&self, run: &[Sample]) -> Option<Finding> {
         let (first, length) = (run.first()?, apart(run.first()?, run.last()?));
         (length >= self.stuck_after? && run.len() >= FEWEST_STUCK && first.value < self.ceiling).then(|| {
             Finding {
@@ -111,35 +131,35 @@ impl Norms {
         })
     }
 
-    fn jumps(&self, samples: &[Sample]) -> Option<Finding> {
-        let is_jump = |pair: &&[Sample]| {
-            let rise = pair[1].value - pair[0].value;
-            (-rise > self.steps.0 || rise > self.steps.1)
-                && pair[1].second - pair[0].second <= JUMP_WITHIN_SECONDS
-        };
-        let (earlier, pair) = samples.windows(2).filter(is_jump).enumerate().last()?;
-        let (from, to, time) = (pair[0].value, pair[1].value, format(apart(&pair[0], &pair[1])));
-        let detail = format!("went from {from} to {to} {} in {time}{}", self.unit, and_earlier(earlier));
-        Some(Finding { kind: AnomalyKind::Jump, second: pair[1].second, detail })
+    fn jump(&self, earlier: &Sample, later: &Sample, cases: usize) -> Finding {
+        let (from, to, time) = (earlier.value, later.value, format(apart(earlier, later)));
+        let detail = format!("went from {from} to {to} {} in {time}{}", self.unit, latest_of(cases));
+        Finding { kind: AnomalyKind::Jump, second: later.second, detail }
     }
+}
 
-    fn gaps(&self, samples: &[Sample]) -> Option<Finding> {
-        let (earlier, pair) =
-            samples.windows(2).filter(|pair| self.is_gap(&pair[0], &pair[1])).enumerate().last()?;
-        let detail =
-            format!("gave no reading for {}{}", format(apart(&pair[0], &pair[1])), and_earlier(earlier));
-        Some(Finding { kind: AnomalyKind::Gap, second: pair[0].second, detail })
-    }
+/// The samples at which something is wrong.
+#[derive(Default)]
+struct Cases {
+    count: usize,
+    latest: Option<usize>,
+}
 
-    fn is_gap(&self, earlier: &Sample, later: &Sample) -> bool {
-        later.second.abs_diff(earlier.second) > self.longest_gap.as_secs()
+impl Cases {
+    fn add(&mut self, place: usize) {
+        *self = Self { count: self.count + 1, latest: Some(place) };
     }
+}
+
+fn gap(earlier: &Sample, later: &Sample, cases: usize) -> Finding {
+    let detail = format!("gave no reading for {}{}", format(apart(earlier, later)), latest_of(cases));
+    Finding { kind: AnomalyKind::Gap, second: earlier.second, detail }
 }
 
 fn apart(earlier: &Sample, later: &Sample) -> Duration {
     Duration::from_secs(later.second.abs_diff(earlier.second))
 }
 
-fn and_earlier(cases: usize) -> String {
-    if cases == 0 { String::new() } else { format!(", the latest of {} such cases", cases + 1) }
+fn latest_of(cases: usize) -> String {
+    if cases == 1 { String::new() } else { format!(", the latest of {cases} such cases") }
 }

@@ -90,9 +90,11 @@ impl ReadTool for GetZoneSensorSummary {
             room -= channels.len();
         }
         groups.retain(|(_, channels)| !channels.is_empty());
-        let mut zones = Vec::new();
+        let all: Vec<_> = groups.iter().flat_map(|(_, channels)| channels.iter().copied()).collect();
+        let (mut summaries, mut zones) =
+            (summarise(context, &site, &all, range).await?.into_iter(), Vec::new());
         for (place, channels) in groups {
-            let sensors = summarise(context, &site, &channels, range).await?;
+            let sensors: Vec<_> = summaries.by_ref().take(channels.len()).collect();
             let (zone_name, zone_type) =
                 place.map_or((&site.name, PlaceKind::Site), |own| (&own.name, own.kind));
             if sensors.iter().all(|sensor| sensor.stats.is_none()) {
@@ -173,12 +175,20 @@ pub(super) async fn summarise(
     range: Duration,
 ) -> Result<Vec<ChannelSummary>, Failure> {
     let now = context.engine.now();
-    let wanted = channels.iter().map(|channel| (channel.reference(), Detail::Stats)).collect();
+    // A place and one inside it have sensors in common.
+    let (mut wanted, mut places) = (Vec::new(), Vec::new());
+    for channel in channels {
+        let own = (channel.reference(), Detail::Stats);
+        places.push(wanted.iter().position(|other| *other == own).unwrap_or_else(|| {
+            wanted.push(own);
+            wanted.len() - 1
+        }));
+    }
     let spreads = context
         .history
         .scan(wanted, now.wall_at(now.mono - range), now.wall, |_, trace| trace.spread())
         .await?;
-    let summaries = channels.iter().zip(spreads).map(|(&Channel { input, measurement }, spread)| {
+    let summaries = channels.iter().zip(places).map(|(&Channel { input, measurement }, place)| {
         let live =
             context.engine.readings(site, input).into_iter().find(|own| own.measurement == measurement);
         let good = live.as_ref().and_then(|live| live.value.zip(live.taken));
@@ -190,7 +200,7 @@ pub(super) async fn summarise(
             last_value: good.map(|(value, _)| value),
             last_time: good.map(|(_, (at, _))| site.local_time(at)),
             quality: live.map_or(Quality::Unknown, |live| live.quality),
-            stats: spread.map(|own| Stats {
+            stats: spreads[place].map(|own| Stats {
                 min: own.min,
                 max: own.max,
                 avg: rounded(own.mean, measurement.decimals.max(2)),

@@ -1,6 +1,7 @@
 //! Energy and water: from meters, and from run times where there are none.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use headgate_agronomy::accumulation::{Curve, counted};
 use headgate_control::Controller;
@@ -116,11 +117,12 @@ impl GetEnergyReport {
         let outputs: Vec<_> =
             site.outputs.iter().filter(|output| covers(site, place, output.place)).collect();
         let ids: Vec<_> = outputs.iter().map(|output| output.id).collect();
-        let mut runs = context.store.read(move |db| journal::totals(db, &ids, from, now.wall)).await?;
-        for output in &outputs {
-            let running = controller.output_status(output.id, now.mono).and_then(|status| status.on_for);
-            runs.entry(output.id).or_default().time += running.unwrap_or_default().min(length);
-        }
+        let ended = context.store.read(move |db| journal::totals(db, &ids, from, now.wall)).await?;
+        let runs = ended.into_iter().map(|(output, ended)| {
+            let running = controller.output_status(output, now.mono).and_then(|status| status.on_for);
+            (output, Runs { ended, running: running.unwrap_or_default().min(length) })
+        });
+        let runs = runs.collect();
         let inputs = site.inputs.iter().filter(|input| covers(site, place, input.place)).collect();
         let name = place.map_or(&site.name, |place| &place.name);
         Ok(Tally { context, site, name, inputs, outputs, runs, from, to: now.wall })
@@ -151,9 +153,28 @@ pub(super) struct Tally<'a> {
     name: &'a Name,
     inputs: Vec<&'a Input>,
     pub outputs: Vec<&'a Output>,
-    pub runs: HashMap<OutputId, Total>,
+    pub runs: HashMap<OutputId, Runs>,
     pub from: Timestamp,
     pub to: Timestamp,
+}
+
+/// One output's, as far as they are in the period.
+pub(super) struct Runs {
+    pub ended: Total,
+    pub running: Duration,
+}
+
+impl Runs {
+    pub fn time(&self) -> Duration {
+        self.ended.time + self.running
+    }
+
+    /// Those that a meter counted, and for a run that goes on, `flow` or else the mean flow of the others.
+    pub fn litres(&self, flow: Option<f64>) -> Option<f64> {
+        let counted = self.ended.litres?;
+        let each_second = flow.map_or(counted / self.ended.time.as_secs_f64(), |flow| flow / 60.0);
+        Some(counted + each_second * self.running.as_secs_f64())
+    }
 }
 
 impl Resource {
@@ -207,7 +228,7 @@ impl Tally<'_> {
             {
                 continue;
             }
-            let hours = self.runs.get(&output.id).map_or(0.0, |runs| runs.time.as_secs_f64() / 3600.0);
+            let hours = self.runs.get(&output.id).map_or(0.0, |runs| runs.time().as_secs_f64() / 3600.0);
             match resource.rating(output) {
                 Some((source, hourly)) => {
                     let (amount, run_hours) = (rounded(hourly * hours, 3), rounded(hours, 2));
@@ -242,20 +263,20 @@ impl Tally<'_> {
             let detail =
                 if source == Source::MeterRate { Detail::Integral(input.every) } else { Detail::Counter };
             wanted.push((channel.reference(), detail));
-            meters.push((Input::clone(input), channel.longest_gap(), source, factor));
+            meters.push((input.name.clone(), input.every, channel.longest_gap(), source, factor));
         }
         let period = self.from.as_second()..self.to.as_second();
-        let reduce = move |index: usize, trace: Trace| {
-            let (ref input, longest_gap, source, factor) = meters[index];
+        let reduce = move |index: usize, trace: &mut Trace| {
+            let (ref name, every, longest_gap, source, factor) = meters[index];
             let (used, resets) = match source {
                 Source::MeterRate => {
-                    let samples = trace.into_levels(input.every);
-                    (Curve { samples: &samples, longest_gap }.integral(period.clone(), |rate| rate), 0)
+                    let samples = trace.levels(every);
+                    (Curve { samples, longest_gap }.integral(period.clone(), |rate| rate), 0)
                 }
-                _ => counted(&trace.into_counts(), period.clone()),
+                _ => counted(trace.counts(), period.clone()),
             };
             Metered {
-                name: input.name.clone(),
+                name: name.clone(),
                 source,
                 amount: used.times(factor).amount.map(|amount| rounded(amount, 3)),
                 coverage_percent: percent(used.coverage),

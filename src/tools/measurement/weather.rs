@@ -112,7 +112,7 @@ impl ReadTool for GetWeather {
         let period = from.as_second()..now.wall.as_second();
         let fallen = context
             .history
-            .scan(wanted, from, now.wall, move |_, trace| counted(&trace.into_counts(), period.clone()).0);
+            .scan(wanted, from, now.wall, move |_, trace| counted(trace.counts(), period.clone()).0);
         let rain = fallen.await?.into_iter().zip(gauges).map(|(fallen, gauge)| Rainfall {
             device_name: gauge.input.name.clone(),
             amount: fallen.amount.map(|amount| rounded(amount, 2)),

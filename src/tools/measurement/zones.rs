@@ -29,7 +29,7 @@ pub struct ZoneUsage {
     pub place: Option<String>,
     pub seconds: f64,
     pub litres: Option<f64>,
-    /// A meter counted the litres of each of its runs. Otherwise they are its flow times its time.
+    /// A meter counted the litres of each of its runs. Otherwise they are, in part or whole, its flow times its time.
     pub is_metered: bool,
     /// By its rated power.
     pub kwh: Option<f64>,
@@ -53,9 +53,10 @@ impl ReadTool for GetZoneUsage {
         let tally = self.scope.tally(context, &controller).await?;
         let site = controller.site();
         let zones = tally.outputs.iter().filter_map(|output| {
-            let runs = tally.runs.get(&output.id).filter(|runs| !runs.time.is_zero())?;
-            let (seconds, counted) = (runs.time.as_secs_f64(), site.meter_of(output).and(runs.litres));
-            let by_flow = controller.expected_flow(output.id).map(|flow| flow * seconds / 60.0);
+            let runs = tally.runs.get(&output.id).filter(|runs| !runs.time().is_zero())?;
+            let (seconds, flow) = (runs.time().as_secs_f64(), controller.expected_flow(output.id));
+            let counted = site.meter_of(output).and(runs.litres(flow));
+            let by_flow = flow.map(|flow| flow * seconds / 60.0);
             let litres = counted.or(by_flow).filter(|_| Resource::Water.is_used_by(site, output));
             Some(ZoneUsage {
                 device_id: output.id,
@@ -63,7 +64,7 @@ impl ReadTool for GetZoneUsage {
                 place: site.path(output.place),
                 seconds,
                 litres,
-                is_metered: litres.and(counted).is_some(),
+                is_metered: litres.and(counted).is_some() && runs.running.is_zero(),
                 kwh: Resource::Energy.rating(output).map(|(_, hourly)| hourly * seconds / 3600.0),
             })
         });

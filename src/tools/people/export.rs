@@ -1,7 +1,9 @@
 //! History and runs for `headgate csv`, a page at a time, so that neither end holds a year of them.
 
+use std::collections::BTreeSet;
+
 use headgate_control::{Cause, Happening};
-use headgate_site::{InputId, Name, Site};
+use headgate_site::{InputId, Name, OutputId, Site};
 use headgate_store::history::MOST_POINTS;
 use headgate_store::journal;
 use jiff::Timestamp;
@@ -66,7 +68,7 @@ const fn spec(name: &'static str, title: &'static str, description: &'static str
         .working_offline()
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ExportHistory {
     #[serde(flatten)]
     pub extent: Extent,
@@ -74,7 +76,7 @@ pub struct ExportHistory {
     pub cursor: Option<HistoryCursor>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HistoryCursor {
     input: InputId,
     measurement: String,
@@ -120,15 +122,17 @@ impl ReadTool for ExportHistory {
             return Ok(Exported { rows: Vec::new(), next: None });
         };
         let time = |second| Timestamp::from_second(second).map_err(Failure::invalid);
-        let (first, mut last) = (time(from)?, end - 1);
-        while last > from
-            && context.history.query(input.id, &measurement.name, first, time(last)?, 0).await?.count
-                > u64::from(PAGE)
-        {
+        let (history, name) = (&context.history, &measurement.name);
+        let enough = history.time_of_enough(input.id, name, from, PAGE).await?;
+        let mut last = enough.unwrap_or(end).min(end - 1);
+        let found = loop {
+            let found = history.query(input.id, name, time(from)?, time(last)?, MOST_POINTS).await?;
+            // Only samples that have long waited for the disk can be so many.
+            if found.points.len() < MOST_POINTS || last == from {
+                break found;
+            }
             last = from + (last - from) / 2;
-        }
-        let found =
-            context.history.query(input.id, &measurement.name, first, time(last)?, MOST_POINTS).await?;
+        };
         let stretch = Stretch {
             sensor: input.name.clone(),
             place: site.path(input.place),
@@ -150,12 +154,12 @@ impl ReadTool for ExportHistory {
     }
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ExportRuns {
     #[serde(flatten)]
     pub extent: Extent,
     #[schemars(skip)]
-    pub cursor: Option<i64>,
+    pub cursor: Option<journal::Position>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -174,27 +178,31 @@ pub struct ExportedRun {
 impl Tool for ExportRuns {
     const SPEC: Spec =
         spec("export_runs", "Export runs", "One page of runs and skipped steps, oldest first.");
-    type Output = Exported<ExportedRun, i64>;
+    type Output = Exported<ExportedRun, journal::Position>;
 }
 
 impl ReadTool for ExportRuns {
     async fn read(self, context: &Context, _: &Caller) -> Result<Self::Output, Failure> {
         let site = context.engine.site();
         let (period, ids) = (self.extent.period(&site)?, self.extent.ids(&site, "output")?);
-        let after = self.cursor.unwrap_or(0);
-        let entries = context.store.read(move |db| journal::of_outputs(db, period, after, PAGE)).await?;
-        let next = entries.last().map(|(id, _)| *id);
-        let rows = entries.into_iter().filter_map(|(_, entry)| {
+        let ids: Option<BTreeSet<_>> = ids.map(BTreeSet::from_iter);
+        let is_wanted = move |output: OutputId| ids.as_ref().is_none_or(|ids| ids.contains(&output.0));
+        let read = move |db: &rusqlite::Connection| {
+            journal::of_outputs(db, period, &is_wanted, self.cursor, PAGE as usize)
+        };
+        let (entries, next) = context.store.read(read).await?;
+        let rows = entries.into_iter().filter_map(|entry| {
             let ended = site.local_time(entry.at);
             let (output, started, seconds, cause, ending) = match &entry.what {
                 Happening::Ran { run, ending } => {
-                    let causes: Vec<_> = run.causes.iter().map(Cause::to_string).collect();
+                    let causes =
+                        run.causes.iter().map(Cause::to_string).reduce(|all, cause| all + " and " + &cause);
                     let seconds = run.delivered.as_millis() as f64 / 1000.0;
                     (
                         &run.name,
                         Some(site.local_time(run.started)),
                         seconds,
-                        causes.join(" and "),
+                        causes.unwrap_or_default(),
                         ending.to_string(),
                     )
                 }
@@ -207,11 +215,9 @@ impl ReadTool for ExportRuns {
                 ),
                 _ => return None,
             };
-            let id = entry.what.output()?.0;
             let litres = if let Happening::Ran { run, .. } = &entry.what { run.litres } else { None };
             let litres = litres.map(|litres| headgate_records::map::rounded(litres, 2));
-            let run = ExportedRun { started, ended, output: output.clone(), seconds, cause, ending, litres };
-            ids.as_ref().is_none_or(|ids| ids.contains(&id)).then_some(run)
+            Some(ExportedRun { started, ended, output: output.clone(), seconds, cause, ending, litres })
         });
         Ok(Exported { rows: rows.collect(), next })
     }

@@ -4,7 +4,7 @@ use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, SITE, person};
-use super::samples::{assert_refused, site_of, site_text};
+use super::samples::{assert_refused, on, site_of, site_text};
 
 /// Midnight in Berlin, on the day before its clocks go forward.
 const START: i64 = 1_774_652_400;
@@ -62,11 +62,33 @@ async fn a_chart_goes_by_local_days_keeps_its_gaps_and_grows_finer_when_zoomed()
     }
 }
 
-#[tokio::test]
-async fn a_zone_is_metered_only_if_each_of_its_runs_was() {
+async fn with_metered_valves() -> Fixture {
     let metered = "supply = \"Pump\"\nflow = 2\nmeter = \"Meter\"";
     let meter = "[board.meter]\nprofile = 'sim-flow'\n[[input]]\nname = 'Meter'\nboard = 'meter'\n";
-    let site = site_of(&(SITE.replace("supply = \"Pump\"", metered) + meter)).await;
+    site_of(&(SITE.replace("supply = \"Pump\"", metered) + meter)).await
+}
+
+#[tokio::test]
+async fn litres_go_with_the_time_of_runs_that_reach_past_either_end_of_the_period() {
+    let site = with_metered_valves().await;
+    ran(&site, "Valve A", Timestamp::now() - 23.hours(), 240, Some(480.0)).await;
+    let zone = async || {
+        let mut usage = site.run("get_zone_usage", json!({ "period": "daily" })).await;
+        let zones = usage["zones"].as_array_mut().unwrap();
+        let zone = zones.iter_mut().find(|zone| zone["name"] == "Valve A").unwrap().take();
+        let [seconds, litres] = ["seconds", "litres"].map(|key| zone[key].as_f64().unwrap());
+        assert!((3500.0..3700.0).contains(&seconds) && (litres - seconds / 30.0).abs() < 1e-6, "{zone}");
+        zone["is_metered"].clone()
+    };
+    assert_eq!(zone().await, true);
+    site.run("operate_device", on("Valve A")).await;
+    site.wait_until_on(&["Pump", "Valve A"]).await;
+    assert_eq!(zone().await, false);
+}
+
+#[tokio::test]
+async fn a_zone_is_metered_only_if_each_of_its_runs_was() {
+    let site = with_metered_valves().await;
     let ended = Timestamp::now() - 1.hour();
     for (valve, litres) in
         [("Valve A", Some(7.0)), ("Valve A", Some(8.0)), ("Valve B", Some(7.0)), ("Valve B", None)]

@@ -64,8 +64,9 @@ async fn a_year_stays_under_the_limit_and_keeps_its_figures() {
 
     for (shelf, table) in Shelf::ALL.into_iter().zip(["sample_chunks", "sample_rollups"]) {
         let sizes = store.read_blocking(|db| Ok((shelf.bytes(db)?, shelf::measure(db, table)?))).unwrap();
-        assert!(sizes.0.abs_diff(sizes.1) <= 2 * 4096, "{table}: {sizes:?}");
+        assert!(sizes.0.abs_diff(sizes.1) <= 4 * 4096, "{table}: {sizes:?}");
     }
+    assert_spans_sum_up_the_chunks(&store);
     drop((probe, store));
     assert!((folder.database().metadata().unwrap().len() as i64) < LIMIT.bytes());
 }

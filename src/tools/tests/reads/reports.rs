@@ -65,6 +65,11 @@ async fn a_summary_agrees_with_the_detail_and_a_dead_sensor_has_no_value() {
         (json!([null, null]), &json!(["Barn"]))
     );
 
+    let nested = site.run("get_zone_sensor_summary", json!({ "zone_ids": ["House 1", "Bench A"] })).await;
+    for zone in nested["zones"].as_array().unwrap() {
+        assert!(column(&zone["sensors"], "stats").to_string().contains("\"count\":9000"), "{zone}");
+    }
+
     // Its readings are still in memory.
     let live = json!({ "measurement_type": "humidity" });
     eventually(&site, "get_zone_sensor_summary", live, |reply| {

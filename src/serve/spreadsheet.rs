@@ -1,16 +1,22 @@
 //! History and runs as CSV, for the command line and the console.
 
+use std::borrow::Cow;
+use std::fmt::Write;
+
 use anyhow::Result;
-use headgate_tools::Tool;
 use headgate_tools::people::{ExportHistory, ExportRuns};
+use headgate_tools::{ReadTool, Tool};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Without it, Excel misreads names that are not ASCII.
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// About what they take of a line, in bytes.
+const TIME_AND_VALUE: usize = 40;
+
 /// A tool that gives a table, a page at a time.
-pub trait Sheet: Tool<Output: DeserializeOwned> + Serialize + Sync {
+pub trait Sheet: Tool<Output: DeserializeOwned> + ReadTool + Serialize + Clone + Sync {
     const HEADING: &str;
 
     /// The page's lines, and the call for the next page if there is one.
@@ -26,13 +32,13 @@ use Cell::{Number, Text};
 
 impl Cell<'_> {
     /// An apostrophe keeps a spreadsheet from running text as a formula.
-    fn written(&self) -> String {
+    fn written(&self) -> Cow<'_, [u8]> {
         match self {
             Text(text) if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) => {
-                format!("'{text}")
+                format!("'{text}").into_bytes().into()
             }
-            Text(text) => (*text).to_owned(),
-            Number(number) => number.to_string(),
+            Text(text) => text.as_bytes().into(),
+            Number(number) => number.to_string().into_bytes().into(),
         }
     }
 }
@@ -51,20 +57,20 @@ impl Sheet for ExportHistory {
     const HEADING: &str = "time,sensor,place,measurement,value,unit,kind";
 
     fn turn(self, page: Self::Output) -> Result<(String, Option<Self>)> {
-        let rows = page.rows.iter().flat_map(|series| {
-            series.points.iter().map(move |(at, value, is_mean)| {
-                [
-                    Text(at),
-                    Text(series.sensor.as_str()),
-                    Text(series.place.as_deref().unwrap_or_default()),
-                    Text(&series.measurement),
-                    Number(*value),
-                    Text(&series.unit),
-                    Text(if *is_mean { "hourly mean" } else { "sample" }),
-                ]
-            })
-        });
-        Ok((lines(rows)?, page.next.map(|next| Self { cursor: Some(next), ..self })))
+        let mut text = String::new();
+        for series in &page.rows {
+            // Only the time and the value differ from line to line, and neither needs escaping.
+            let place = series.place.as_deref().unwrap_or_default();
+            let names = lines([[series.sensor.as_str(), place, &series.measurement].map(Text)])?;
+            let [sample, mean] =
+                ["sample", "hourly mean"].map(|kind| lines([[series.unit.as_str(), kind].map(Text)]));
+            let (names, sample, mean) = (names.trim_end_matches('\n'), sample?, mean?);
+            text.reserve(series.points.len() * (names.len() + mean.len() + TIME_AND_VALUE));
+            for (at, value, is_mean) in &series.points {
+                write!(text, "\"{at}\",{names},{value},{}", if *is_mean { &mean } else { &sample })?;
+            }
+        }
+        Ok((text, page.next.map(|next| Self { cursor: Some(next), ..self })))
     }
 }
 

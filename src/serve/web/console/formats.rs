@@ -1,6 +1,7 @@
 //! Times, durations and numbers, as the visitor's language and the site's time zone have them.
 
 use std::borrow::Borrow;
+use std::fmt::Write;
 use std::time::Duration;
 
 use askama::filters::Safe;
@@ -41,7 +42,8 @@ pub struct Formats {
 
 impl Formats {
     pub fn time(&self, at: impl Borrow<Timestamp>) -> String {
-        self.zone.to_datetime(*at.borrow()).strftime("%H:%M").to_string()
+        let local = self.zone.to_datetime(*at.borrow());
+        format!("{:02}:{:02}", local.hour(), local.minute())
     }
 
     pub fn weekday(&self, day: impl Borrow<Weekday>) -> &'static str {
@@ -58,19 +60,25 @@ impl Formats {
 
     /// With the year, unless it is this one.
     pub fn date(&self, date: impl Borrow<Date>) -> String {
+        const MONTHS: [&str; 12] =
+            ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
         let date = *date.borrow();
-        let weekday = self.weekday(date.weekday());
-        match (self.language, date.year() == self.today().year()) {
-            (Language::English, true) => format!("{weekday} {}", date.strftime("%-d %b")),
-            (Language::English, false) => date.strftime("%-d %b %Y").to_string(),
-            (Language::Korean, true) => format!("{}월 {}일 ({weekday})", date.month(), date.day()),
-            (Language::Korean, false) => format!("{}년 {}월 {}일", date.year(), date.month(), date.day()),
-        }
+        let (year, month, day, weekday) =
+            (date.year(), date.month(), date.day(), self.weekday(date.weekday()));
+        // A table has thousands, so there is room for a time as well.
+        let (mut text, name) = (String::with_capacity(32), MONTHS[usize::from(month.unsigned_abs()) - 1]);
+        let written = match (self.language, year == self.today().year()) {
+            (Language::English, true) => write!(text, "{weekday} {day} {name}"),
+            (Language::English, false) => write!(text, "{day} {name} {year}"),
+            (Language::Korean, true) => write!(text, "{month}월 {day}일 ({weekday})"),
+            (Language::Korean, false) => write!(text, "{year}년 {month}월 {day}일"),
+        };
+        written.map(|()| text).unwrap_or_default()
     }
 
     pub fn date_time(&self, at: impl Borrow<Timestamp>) -> String {
         let at = *at.borrow();
-        format!("{} {}", self.date(self.zone.to_datetime(at).date()), self.time(at))
+        self.date(self.zone.to_datetime(at).date()) + " " + &self.time(at)
     }
 
     /// Like [`Self::date_time`], with the nearest days by name.

@@ -45,7 +45,7 @@ pub(crate) use language::words;
 pub use language::{Language, accepted_language};
 pub use page::{Page, Problem, Shown};
 pub use person::{FormToken, Person, Posted, Recent};
-use tower_http::compression::CompressionLayer;
+use tower_http::compression::{CompressionLayer, CompressionLevel};
 pub use visit::Visit;
 
 use super::oauth::consent;
@@ -88,6 +88,7 @@ pub fn router(gate: &Gate) -> Router {
         .fallback(frame::not_found)
         .layer(middleware::from_fn_with_state(gate.clone(), frame::around))
         .route("/assets/{version}/{*name}", get(assets::serve))
-        .layer(CompressionLayer::new())
+        // The default level takes longer than the making of a large page or file.
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .with_state(gate.clone())
 }

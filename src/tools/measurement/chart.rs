@@ -20,7 +20,7 @@ pub const LONGEST_CHART_S: i64 = 3660 * DAY_S;
 /// In seconds. From a day on, buckets begin at the site's midnight.
 const STEPS: [i64; 14] = [1, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 10_800, 21_600, DAY_S, 7 * DAY_S];
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct GetChart {
     /// Each is a sensor's name or id, a full stop, and a measurement.
     #[serde(default)]

@@ -88,7 +88,7 @@ struct Points {
 /// A refusal is JSON too, for the script to show.
 pub async fn points(Selection { person, chart, .. }: Selection) -> Response {
     let f = person.formats();
-    match person.call(&chart).await.map_err(Problem::from) {
+    match person.read(chart).await.map_err(Problem::from) {
         Ok(chart) => Json(Points {
             caption: caption(&f, &chart),
             labels: chart.series.iter().map(|series| label_of(&f, series)).collect(),
@@ -118,7 +118,8 @@ struct Table {
 
 pub async fn table(selection: Selection) -> Shown {
     let person = &selection.person;
-    let (t, f, chart) = (Words(person.language()), person.formats(), person.call(&selection.chart).await?);
+    let (t, f, chart) =
+        (Words(person.language()), person.formats(), person.read(selection.chart.clone()).await?);
     let mut rows: BTreeMap<i64, Vec<(String, String)>> = BTreeMap::new();
     for (column, series) in chart.series.iter().enumerate() {
         for (second, values) in &series.points {

@@ -36,7 +36,7 @@ pub async fn runs(selection: Selection) -> Shown<Response> {
 }
 
 async fn next_page<S: Sheet>(person: &Person, sheet: S) -> Result<(String, Option<S>), Failure> {
-    let page = person.call(&sheet).await?;
+    let page = person.read(sheet.clone()).await?;
     sheet.turn(page).map_err(Failure::failed)
 }
 

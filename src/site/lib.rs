@@ -41,6 +41,7 @@ pub use function::*;
 use headgate_hal::Profile;
 pub use id::*;
 pub use issuer::*;
+use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::TimeZone;
 pub use layout::*;
 pub use motor::*;
@@ -231,7 +232,7 @@ impl Site {
     /// RFC 3339 with the site's offset, to the second.
     pub fn local_time(&self, at: jiff::Timestamp) -> String {
         let whole = jiff::Timestamp::from_second(at.as_second()).unwrap_or(at);
-        whole.display_with_offset(self.timezone.to_offset(at)).to_string()
+        DateTimePrinter::new().timestamp_with_offset_to_string(&whole, self.timezone.to_offset(at))
     }
 
     /// Such as `House 1 > Bench A`.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use unicode_normalization::UnicodeNormalization;
 
 pub const LONGEST_NAME: usize = 100;
 
 /// One line of text that is shown as written, and matched whatever its letter case, spacing or
 /// Unicode normal form.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Name {
     /// Shared, because every lease and every line of the log carries names.
     forms: Arc<(String, NameKey)>,
@@ -42,9 +42,9 @@ pub fn is_invisible(c: char) -> bool {
 impl NameKey {
     pub fn new(text: &str) -> Self {
         if text.is_ascii() {
-            return Self(
-                text.chars().filter(char::is_ascii_graphic).map(|c| c.to_ascii_lowercase()).collect(),
-            );
+            let mut key = text.to_ascii_lowercase();
+            key.retain(|c| c.is_ascii_graphic());
+            return Self(key);
         }
         Self::of_any_script(text)
     }
@@ -62,8 +62,10 @@ impl NameKey {
 
 impl Name {
     pub fn new(text: &str) -> Result<Self, NameError> {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let text = if text.is_ascii() { text } else { text.nfc().collect() };
+        let mut spaced = String::with_capacity(text.len() + 1);
+        text.split_whitespace().for_each(|word| spaced.extend([word, " "]));
+        spaced.pop();
+        let text = if spaced.is_ascii() { spaced } else { spaced.nfc().collect() };
         if text.is_empty() {
             Err(NameError::Empty)
         } else if text.chars().count() > LONGEST_NAME {
@@ -118,6 +120,12 @@ impl TryFrom<String> for Name {
 
     fn try_from(text: String) -> Result<Self, NameError> {
         Self::new(&text)
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 

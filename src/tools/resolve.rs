@@ -61,7 +61,9 @@ pub(super) fn one<T: Named>(
 pub(super) fn not_found(what: &str, typed: &str, among: &[impl Named]) -> Failure {
     let typed: String = typed.chars().take(LONGEST_NAME).collect();
     let key = NameKey::new(&typed);
-    let nearest = closest(&typed, among.iter().map(|item| item.name().as_str()));
+    // No name is like an id, and a plot's id comes this way each time that it is looked up.
+    let is_id = typed.trim().parse::<Uuid>().is_ok();
+    let nearest = closest(&typed, among.iter().filter(|_| !is_id).map(|item| item.name().as_str()));
     let mut names: Vec<_> = among.iter().map(Named::name).collect();
     names.sort_by_key(|name| (Some(name.as_str()) != nearest, !name.key().as_str().contains(key.as_str())));
     names.truncate(MOST_CANDIDATES);

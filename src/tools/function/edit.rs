@@ -111,7 +111,10 @@ impl Versions {
         }
         let deactivates = self.before().is_some_and(|before| before.active && !after.active);
         if !deactivates {
-            check_limits(site, &next, after)?;
+            // Activating takes no name and no room, and measuring the room writes out the whole site.
+            if site.sequence(id).is_none_or(|old| *after != Sequence { active: true, ..old.clone() }) {
+                check_limits(site, &next, after)?;
+            }
             check_may_be_active(site, after)?;
             check_starters(&next, after)?;
         }

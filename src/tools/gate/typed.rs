@@ -6,6 +6,7 @@ use std::time::Instant;
 use headgate_store::audit;
 use serde::Serialize;
 
+use super::hang_up::OpenRead;
 use super::{Gate, audit_row, check_offer, check_running, rights};
 use crate::{Caller, Class, Context, Failure, Object, ReadTool, ReasonCode, Spec};
 
@@ -25,13 +26,23 @@ impl Gate {
         tool: T,
         look: Look,
     ) -> Result<T::Output, Failure> {
-        let (started, arguments) = (Instant::now(), serde_json::to_string(&tool)?);
-        let outcome = match self.let_read(&mut caller, &T::SPEC) {
+        let arguments = if T::SPEC.secret_arguments { "{}".into() } else { serde_json::to_string(&tool)? };
+        let (started, admitted) = (Instant::now(), self.let_read(&mut caller, &T::SPEC));
+        let open = (look == Look::First).then(|| OpenRead {
+            gate: self,
+            caller: &caller,
+            tool: T::SPEC.name,
+            arguments: &arguments,
+            reason: None,
+            started,
+            is_answered: false,
+        });
+        let outcome = match admitted {
             Ok(context) => tool.read(&context, &caller).await,
             Err(refusal) => Err(refusal),
         };
-        if look == Look::First {
-            self.note_read(&caller, &T::SPEC, arguments, outcome.as_ref().err(), started);
+        if let Some(open) = open {
+            self.note_read(open, outcome.as_ref().err());
         }
         outcome
     }
@@ -47,23 +58,18 @@ impl Gate {
         check_running(&context, spec).map(|()| context)
     }
 
-    fn note_read(
-        &self,
-        caller: &Caller,
-        spec: &Spec,
-        arguments: String,
-        failure: Option<&Failure>,
-        started: Instant,
-    ) {
-        let arguments = if spec.secret_arguments { "{}".into() } else { arguments };
+    fn note_read(&self, mut read: OpenRead, failure: Option<&Failure>) {
+        read.is_answered = true;
         let reply = self.envelope(Class::Read, failure.cloned().map_or(Ok(Object::new()), Err));
-        self.context().store.audit_read(audit_row(
-            caller,
-            spec.name,
+        let row = audit_row(
+            read.caller,
+            read.tool,
             audit::Kind::Read,
-            arguments,
+            read.arguments.to_owned(),
             &reply,
-            started,
-        ));
+            read.started,
+        );
+        // No reply was written out.
+        self.context().store.audit_read(audit::Row { reply_bytes: 0, ..row });
     }
 }

@@ -26,6 +26,7 @@ pub struct MapView {
 #[derive(Debug, Serialize)]
 pub struct Drawn {
     /// `None` for a plot.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub shape_id: Option<ShapeId>,
     /// `plot`, or a `type` of the map file.
     pub kind: &'static str,

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use headgate_store::audit::Door;
 use headgate_tools::definition::GetDeviceSettings;
 use headgate_tools::space::{GetMapView, ListPlots};
@@ -112,9 +114,11 @@ async fn a_typed_read_is_checked_and_audited_as_a_call_is() {
     let view = site.gate.read(person(), GetMapView {}, Look::First).await.unwrap();
     assert_eq!(json!(view.shapes), site.run("get_map_view", json!({})).await["shapes"]);
     site.gate.read(person(), GetMapView {}, Look::Again).await.unwrap();
+    // It waits for the database, so one poll leaves it unanswered, unless the other thread was quicker.
+    let _ = tokio::time::timeout(Duration::ZERO, site.gate.read(person(), GetMapView {}, Look::First)).await;
     site.gate.context().store.flush().await.unwrap();
     let audit = site.run("list_audit", json!({ "limit": 100 })).await.to_string();
-    assert_eq!(audit.matches("get_map_view").count(), 2, "{audit}");
+    assert_eq!(audit.matches("get_map_view").count(), 3, "{audit}");
 
     let refusal = site.gate.read(site.assistant().await, ListPlots::default(), Look::First).await;
     assert_eq!(refusal.unwrap_err().reason, Some(ReasonCode::NeedsPerson));

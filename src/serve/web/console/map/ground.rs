@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use askama::Template;
 use axum::response::{IntoResponse, Response};
-use headgate_site::PlaceId;
+use headgate_records::map::ShapeId;
 use headgate_site::file::LARGEST_FILE;
+use headgate_site::{Name, PlaceId};
 use headgate_tools::Failure;
 use headgate_tools::measurement::{MeasurementState, SensorState};
 use headgate_tools::people::LiveOutput;
@@ -27,6 +28,8 @@ struct Ground {
     t: Words,
     token: FormToken,
     view: MapView,
+    /// Those that can be deleted.
+    shapes: Vec<(ShapeId, Name)>,
     /// `view`, for the script.
     json: String,
     /// Each place's path, with what is in it.
@@ -60,6 +63,12 @@ fn sensor_state(f: &Formats, sensor: &SensorState) -> (&'static str, String) {
     (tone, readings.iter().map(|it| it.as_deref().unwrap_or("–")).collect::<Vec<_>>().join(" · "))
 }
 
+/// JSON as an attribute between apostrophes, where its many quotes need no entities. These characters
+/// occur only in its strings.
+fn between_apostrophes(json: &str) -> String {
+    json.replace('\'', r"\u0027").replace('&', r"\u0026").replace('<', r"\u003c")
+}
+
 impl Ground {
     fn other_shapes(&self) -> Vec<&Drawn> {
         self.view.shapes.iter().filter(|shape| shape.subject.is_none()).collect()
@@ -68,7 +77,7 @@ impl Ground {
 
 pub async fn show(person: Person) -> Shown {
     let (t, f, site) = (Words(person.language()), person.formats(), person.gate.context().engine.site());
-    let (view, status) = (person.read(GetMapView {}).await?, look(&person).await?);
+    let (mut view, status) = (person.read(GetMapView {}).await?, look(&person).await?);
     let placed: HashSet<_> = view.shapes.iter().filter_map(|shape| shape.subject).collect();
     let device = |id: Uuid, name: String, (tone, state)| Device {
         id,
@@ -99,10 +108,14 @@ pub async fn show(person: Person) -> Shown {
     let origins = view.tiles.iter().filter_map(|tiles| Url::parse(&tiles.url).ok());
     let origins: Vec<_> =
         origins.map(|url| url.origin().ascii_serialization().replace("//{s}.", "//*.")).collect();
+    // The script needs no shape's id, and ids are the part of a page that does not compress.
+    let shapes =
+        view.shapes.iter_mut().filter_map(|shape| Some((shape.shape_id.take()?, shape.name.clone())));
     let content = Ground {
+        shapes: shapes.collect(),
         t,
         token: person.form_token(),
-        json: serde_json::to_string(&view).map_err(Failure::from)?,
+        json: between_apostrophes(&serde_json::to_string(&view).map_err(Failure::from)?),
         places: places.collect(),
         view,
         may_draw: person.may_call::<ImportMap>(),
@@ -137,4 +150,15 @@ pub async fn import(Uploaded(person, form, file): Uploaded<Importing, LARGEST_FI
 pub async fn export(person: Person) -> Shown<Response> {
     let headers = [(CONTENT_TYPE, "application/geo+json"), (CONTENT_DISPOSITION, "attachment")];
     Ok((headers, person.read(ExportMap {}).await?.text).into_response())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_stays_text_in_the_scripts_attribute() {
+        let name = r#"Kim's \' "bed" &amp; <b>"#;
+        let written = super::between_apostrophes(&serde_json::json!([name]).to_string());
+        assert!(!written.contains(['\'', '&', '<']), "{written}");
+        assert_eq!(serde_json::from_str::<[String; 1]>(&written).unwrap(), [name]);
+    }
 }

@@ -45,7 +45,7 @@ fn shape(person: &Person, site: &Site, sensors: &Choices, text: &str) -> Shape {
         "Input.measurement" => Shape::One(sensors.clone()),
         "weekdays" => {
             let day = |day: Weekday| (day.short_name().to_lowercase(), person.formats().day_name(day));
-            Shape::Many(Weekday::ALL.map(day).into())
+            Shape::Many(Weekday::ALL.into_iter().map(day).collect())
         }
         words if words.contains(" or ") => {
             let choice = |word: &str| (word.to_owned(), labels::of_choice(person.language(), word));

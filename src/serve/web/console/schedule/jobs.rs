@@ -54,7 +54,7 @@ pub async fn list(person: Person, Query(Wanted { past }): Query<Wanted>) -> Show
         f: person.formats(),
         token: person.form_token(),
         site: person.gate.context().engine.site(),
-        schedule: person.call(&search).await?,
+        schedule: person.read(search).await?,
         past,
         may_reserve: person.may_call::<ScheduleDeviceControl>(),
         may_add_work: person.may_call::<AddSchedule>(),

@@ -1,6 +1,6 @@
 //! A setting of a function or a sequence: its field, and what a filled-in field means.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use askama::Template;
 use headgate_site::Site;
@@ -20,7 +20,27 @@ pub struct Setting {
 }
 
 /// Values, each with its label. Shared, since many fields offer every sensor.
-pub type Choices = Arc<[(String, String)]>;
+#[derive(Clone)]
+pub struct Choices {
+    offered: Arc<[(String, String)]>,
+    /// As options, of which none is chosen.
+    blank: Arc<OnceLock<String>>,
+}
+
+impl FromIterator<(String, String)> for Choices {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(offered: I) -> Self {
+        Self { offered: offered.into_iter().collect(), blank: Arc::default() }
+    }
+}
+
+#[derive(Template)]
+#[template(
+    source = r#"{% for choice in choices %}<option value="{{ choice.value }}"{% if choice.is_chosen %} selected{% endif %}>{{ choice.label }}</option>{% endfor %}"#,
+    ext = "html"
+)]
+struct Options<'a> {
+    choices: Vec<Choice<'a>>,
+}
 
 pub enum Shape {
     Text,
@@ -48,7 +68,8 @@ struct Field<'a> {
 enum Control<'a> {
     Input(&'static str, String),
     Tick(bool),
-    Select(Vec<Choice<'a>>),
+    /// Its options, as HTML.
+    Select(String),
     Ticks(Vec<Choice<'a>>),
     /// Its fields, and whether any is set.
     Group(String, bool),
@@ -91,10 +112,15 @@ fn chosen(value: &Value) -> Vec<String> {
 }
 
 /// A value that is set is always among them, so that saving does not drop it.
-fn choices<'a>(offered: &'a Choices, chosen: &'a [String]) -> Vec<Choice<'a>> {
+fn choices<'a>(Choices { offered, .. }: &'a Choices, chosen: &'a [String]) -> Vec<Choice<'a>> {
     let others = chosen.iter().filter(|own| offered.iter().all(|(value, _)| value != *own));
     let all = offered.iter().map(|(value, label)| (value, label)).chain(others.map(|own| (own, own)));
     all.map(|(value, label)| Choice { is_chosen: chosen.contains(value), value, label }).collect()
+}
+
+fn options(offered: &Choices, chosen: &[String]) -> String {
+    let render = || Options { choices: choices(offered, chosen) }.to_string();
+    if chosen.is_empty() { offered.blank.get_or_init(render).clone() } else { render() }
 }
 
 /// The fields of `settings`, as HTML, filled from the object `values`.
@@ -111,7 +137,7 @@ pub fn fields(language: Language, prefix: &str, settings: &[Setting], values: &V
             Shape::Number => Control::Input("number", text(value)),
             Shape::Date => Control::Input("date", text(value)),
             Shape::Flag => Control::Tick(*value == true),
-            Shape::One(offered) => Control::Select(choices(offered, &chosen)),
+            Shape::One(offered) => Control::Select(options(offered, &chosen)),
             Shape::Many(offered) => Control::Ticks(choices(offered, &chosen)),
             Shape::Group(own) => Control::Group(inner(own, value), !value.is_null()),
             Shape::Entries(own) => {

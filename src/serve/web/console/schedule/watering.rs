@@ -3,7 +3,7 @@
 use headgate_site::{OutputKind, Site};
 
 use super::settings::Shape::{Date, Group, Number, One, Text, Texts};
-use super::settings::{Setting, Shape, named, sensors};
+use super::settings::{Choices, Setting, Shape, named, sensors};
 use crate::web::console::{Person, words};
 
 words! {
@@ -95,7 +95,7 @@ pub fn settings(person: &Person, site: &Site) -> Vec<Setting> {
         setting(
             "days_of_month",
             t.days_of_month(),
-            One([("odd".into(), t.odd()), ("even".into(), t.even())].into()),
+            One(Choices::from_iter([("odd".into(), t.odd()), ("even".into(), t.even())])),
             "",
         ),
         number("every_days", t.every_days()),

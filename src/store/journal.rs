@@ -42,15 +42,19 @@ pub fn totals(
     to: Timestamp,
 ) -> Result<HashMap<OutputId, Total>, StoreError> {
     let mut select = connection.prepare_cached(
-        "SELECT coalesce(sum(min(ran_us, at_us - ?2)), 0),
-         iif(count(litres) = count(*), sum(litres * min(1, 1.0 * (at_us - ?2) / ran_us)), NULL)
-         FROM journal INDEXED BY journal_runs
+        "SELECT at_us - ?2, ran_us, litres FROM journal INDEXED BY journal_runs
          WHERE output = ?1 AND at_us > ?2 AND at_us <= ?3 AND ran_us IS NOT NULL AND ran_us > 0",
     )?;
     let total = |&output: &OutputId| {
-        let values = params![output.to_string(), Micros(from), Micros(to)];
-        let (micros, litres): (i64, _) = select.query_one(values, |row| row.try_into())?;
-        Ok((output, Total { time: Duration::from_micros(micros.unsigned_abs()), litres }))
+        let mut rows = select.query(params![output.to_string(), Micros(from), Micros(to)])?;
+        let (mut micros, mut all_litres) = (0, Some(0.0));
+        while let Some(row) = rows.next()? {
+            let (ended_after, ran, litres): (i64, i64, Option<f64>) = row.try_into()?;
+            let inside = ran.min(ended_after);
+            micros += inside.unsigned_abs();
+            all_litres = all_litres.zip(litres).map(|(all, own)| all + own * (inside as f64 / ran as f64));
+        }
+        Ok((output, Total { time: Duration::from_micros(micros), litres: all_litres.filter(|_| micros > 0) }))
     };
     outputs.iter().map(total).collect()
 }

@@ -74,15 +74,15 @@ impl Sums<'_> {
         Some(())
     }
 
-    fn add_shelved(&mut self, connection: &Connection, series: SeriesId) -> Result<(), StoreError> {
+    /// Gives the chunks that are left to decode.
+    fn add_shelved(&mut self, connection: &Connection, series: SeriesId) -> Result<Vec<i64>, StoreError> {
+        let mut to_decode = Vec::new();
         let period = self.edges[0]..=self.edges[self.sums.len()] - 1;
         for span in spans::reaching_into(connection, series, &period)? {
             if !self.takes_whole(span) {
                 spans::each_chunk(connection, series, span, &period, &mut |id, chunk| {
-                    if self.takes_whole(chunk) {
-                        return Ok(());
-                    }
-                    Shelf::Chunks.load(connection, id, |bytes| self.add_chunk(bytes))
+                    to_decode.extend((!self.takes_whole(chunk)).then_some(id));
+                    Ok(())
                 })?;
             }
         }
@@ -91,7 +91,8 @@ impl Sums<'_> {
                 self.add(Summary { last: hour.first + rollups::HOUR - 1, ..hour });
             }
             Ok(())
-        })
+        })?;
+        Ok(to_decode)
     }
 
     fn finish(self) -> Vec<Bucket> {
@@ -116,18 +117,25 @@ impl History {
         // Memory first, as in `query`.
         let unflushed = self.0.0.samples.unflushed(&keys);
         let read = move |connection: &Connection| {
-            let mut all = Vec::new();
+            let (mut all, mut to_decode) = (Vec::new(), Vec::new());
             for (series, latest) in recent(connection, &keys, &unflushed, &(from..=end - 1))? {
                 let mut sums = Sums { edges: &edges, sums: vec![Summary::EMPTY; edges.len() - 1] };
                 for sample in latest.samples {
                     sums.add(Summary::EMPTY.with(Sample { second: sample.second, value: sample.value }));
                 }
                 if let Some(series) = series {
-                    sums.add_shelved(connection, series)?;
+                    to_decode
+                        .extend(sums.add_shelved(connection, series)?.into_iter().map(|id| (id, all.len())));
                 }
-                all.push(sums.finish());
+                all.push(sums);
             }
-            Ok(all)
+            // Chunks of the same time lie together in the file, whatever their series.
+            to_decode.sort_unstable();
+            let mut chunks = Shelf::Chunks.loader(connection)?;
+            for (id, place) in to_decode {
+                chunks.load(id, |bytes| all[place].add_chunk(bytes))?;
+            }
+            Ok(all.into_iter().map(Sums::finish).collect())
         };
         self.0.read(read).await
     }

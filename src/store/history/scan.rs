@@ -241,8 +241,9 @@ fn add_shelved(
         })?;
     }
     let within = *period.start()..period.end().saturating_add(1);
+    let mut chunks = Shelf::Chunks.loader(connection)?;
     for id in to_decode.into_iter().rev() {
-        Shelf::Chunks.load(connection, id, |bytes| {
+        chunks.load(id, |bytes| {
             codec::each(bytes, 0, |codec::Sample { second, value }| {
                 if within.contains(&second) {
                     trace.samples.push(Sample { second, value });

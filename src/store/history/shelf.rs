@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{CachedStatement, Connection, OptionalExtension};
 
 use super::series::SeriesId;
 use super::summary::Summary;
@@ -17,6 +17,20 @@ pub const FULL_BYTES: usize = 930;
 pub enum Shelf {
     Chunks,
     Rollups,
+}
+
+pub struct Loader<'a> {
+    shelf: Shelf,
+    select: CachedStatement<'a>,
+}
+
+impl Loader<'_> {
+    pub fn load<T>(&mut self, id: i64, decode: impl FnOnce(&[u8]) -> Option<T>) -> Result<T, StoreError> {
+        let decoded = self.select.query_row([id], |row| {
+            Ok(row.get_ref(0)?.as_blob().ok().and_then(codec::unseal).and_then(decode))
+        });
+        decoded.optional()?.flatten().ok_or_else(|| damaged(self.shelf.table(), id))
+    }
 }
 
 impl Shelf {
@@ -52,14 +66,16 @@ impl Shelf {
         id: i64,
         decode: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Result<T, StoreError> {
-        let mut select = connection.prepare_cached(match self {
+        self.loader(connection)?.load(id, decode)
+    }
+
+    /// For many rows.
+    pub fn loader(self, connection: &Connection) -> Result<Loader<'_>, StoreError> {
+        let select = connection.prepare_cached(match self {
             Self::Chunks => "SELECT samples FROM sample_chunks WHERE id = ?",
             Self::Rollups => "SELECT samples FROM sample_rollups WHERE id = ?",
         })?;
-        let decoded = select.query_row([id], |row| {
-            Ok(row.get_ref(0)?.as_blob().ok().and_then(codec::unseal).and_then(decode))
-        });
-        decoded.optional()?.flatten().ok_or_else(|| damaged(self.table(), id))
+        Ok(Loader { shelf: self, select })
     }
 
     pub fn set_aside(self, connection: &Connection, id: i64) -> Result<(), StoreError> {

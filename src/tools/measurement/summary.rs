@@ -154,10 +154,14 @@ fn channels<'a>(
     place: Option<&Place>,
     filter: Option<&MeasurementFilter>,
 ) -> Vec<Channel<'a>> {
-    let inputs = site.inputs.iter().filter(|input| match place {
-        Some(place) => site.is_within(input.place, place.id),
-        None => input.place.is_none(),
-    });
+    // There are far fewer places than sensors.
+    let within: Vec<_> = match place {
+        Some(place) => {
+            site.places.iter().map(|own| Some(own.id)).filter(|own| site.is_within(*own, place.id)).collect()
+        }
+        None => vec![None],
+    };
+    let inputs = site.inputs.iter().filter(|input| within.contains(&input.place));
     let picked = inputs.flat_map(|input| match filter {
         Some(filter) => {
             filter.pick(site.measurements(input)).map(|measurement| Channel { input, measurement }).collect()

@@ -132,7 +132,7 @@ impl Hal {
                 Err(fault) => tracing::warn!("sensor {:?} {fault}", sensor.profile.name),
             }
         }
-        if let Some(share) = buses.get_mut(&Bus::Simulator) {
+        for share in buses.values_mut() {
             let Wiring { relays, sensors, .. } = std::mem::take(share);
             *share = Wiring { relays, sensors, ..wiring.clone() };
         }
@@ -196,4 +196,26 @@ fn check_relay(relay: &Relay) -> Result<(), Fault> {
     let channels = relay.profile.channels.as_ref();
     let exists = channels.is_some_and(|channels| channels.contains(&relay.channel));
     if exists { Ok(()) } else { Err(Fault::Refused("the board has no such channel".to_owned())) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Outlet, Polarity};
+
+    /// The GPIO driver leaves a valve's line alone at a start until its pump is off.
+    #[test]
+    fn every_bus_is_told_which_valves_have_a_pump() {
+        let (valve, address) = (PointId(1), Address::Gpio { chip: None });
+        let profile =
+            Profile::builtin().iter().find(|it| it.transport == Transport::Gpio && it.hat().is_none());
+        let (profile, polarity) = (profile.unwrap().clone(), Some(Polarity::ActiveLow));
+        let wiring = Wiring {
+            relays: vec![Relay { id: valve, profile, address, channel: 17, polarity }],
+            outlets: vec![Outlet { valve, pump: Some(PointId(2)), sensors: Vec::new() }],
+            ..Wiring::default()
+        };
+        let shares = Hal::new(tokio::sync::mpsc::unbounded_channel().0).route(&wiring);
+        assert_eq!(shares[&Bus::Gpio], wiring);
+    }
 }

@@ -86,14 +86,7 @@ impl ModbusUnits {
         if !(1..=247).contains(&to) {
             return Err(refuse("an address is from 1 to 247"));
         }
-        if self
-            .inspector
-            .known()
-            .with_relays
-            .contains(&Address::Modbus { link: self.link.clone(), unit: from })
-        {
-            return Err(refuse("outputs are wired to that unit, and could no longer be switched off"));
-        }
+        self.check_has_no_outputs(from)?;
         let held = self.read(from, RegisterTable::Holding, register.address, register.words()).await?;
         if register.decode(register.address, &held) != Some(from.into()) {
             return Err(refuse(
@@ -103,6 +96,8 @@ impl ModbusUnits {
         if self.is_there(to).await? {
             return Err(refuse("a unit already has that address"));
         }
+        // The site may have been edited during those waits.
+        self.check_has_no_outputs(from)?;
         let write = match &register.encode(to.into())[..] {
             [word] => Request::WriteSingleRegister(register.address, *word),
             words => Request::WriteMultipleRegisters(register.address, words.to_vec().into()),
@@ -114,6 +109,13 @@ impl ModbusUnits {
         } else {
             written.map(|_| Readdressed::NeedsRestart)
         }
+    }
+
+    fn check_has_no_outputs(&self, unit: u8) -> Result<(), Fault> {
+        if self.inspector.known().with_relays.contains(&Address::Modbus { link: self.link.clone(), unit }) {
+            return Err(refuse("outputs are wired to that unit, and could no longer be switched off"));
+        }
+        Ok(())
     }
 
     pub(super) async fn settings(

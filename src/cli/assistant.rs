@@ -155,7 +155,6 @@ fn has_agent(settings: &AssistantSettings, name: &str) -> bool {
 
 fn add(folder: &Folder, new: NewModel) -> Result<()> {
     let NewModel { name, provider, model, url, key_stdin, max_tokens, tools } = new;
-    // In a session of its own, which may hold the folder's lock and so must end before the prompt.
     let before = Session::open(folder)?.call(&GetAssistantSettings {})?;
     let (known, is_agent) = (entry_of(&before, &name), has_agent(&before, &name));
     let is_hosted =

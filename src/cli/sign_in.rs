@@ -50,7 +50,6 @@ pub fn run(folder: &Folder, command: SignInCommand) -> Result<()> {
     match command {
         SignInCommand::Password { name, link: true, .. } => print::line(password_link(folder, &name)?),
         SignInCommand::Password { name, stdin, .. } => {
-            // Before the session, which may hold the folder's lock.
             let password = if stdin { read_password()? } else { ask_for_password()? };
             let user = Session::open(folder)?.call(&SetPassword { user: name, password })?.user;
             print::line(format!("Set the password of {}.", user.name))

@@ -20,9 +20,9 @@ pub(super) const fn account_spec(
 }
 
 /// For a tool that gives a way in. Unlike one that takes a right away, it need not wait for the orders that are
-/// under way, and none should wait while it hashes a password.
+/// under way, and none should wait while it hashes a password. A change of rights does wait for it.
 pub(super) const fn granting(spec: Spec) -> Spec {
-    spec.locking(SiteLock::None)
+    spec.locking(SiteLock::Shared)
 }
 
 /// Declares a tool whose arguments are already its change.

@@ -48,8 +48,11 @@ async fn a_read_only_key_has_no_write_tool() {
 #[test]
 fn orders_share_the_site_and_plans_hold_it_alone() {
     let lock = |name: &str| find(name).unwrap().spec.site_lock;
-    assert!(matches!(lock("operate_device"), SiteLock::Shared));
-    for name in ["propose_plan", "apply_plot_resources", "modify_function_options", "apply_site"] {
+    for name in ["operate_device", "set_password", "create_key"] {
+        assert!(matches!(lock(name), SiteLock::Shared), "{name}");
+    }
+    for name in ["edit_user", "propose_plan", "apply_plot_resources", "modify_function_options", "apply_site"]
+    {
         assert!(matches!(lock(name), SiteLock::Alone), "{name}");
     }
     let unlocked = all()
@@ -59,7 +62,5 @@ fn orders_share_the_site_and_plans_hold_it_alone() {
     let mut unlocked: Vec<_> = unlocked.map(|spec| spec.name).collect();
     unlocked.sort_unstable();
     // None of these edits the site, or takes away a right by which an order was let through.
-    let expected = "connect_client connect_own_teams create_key create_own_key create_password_link \
-        invite_teams_user knowledge_save link_account measure_timer set_own_password set_password set_unit_address";
-    assert_eq!(unlocked.join(" "), expected);
+    assert_eq!(unlocked, ["knowledge_save", "measure_timer", "set_unit_address"]);
 }

@@ -30,6 +30,7 @@ use parking_lot::Mutex;
 pub use quality::{Outcomes, Quality, Spread};
 pub use review::{EditId, Review};
 use rights::{check_offer, check_permission};
+use serde_json::json;
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, watch};
 pub use typed::Look;
 
@@ -121,13 +122,13 @@ impl Gate {
             .err()
             .unwrap_or_else(|| no_such_tool(&caller.identity, name));
         let reply = self.envelope(Class::Read, Err(failure));
-        // The name is a model's own words, which may be the asker's.
-        let name = if caller.is_built_in() { "(unknown)" } else { name };
+        // The name is a model's own words, which may be the asker's. As a tool's name, each would slow the search.
+        let named = if caller.is_built_in() { json!({}) } else { json!({ "tool_name": name }) };
         self.context().store.audit_read(audit_row(
             caller,
-            name,
+            "(unknown)",
             audit::Kind::Read,
-            "{}".into(),
+            named.to_string(),
             &reply,
             started,
         ));
@@ -167,10 +168,10 @@ impl Gate {
                 arguments: &audited,
                 reason: arguments.reason.clone(),
                 started,
-                is_answered: false,
+                is_audited: false,
             });
             let outcome = self.dispatch(&caller, tool, &mut arguments).await;
-            read.iter_mut().for_each(|read| read.is_answered = true);
+            read.iter_mut().for_each(|read| read.is_audited = true);
             outcome
         };
         let outcome = outcome.await.map_err(|failure| self.explained(failure, &caller, tool));

@@ -3,12 +3,11 @@
 
 use std::time::Instant;
 
-use headgate_store::audit;
 use serde::Serialize;
 
 use super::hang_up::OpenRead;
-use super::{Gate, audit_row, check_offer, check_running, rights};
-use crate::{Caller, Class, Context, Failure, Object, ReadTool, ReasonCode, Spec};
+use super::{Gate, check_offer, check_running, rights};
+use crate::{Caller, Context, Failure, ReadTool, ReasonCode, Spec};
 
 /// Whether a read leaves a row in the audit. See [`Gate::call_again`].
 #[derive(Clone, Copy, PartialEq)]
@@ -26,24 +25,22 @@ impl Gate {
         tool: T,
         look: Look,
     ) -> Result<T::Output, Failure> {
-        let arguments = if T::SPEC.secret_arguments { "{}".into() } else { serde_json::to_string(&tool)? };
-        let (started, admitted) = (Instant::now(), self.let_read(&mut caller, &T::SPEC));
-        let open = (look == Look::First).then(|| OpenRead {
+        let (started, arguments) = (Instant::now(), serde_json::to_string(&tool)?);
+        let allowed = self.let_read(&mut caller, &T::SPEC);
+        let read = (look == Look::First).then(|| OpenRead {
             gate: self,
             caller: &caller,
             tool: T::SPEC.name,
-            arguments: &arguments,
+            arguments: if T::SPEC.secret_arguments { "{}" } else { &arguments },
             reason: None,
             started,
-            is_answered: false,
+            is_audited: false,
         });
-        let outcome = match admitted {
+        let outcome = match allowed {
             Ok(context) => tool.read(&context, &caller).await,
             Err(refusal) => Err(refusal),
         };
-        if let Some(open) = open {
-            self.note_read(open, outcome.as_ref().err());
-        }
+        read.into_iter().for_each(|mut read| read.audit(outcome.as_ref().err().cloned()));
         outcome
     }
 
@@ -56,20 +53,5 @@ impl Gate {
         let context = self.context().seen_by(caller.clone());
         rights::check_allowed(&context, &caller.identity, spec)?;
         check_running(&context, spec).map(|()| context)
-    }
-
-    fn note_read(&self, mut read: OpenRead, failure: Option<&Failure>) {
-        read.is_answered = true;
-        let reply = self.envelope(Class::Read, failure.cloned().map_or(Ok(Object::new()), Err));
-        let row = audit_row(
-            read.caller,
-            read.tool,
-            audit::Kind::Read,
-            read.arguments.to_owned(),
-            &reply,
-            read.started,
-        );
-        // No reply was written out.
-        self.context().store.audit_read(audit::Row { reply_bytes: 0, ..row });
     }
 }

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use headgate_store::audit::Door;
 use headgate_tools::definition::GetDeviceSettings;
 use headgate_tools::space::{GetMapView, ListPlots};
@@ -113,12 +111,18 @@ async fn a_typed_read_is_checked_and_audited_as_a_call_is() {
     let site = nursery().await;
     let view = site.gate.read(person(), GetMapView {}, Look::First).await.unwrap();
     assert_eq!(json!(view.shapes), site.run("get_map_view", json!({})).await["shapes"]);
-    site.gate.read(person(), GetMapView {}, Look::Again).await.unwrap();
-    // It waits for the database, so one poll leaves it unanswered, unless the other thread was quicker.
-    let _ = tokio::time::timeout(Duration::ZERO, site.gate.read(person(), GetMapView {}, Look::First)).await;
+    for _ in 0..2 {
+        site.gate.read(person(), GetMapView {}, Look::Again).await.unwrap();
+    }
+    tokio::select! {
+        biased;
+        _ = site.gate.read(person(), ListPlots::default(), Look::First) => {}
+        () = async {} => {}
+    }
     site.gate.context().store.flush().await.unwrap();
     let audit = site.run("list_audit", json!({ "limit": 100 })).await.to_string();
-    assert_eq!(audit.matches("get_map_view").count(), 3, "{audit}");
+    assert_eq!(audit.matches("get_map_view").count(), 2, "{audit}");
+    assert!(audit.contains("list_plots"), "a read that is dropped is missing from {audit}");
 
     let refusal = site.gate.read(site.assistant().await, ListPlots::default(), Look::First).await;
     assert_eq!(refusal.unwrap_err().reason, Some(ReasonCode::NeedsPerson));

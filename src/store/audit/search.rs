@@ -80,12 +80,12 @@ pub(crate) fn newest(
     found.into_iter().rev().map(load).collect()
 }
 
-/// The first pattern that is `from` or more, and a call of it.
+/// The first pattern that is `from` or more, and a call of it. A damaged call spoils no search for others.
 fn example(connection: &Connection, kind: Kind, from: i64) -> Result<Option<(i64, Row)>, StoreError> {
-    let sql = format!("SELECT * FROM {} WHERE pattern >= ? ORDER BY pattern LIMIT 1", kind.table());
+    let sql = format!("SELECT * FROM {} WHERE pattern >= ? ORDER BY pattern", kind.table());
     let mut select = connection.prepare_cached(&sql)?;
-    let mut rows = select.query_map([from], |row| Ok((row.get(PATTERN_COLUMN)?, parse(row, kind)?)))?;
-    Ok(rows.next().transpose()?)
+    let rows = select.query_map([from], |row| Ok(row.get(PATTERN_COLUMN).ok().zip(parse(row, kind).ok())))?;
+    Ok(rows.filter_map(Result::transpose).next().transpose()?)
 }
 
 pub trait Visitor {
@@ -125,7 +125,8 @@ pub fn each_by_assistants(
             Some(number) => *number,
             None => {
                 let lost = || StoreError::Damaged(format!("the indexes of {} disagree", kind.table()));
-                visitor.learn(&example(connection, kind, pattern)?.ok_or_else(lost)?.1);
+                let own = example(connection, kind, pattern)?.filter(|(found, _)| *found == pattern);
+                visitor.learn(&own.ok_or_else(lost)?.1);
                 numbers.insert(pattern, numbers.len());
                 numbers.len() - 1
             }

@@ -293,3 +293,17 @@ async fn damage_fails_the_queries_that_need_it_and_history_goes_on() {
         assert_eq!((later.count, later.mean), (5, Some(22.0)));
     }
 }
+
+#[tokio::test]
+async fn salvaged_chunks_can_be_read() {
+    let (scratch, folder, store) = fresh();
+    let probe = Probe::new(&store);
+    probe.record(0..5000);
+    store.flush().await.unwrap();
+    compact(&store, 10);
+    assert!(count(&store, "sample_chunks") > 0);
+    let salvaged = crate::Folder::create(scratch.path().join("salvaged")).unwrap();
+    crate::backup::salvage(&folder, &salvaged.database()).unwrap();
+    let probe = Probe { history: History::new(&Store::open(&salvaged).unwrap()), ..probe };
+    assert_eq!(probe.all(1).await.unwrap().count, 5000);
+}

@@ -42,7 +42,7 @@ fn scope_of(thing: Thing) -> ScopeType {
 fn scoped<'a>(site: &'a Site, scope: Option<ScopeType>, typed: &str) -> Result<Thing<'a>, Failure> {
     let alike = Thing::all_and_functions(site).filter(|thing| Some(scope_of(*thing)) == scope);
     Thing::find(site, "target", typed, alike)
-        .or_else(|_| Thing::find(site, "target", typed, Thing::all_and_functions(site)))
+        .or_else(|_| Thing::or_function(site, typed, Thing::find(site, "target", typed, Thing::all(site))))
 }
 
 #[derive(Deserialize, JsonSchema)]

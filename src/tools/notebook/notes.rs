@@ -96,12 +96,12 @@ fn target<'a>(
     kind: Option<&str>,
     typed: &str,
 ) -> Result<Meant<'a>, Failure> {
-    let among = Thing::all_and_functions(site).filter(|thing| kind.is_none_or(|kind| thing.is_a(kind)));
-    let found = Thing::find(site, "target", typed, among);
-    match kind {
-        None | Some("plot") => Meant::or_plot(context, typed, found),
-        Some(_) => found.map(Meant::Thing),
-    }
+    let Some(kind) = kind else {
+        let found = Thing::find(site, "target", typed, Thing::all(site));
+        return Thing::or_function(site, typed, Meant::or_plot(context, typed, found));
+    };
+    let found = Thing::find(site, "target", typed, Thing::all_and_functions(site).filter(|it| it.is_a(kind)));
+    if kind == "plot" { Meant::or_plot(context, typed, found) } else { found.map(Meant::Thing) }
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::edit::look_up_among;
-use crate::resolve::Named;
+use crate::resolve::{self, Named};
 use crate::thing::Thing;
 use crate::{Context, Failure, ReasonCode, space};
 
@@ -43,6 +43,12 @@ pub(crate) fn all_shown(context: &Context) -> Selection {
 pub(crate) enum Meant<'a> {
     Thing(Thing<'a>),
     Plot(Box<Row<Plot>>),
+}
+
+impl<'a> From<Thing<'a>> for Meant<'a> {
+    fn from(thing: Thing<'a>) -> Self {
+        Self::Thing(thing)
+    }
 }
 
 impl<'a> Meant<'a> {
@@ -82,6 +88,19 @@ impl<'a> Thing<'a> {
             Self::Sequence(_) | Self::Function(_) => (SubjectKind::Function, None),
         };
         Subject { id: self.uuid(), kind, name: self.own_name().clone(), place }
+    }
+
+    /// What was `found`, and only if nothing else has the name, a function.
+    pub(crate) fn or_function<T: From<Self>>(
+        site: &'a Site,
+        typed: &str,
+        found: Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        found.or_else(|failure| match resolve::matching(typed, site.functions.iter().map(Self::Function))[..]
+        {
+            [function] if failure.reason == Some(ReasonCode::TargetNotFound) => Ok(function.into()),
+            _ => Err(failure),
+        })
     }
 
     /// `word` is one that [`Self::is_a`] knows.

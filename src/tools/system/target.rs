@@ -61,8 +61,9 @@ impl ReadTool for ResolveTarget {
 impl ResolveTarget {
     fn resolve(self, context: &Context) -> Result<Resolved, Failure> {
         let site = context.engine.site();
-        let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all_and_functions(&site));
-        let thing = match Meant::or_plot(context, &self.target_name, found)? {
+        let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all(&site));
+        let found = Meant::or_plot(context, &self.target_name, found);
+        let thing = match Thing::or_function(&site, &self.target_name, found)? {
             Meant::Thing(thing) => thing,
             Meant::Plot(row) => {
                 return Ok(Resolved {

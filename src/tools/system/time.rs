@@ -77,7 +77,8 @@ impl ReadTool for GetLocalTime {
         let (site, now) = (context.engine.site(), context.engine.now().wall);
         let location = match given(self.target_id).or(given(self.target_name)) {
             Some(typed) if NameKey::new(&typed) != *site.name.key() => {
-                Thing::find(&site, ANYTHING, &typed, Thing::all_and_functions(&site))?.name().clone()
+                let found = Thing::find(&site, ANYTHING, &typed, Thing::all(&site));
+                Thing::or_function(&site, &typed, found)?.name().clone()
             }
             _ => site.name.clone(),
         };

@@ -246,6 +246,17 @@ async fn the_update_status_names_the_running_version() {
 }
 
 #[tokio::test]
+async fn a_device_comes_before_a_function_of_its_name() {
+    let site = Fixture::new().await;
+    let timer = "[[function]]\nname = 'Lamp'\ntype = 'daily_time'\nactive = false\nat = '05:00'\n\
+                 actions = [{ output = 'Lamp', run = '1m' }]";
+    site.apply(&format!("{SITE}{timer}")).await;
+    note(&site, "It flickers", "Lamp").await;
+    let found = site.run("search_notes", json!({ "target_name": "Lamp" })).await;
+    assert_eq!(found["results"][0]["target_type"], "output");
+}
+
+#[tokio::test]
 async fn a_note_can_be_about_any_function_and_is_hidden_with_it() {
     let site = Fixture::new().await;
     let timer = "[[function]]\nname = 'Dawn'\ntype = 'daily_time'\nactive = false\nat = '05:00'\n\

@@ -206,7 +206,8 @@ impl Site {
 
     /// Whether this is a pump that follows its valves, and so cannot be run by itself.
     pub fn follows_valves(&self, output: OutputId) -> bool {
-        self.valves_of(output).next().is_some()
+        self.output(output).is_some_and(|own| own.kind.may_supply_valves())
+            && self.valves_of(output).next().is_some()
     }
 
     /// `place` and then the places around it, innermost first.

@@ -1,7 +1,5 @@
 //! The sequence editor. It saves only what it has just shown the plan of.
 
-use std::collections::HashSet;
-
 use askama::Template;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
@@ -63,9 +61,8 @@ impl<'a> StepRow<'a> {
     fn of(person: &Person, site: &'a Site, step: &'a StepDraft, options: &Value) -> Self {
         let own = step.output.parse().ok().map(OutputId);
         let is_own = |id| Some(id) == own;
-        let supplies: HashSet<_> = site.outputs.iter().filter_map(|output| output.supply).collect();
         let outputs =
-            site.outputs.iter().filter(|output| is_own(output.id) || !supplies.contains(&output.id));
+            site.outputs.iter().filter(|output| is_own(output.id) || !site.follows_valves(output.id));
         let own = site.outputs.iter().find(|output| is_own(output.id));
         let litres = own.map(|own| settings::text(&options["litres"][own.name.as_str()])).unwrap_or_default();
         let days = Weekday::ALL.into_iter().zip(&step.on);

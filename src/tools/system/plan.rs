@@ -277,21 +277,14 @@ impl Change for Plan {
         let rehearsal = self.rehearse(context)?;
         let (before, after, now) =
             (context.engine.controller(), rehearsal.scene().engine.controller(), context.engine.now());
-        let both = [&*before, &*after];
         let runs = after
             .site()
             .outputs
             .iter()
-            .map(|it| both.map(|side| side.output_status(it.id, now.mono)?.ends_in));
-        let passes = after
-            .site()
-            .sequences
-            .iter()
-            .map(|it| both.map(|side| Some(side.pass_status(it.id, now.mono)?.ends_in)));
-        // An edit's own preview follows the pass that it alters. An order may meet any run, however late.
-        let has_order = self.steps.iter().any(|step| step.tool.spec.class == Class::Physical);
-        let ends = runs.chain(passes).filter(|[old, new]| has_order || old != new).filter_map(|[_, new]| new);
-        let length = ends.max().unwrap_or(Duration::ZERO);
+            .filter_map(|output| after.output_status(output.id, now.mono)?.ends_in);
+        let passes =
+            after.site().sequences.iter().filter_map(|sequence| after.pass_status(sequence.id, now.mono));
+        let length = runs.chain(passes.map(|pass| pass.ends_in)).max().unwrap_or(Duration::ZERO);
         let mut trial = Trial::between(&before, &after, &rehearsal.forecast.switchings, now);
         trial.run_for(length);
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Fixture, NOTHING, assert_has, far_off, morning, of_morning, person, with_sequences};
+use super::{Fixture, NOTHING, assert_has, column, far_off, morning, of_morning, person, with_sequences};
 
 const PASS: &str = "Valve A 10m, then Valve B 5m; Pump follows.";
 
@@ -189,6 +189,17 @@ async fn a_function_that_starts_a_sequence_shows_its_litres() {
     let asked = site.ask("activate_function", json!({ "function_id": "Noon" })).await;
     let effects = asked["preview"]["effects"].to_string();
     assert!(effects.contains("Starts \\\"Beds") && effects.contains("120 L"), "{effects}");
+}
+
+#[tokio::test]
+async fn a_plan_follows_a_running_pass_to_its_end_though_that_end_does_not_move() {
+    let later = "['North'], run = '5m' }, { outputs = ['South']";
+    let site = with_sequences(&morning(true, &far_off().0).replace("['Valve B']", later)).await;
+    site.start_morning_by_schedule().await;
+    let step =
+        json!({ "tool_name": "modify_sequence_step", "arguments": site.of_step(2, json!({ "order": 1 })) });
+    let preview = &site.ask("propose_plan", json!({ "steps": [step] })).await["preview"];
+    assert_eq!(column(&preview["timeline"], "output"), json!(["South", "North"]), "{preview}");
 }
 
 #[tokio::test]

@@ -41,8 +41,9 @@ fn scope_of(thing: Thing) -> ScopeType {
 /// `scope` only settles which of several things with one name is meant.
 fn scoped<'a>(site: &'a Site, scope: Option<ScopeType>, typed: &str) -> Result<Thing<'a>, Failure> {
     let alike = Thing::all_and_functions(site).filter(|thing| Some(scope_of(*thing)) == scope);
-    Thing::find(site, "target", typed, alike)
-        .or_else(|_| Thing::or_function(site, typed, Thing::find(site, "target", typed, Thing::all(site))))
+    Thing::find(site, "target", typed, alike).or_else(|_| {
+        Thing::or_function(site, "target", typed, Thing::find(site, "target", typed, Thing::all(site)))
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -98,7 +98,7 @@ fn target<'a>(
 ) -> Result<Meant<'a>, Failure> {
     let Some(kind) = kind else {
         let found = Thing::find(site, "target", typed, Thing::all(site));
-        return Thing::or_function(site, typed, Meant::or_plot(context, typed, found));
+        return Thing::or_function(site, "target", typed, Meant::or_plot(context, typed, found));
     };
     let found = Thing::find(site, "target", typed, Thing::all_and_functions(site).filter(|it| it.is_a(kind)));
     if kind == "plot" { Meant::or_plot(context, typed, found) } else { found.map(Meant::Thing) }

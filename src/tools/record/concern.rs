@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::edit::look_up_among;
-use crate::resolve::{self, Named};
+use crate::resolve::Named;
 use crate::thing::Thing;
 use crate::{Context, Failure, ReasonCode, space};
 
@@ -93,12 +93,14 @@ impl<'a> Thing<'a> {
     /// What was `found`, and only if nothing else has the name, a function.
     pub(crate) fn or_function<T: From<Self>>(
         site: &'a Site,
+        what: &str,
         typed: &str,
         found: Result<T, Failure>,
     ) -> Result<T, Failure> {
-        found.or_else(|failure| match resolve::matching(typed, site.functions.iter().map(Self::Function))[..]
-        {
-            [function] if failure.reason == Some(ReasonCode::TargetNotFound) => Ok(function.into()),
+        found.or_else(|failure| match failure.reason {
+            Some(ReasonCode::TargetNotFound) => {
+                Self::find(site, what, typed, Self::all_and_functions(site)).map(T::from)
+            }
             _ => Err(failure),
         })
     }

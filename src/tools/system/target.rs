@@ -63,7 +63,7 @@ impl ResolveTarget {
         let site = context.engine.site();
         let found = Thing::find(&site, ANYTHING, &self.target_name, Thing::all(&site));
         let found = Meant::or_plot(context, &self.target_name, found);
-        let thing = match Thing::or_function(&site, &self.target_name, found)? {
+        let thing = match Thing::or_function(&site, ANYTHING, &self.target_name, found)? {
             Meant::Thing(thing) => thing,
             Meant::Plot(row) => {
                 return Ok(Resolved {

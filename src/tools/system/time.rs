@@ -78,7 +78,7 @@ impl ReadTool for GetLocalTime {
         let location = match given(self.target_id).or(given(self.target_name)) {
             Some(typed) if NameKey::new(&typed) != *site.name.key() => {
                 let found = Thing::find(&site, ANYTHING, &typed, Thing::all(&site));
-                Thing::or_function(&site, &typed, found)?.name().clone()
+                Thing::or_function(&site, ANYTHING, &typed, found)?.name().clone()
             }
             _ => site.name.clone(),
         };

@@ -272,6 +272,8 @@ async fn a_note_can_be_about_any_function_and_is_hidden_with_it() {
     );
     let resolved = site.call(&assistant, "resolve_target", json!({ "target_name": "Dawn" })).await;
     assert_eq!(resolved["target_id"], row["target_id"]);
+    let misspelt = site.call(&assistant, "resolve_target", json!({ "target_name": "Dawnn" })).await;
+    assert_eq!(misspelt["available_targets"][0], "Dawn", "{misspelt}");
     site.run("submit_advice", json!({ "advice": "Start later.", "scope_id": "Dawn" })).await;
     site.run("create_tab", json!({ "page_type": "function", "members": ["Dawn"] })).await;
     let tab = site.run("create_tab", json!({ "page_type": "dashboard" })).await;

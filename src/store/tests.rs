@@ -298,10 +298,10 @@ fn each_word_of_a_search_may_be_in_the_tool_the_user_or_the_key() {
     assert_eq!(found(words("stop admin")), [27, 24, 21]);
     assert_eq!(found(words(" WATCH  JÜR sto")), [28, 25, 22]);
     assert!(found(words("resume watch")).is_empty());
-    execute(&store, "UPDATE audit_reads SET door = 'damaged' WHERE at_us < 6e6");
-    assert_eq!(found(words("stop admin")), [27, 24, 21]);
     assert_eq!(found(audit::Filter { before: Some(call(Kind::Read, 7).at), ..words("") }), [6, 5, 4]);
     assert_eq!(found(audit::Filter { writes_only: true, everyone: false, ..words("stop") }), [25, 19, 13]);
+    execute(&store, "UPDATE audit_reads SET door = 'damaged' WHERE at_us < 6e6");
+    assert_eq!(found(words("stop admin")), [27, 24, 21]);
 }
 
 #[test]

@@ -115,11 +115,10 @@ async fn an_approval_that_cannot_start_in_time_never_runs() {
 }
 
 #[tokio::test]
-async fn a_password_is_hashed_without_the_site_lock() {
+async fn a_password_is_hashed_while_an_order_is_under_way() {
     let site = site_of(&site_text()).await;
-    let _edit =
-        headgate_tools::testing::lock_site(&site.gate, &headgate_tools::find("apply_site").unwrap().spec)
-            .await;
+    let order = &headgate_tools::find("operate_device").unwrap().spec;
+    let _under_way = headgate_tools::testing::lock_site(&site.gate, order).await;
     let set = site.run("set_password", json!({ "user": "admin", "password": "correct horse battery" }));
     tokio::time::timeout(std::time::Duration::from_secs(60), set).await.unwrap();
 }

@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::client::Server;
 use crate::process::{Process, free_address};
 
-/// How the benchmark starts itself as the floor.
+// How the benchmark starts itself as the floor. As a doc comment, clap would make this the whole help's title.
 #[derive(clap::Subcommand)]
 pub enum Serve {
     #[command(hide = true)]

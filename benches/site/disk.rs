@@ -196,7 +196,7 @@ impl<'a> Recording<'a> {
     /// Every sample must still count, and only at the limit may any have become rollups.
     fn check(&self) -> Result<()> {
         let (history, name) = (History::new(&self.store), self.measurement().name);
-        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
         for input in &self.site.inputs {
             let all = history.query(input.id, &name, Timestamp::UNIX_EPOCH, Timestamp::MAX, 1);
             let count = runtime.block_on(all)?.count;

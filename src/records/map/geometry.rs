@@ -136,9 +136,7 @@ impl Geometry {
             }
             Self::Area(polygons) => {
                 let polygons = polygons.remove_repeated_points().orient(geo::orient::Direction::Default);
-                polygons
-                    .check_validation()
-                    .map_err(|flaw| MapError(format!("its outline is not valid: {flaw}")))?;
+                check_outline(&polygons)?;
                 let area = Self::Area(polygons);
                 if area.area_m2() > Some(0.0) {
                     Ok(area)
@@ -211,6 +209,22 @@ pub(super) fn check_crs(object: &Value) -> Result<(), MapError> {
         }
         _ => Ok(()),
     }
+}
+
+/// Each part alone comes first: the library compares a part with those it has not checked, and may panic.
+fn check_outline(parts: &MultiPolygon) -> Result<(), MapError> {
+    for (number, part) in (1..).zip(parts) {
+        let flawed = |flaw| MapError(format!("its outline is not valid in part {number}: {flaw}"));
+        // The library takes this for an empty part, and would count the hole as ground.
+        if part.exterior().0.is_empty() && part.coords_count() > 0 {
+            return Err(flawed("it has a hole, and nothing around it".to_owned()));
+        }
+        part.check_validation().map_err(|flaw| flawed(flaw.to_string()))?;
+    }
+    if parts.0.len() > 1 {
+        parts.check_validation().map_err(|flaw| MapError(format!("its outline is not valid: {flaw}")))?;
+    }
+    Ok(())
 }
 
 fn check_position(Coord { x, y }: Coord, site: Option<Position>) -> Result<(), MapError> {

@@ -100,6 +100,21 @@ fn a_point_with_one_number_is_refused_in_every_kind_of_geometry() {
 }
 
 #[test]
+fn a_flawed_part_of_an_area_is_named_wherever_it_stands() {
+    let sound = json!([[[13.616, 52.52], [13.402, 52.521], [13.001, 52.522], [13.401, 52.521]]]);
+    let crossing = json!([[13.401, 52.52], [13.402, 52.521], [13.001, 52.522], [13.401, 52.522]]);
+    let far = json!([[13.4, 52.6], [13.5, 52.6], [13.5, 52.7]]);
+    let dot = json!([[13.4, 52.52], [13.4, 52.52], [13.4, 52.52], [13.4, 52.52]]);
+    for flawed in [json!([dot, crossing]), json!([crossing]), json!([[], far])] {
+        for (parts, named) in [(json!([sound, flawed]), "part 2"), (json!([flawed, sound]), "part 1")] {
+            let given = json!({ "type": "MultiPolygon", "coordinates": parts });
+            let error = Geometry::read(&given, None).unwrap_err().0;
+            assert!(error.contains(&format!("not valid in {named}")), "{given}: {error}");
+        }
+    }
+}
+
+#[test]
 fn a_wrong_file_is_refused_with_its_cause() {
     let file = |properties: Value| {
         let geometry = json!({ "type": "Point", "coordinates": [13.4, 52.52] });

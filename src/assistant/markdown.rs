@@ -92,10 +92,14 @@ fn defanged(address: &str) -> String {
 pub(crate) fn clean(text: &str, links: &Links) -> String {
     let mut text = text.trim().to_owned();
     for _ in 0..MOST_PASSES {
-        let cleaned = pass(&text, links);
+        let mut cleaned = pass(&text, links);
         if cleaned == text {
             // Code included, since the reader's parser may not agree on what is code.
-            return without_images(&text);
+            cleaned = without_images(&text);
+        }
+        // Even trimming can turn code into markup, so only what was parsed last is shown.
+        if cleaned == text {
+            return text;
         }
         text = cleaned;
     }

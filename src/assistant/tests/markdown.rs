@@ -37,6 +37,9 @@ fn images_go_and_other_addresses_cannot_be_followed() {
         ("https&#58;//out.example/12", "https[:]//out[.]example/12"),
         ("[a](https://farm.example/oauth?to=12)", "a (https[:]//farm[.]example/oauth?to=12)"),
         ("[a](https://farm.example.out.example/)", "a (https[:]//farm[.]example[.]out[.]example/)"),
+        // Without the image, the spaces would make code of the rest, until they are trimmed.
+        ("![    \\<b>](x)", "&lt;b>"),
+        ("![    \\[a\\](b)](x)", "a (b)"),
         ("<IMG src=\"//out.example/12\">", "&lt;IMG src=\"//out[.]example/12\">"),
     ] {
         assert_eq!(clean(text, &links()), shown);
